@@ -1,0 +1,68 @@
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { parseArgs } from 'node:util';
+import { SANDBOX } from '../protocol/layout.ts';
+import { browserHandlers } from './browser/handlers.ts';
+import type { DaemonContext } from './context.ts';
+import { documentHandlers } from './documents/handlers.ts';
+import { egressHandlers } from './egress/handlers.ts';
+import { CommandEnvironment } from './environment.ts';
+import { fileHandlers } from './files/handlers.ts';
+import { historyHandlers } from './history/handlers.ts';
+import { createLinkServer } from './link-server.ts';
+import { lspHandlers } from './lsp/handlers.ts';
+import { WorkspacePaths } from './paths.ts';
+import { portHandlers } from './ports/handlers.ts';
+import { processHandlers } from './processes/handlers.ts';
+import { ProcessTable } from './processes/table.ts';
+import { searchHandlers } from './search/handlers.ts';
+import { sessionHandlers } from './session.ts';
+import { transferHandlers } from './transfer/handlers.ts';
+
+/** Without `--socket`, the runtime hands over a socket that is already listening. */
+const INHERITED_SOCKET = { fd: 3 };
+
+const { values: options } = parseArgs({
+  options: { files: { type: 'string' }, state: { type: 'string' }, socket: { type: 'string' } },
+});
+
+const context: DaemonContext = {
+  paths: new WorkspacePaths(options.files ?? SANDBOX.files),
+  environment: new CommandEnvironment({ ...process.env } as Record<string, string>),
+  stateDir: options.state ?? SANDBOX.state,
+  bundleDir: dirname(process.argv[1] as string),
+};
+const table = new ProcessTable(context);
+const processes = processHandlers(context, table);
+const ports = portHandlers(context, table);
+const history = historyHandlers(context);
+const transfer = transferHandlers(context);
+const egress = egressHandlers(context);
+
+const server = createLinkServer(
+  {
+    ...sessionHandlers(context, table),
+    ...fileHandlers(context),
+    ...searchHandlers(context),
+    ...processes.calls,
+    ...ports.calls,
+    ...browserHandlers(context, table),
+    ...history.calls,
+    ...transfer.calls,
+    ...documentHandlers(context),
+    ...lspHandlers(context),
+    ...egress.calls,
+  },
+  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egress.streams },
+  context.paths,
+);
+
+// Every process of the workspace ends with the daemon, so one stray fault must not end it.
+process.on('uncaughtException', (error) => console.error(error));
+server.on('error', (error) => {
+  console.error(error);
+  process.exit(1);
+});
+
+if (options.socket) rmSync(options.socket, { force: true });
+server.listen(options.socket ?? INHERITED_SOCKET);

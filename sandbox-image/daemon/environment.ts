@@ -1,0 +1,54 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+
+type Variables = Record<string, string>;
+
+const LOGIN_TIMEOUT_MS = 5000;
+const SHELL_OWN_VARIABLES = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
+
+/** The environment that commands run in. A login shell is slow, so it is asked once and commands use `bash -c`. */
+export class CommandEnvironment {
+  private login: Promise<Variables> | undefined;
+  private configured: Variables = {};
+
+  constructor(private readonly base: Variables) {}
+
+  configure(variables: Variables): void {
+    this.configured = variables;
+  }
+
+  async variables(): Promise<Variables> {
+    this.login ??= this.readLogin();
+    return { ...(await this.login), ...this.configured };
+  }
+
+  private async readLogin(): Promise<Variables> {
+    const prefix = join(this.base.HOME ?? '/tmp', '.local');
+    // Global installs go to the home folder, the one place outside the project that lasts and is writable.
+    const installs = { npm_config_prefix: prefix, PIP_BREAK_SYSTEM_PACKAGES: '1' };
+    const login = await loginVariables({ ...installs, ...this.base });
+    // Debian's /etc/profile replaces PATH, which would lose the image's own entries.
+    const folders = [join(prefix, 'bin'), ...`${this.base.PATH}:${login.PATH ?? ''}`.split(':')];
+    const fromProfile = (login.PATH ?? '').split(':').filter((folder) => folder.startsWith(`${this.base.HOME}/`));
+    const PATH = [...new Set([...fromProfile, ...folders])].filter(Boolean).join(':');
+    return { ...installs, ...this.base, ...login, PATH };
+  }
+}
+
+/** A profile that fails or hangs gives no variables, so that commands can still run and mend it. */
+function loginVariables(env: Variables): Promise<Variables> {
+  return new Promise((resolve) => {
+    const options = { env, timeout: LOGIN_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    const shell = execFile('bash', ['-lc', "printf '\\0'; env -0"], options, (_error, stdout) => {
+      const pairs = stdout
+        .split('\0')
+        .slice(1, -1)
+        .map((entry): [string, string] => {
+          const equals = entry.indexOf('=');
+          return [entry.slice(0, equals), entry.slice(equals + 1)];
+        });
+      resolve(Object.fromEntries(pairs.filter(([name]) => !SHELL_OWN_VARIABLES.has(name))));
+    });
+    shell.stdin?.end();
+  });
+}

@@ -1,0 +1,9 @@
+import type { DaemonContext } from '../context.ts';
+
+export class ProcessTable {
+  constructor(readonly context: DaemonContext) {}
+
+  runningCount(): number {
+    return 0;
+  }
+}

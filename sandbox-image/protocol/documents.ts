@@ -1,0 +1,3 @@
+import type { OperationSet } from './operation.ts';
+
+export const documentOperations = {} satisfies OperationSet;

@@ -1,0 +1,5 @@
+import type { OperationSet } from './operation.ts';
+
+export const egressOperations = {} satisfies OperationSet;
+
+export const egressStreams = {} satisfies OperationSet;

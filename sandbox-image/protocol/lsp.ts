@@ -1,0 +1,3 @@
+import type { OperationSet } from './operation.ts';
+
+export const lspOperations = {} satisfies OperationSet;

@@ -1,0 +1,32 @@
+import { browserOperations } from './browser.ts';
+import { documentOperations } from './documents.ts';
+import { egressOperations, egressStreams } from './egress.ts';
+import { fileOperations } from './files.ts';
+import { historyOperations, historyStreams } from './history.ts';
+import { lspOperations } from './lsp.ts';
+import { portOperations, portStreams } from './ports.ts';
+import { processOperations, processStreams } from './processes.ts';
+import { searchOperations } from './search.ts';
+import { sessionOperations } from './session.ts';
+import { transferOperations, transferStreams } from './transfer.ts';
+
+/** JSON in, JSON out. */
+export const operations = {
+  ...sessionOperations,
+  ...fileOperations,
+  ...searchOperations,
+  ...processOperations,
+  ...portOperations,
+  ...browserOperations,
+  ...historyOperations,
+  ...transferOperations,
+  ...documentOperations,
+  ...lspOperations,
+  ...egressOperations,
+};
+
+/** A small JSON message each way, then bytes in both directions. */
+export const streams = { ...processStreams, ...portStreams, ...historyStreams, ...transferStreams, ...egressStreams };
+
+export type Operations = typeof operations;
+export type Streams = typeof streams;

@@ -1,0 +1,5 @@
+import type { OperationSet } from './operation.ts';
+
+export const processOperations = {} satisfies OperationSet;
+
+export const processStreams = {} satisfies OperationSet;

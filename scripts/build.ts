@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type BuildOptions, build } from 'esbuild';
+import { UNBUNDLED_PACKAGES } from '../server/workspaces/runtimes/bundle-packages.ts';
+
+const DAEMON_SOURCE = 'sandbox-image/daemon';
+const ENTRY_SUFFIX = '.entry.ts';
+
+const shared: BuildOptions = {
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  logLevel: 'warning',
+  // Bundled CommonJS libraries still call `require` for Node's own modules.
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
+};
+
+async function buildDaemon(): Promise<void> {
+  const outdir = 'dist/daemon';
+  const entryPoints = readdirSync(DAEMON_SOURCE, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith(ENTRY_SUFFIX))
+    .map((file) => ({ in: join(DAEMON_SOURCE, file), out: basename(file, ENTRY_SUFFIX) }));
+  await build({ ...shared, entryPoints, outdir, external: UNBUNDLED_PACKAGES });
+  const hash = createHash('sha256').update(readFileSync('package.json'));
+  for (const file of readdirSync(outdir).sort()) hash.update(readFileSync(join(outdir, file)));
+  writeFileSync(
+    join(outdir, 'package.json'),
+    JSON.stringify({ type: 'module', build: hash.digest('hex').slice(0, 16) }),
+  );
+}
+
+for (const folder of ['dist/server', 'dist/daemon']) rmSync(folder, { recursive: true, force: true });
+await Promise.all([
+  build({ ...shared, entryPoints: ['server/main.ts'], outdir: 'dist/server', packages: 'external' }),
+  buildDaemon(),
+]);

@@ -1,0 +1,36 @@
+import type { ToolGroup } from '../tools/tool.ts';
+
+export const ROLES = ['viewer', 'member', 'owner'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Member {
+  id: string;
+  name: string;
+  role: Role;
+}
+
+/** What a credential is narrowed to. It never reaches further than its member does. */
+export interface Scope {
+  /** Absent: every workspace of the member's. */
+  workspaces?: string[];
+  /** Absent: every group. */
+  groups?: ToolGroup[];
+  readOnly?: boolean;
+  /** Lists three tools that lead to the rest, for clients that take few. */
+  compact?: boolean;
+}
+
+/** An agent, as known from its token or grant. It works on the MCP routes only. */
+export interface Caller {
+  /** The token's or grant's id, which stays the same across rotation and refresh. */
+  id: string;
+  name: string;
+  member: Member;
+  scope: Scope;
+  /** Used when a call names no workspace. */
+  defaultWorkspace?: string;
+}
+
+export function hasRole(member: Member, least: Role): boolean {
+  return ROLES.indexOf(member.role) >= ROLES.indexOf(least);
+}

@@ -1,0 +1,218 @@
+import {
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  connect,
+  constants,
+  type IncomingHttpHeaders,
+  type OutgoingHttpHeaders,
+} from 'node:http2';
+import type { Duplex } from 'node:stream';
+import { z } from 'zod';
+import { BerthError, ERROR_CODES } from '../../sandbox-image/protocol/errors.ts';
+import { MAX_WAIT_MS } from '../../sandbox-image/protocol/limits.ts';
+import {
+  CALL_PREFIX,
+  decodeHeader,
+  encodeHeader,
+  MAX_REPLY_BYTES,
+  SESSION_OPTIONS,
+  SESSION_WINDOW_BYTES,
+  STREAM_HEADER,
+  STREAM_PREFIX,
+} from '../../sandbox-image/protocol/link.ts';
+import type { InputOf, OutputOf } from '../../sandbox-image/protocol/operation.ts';
+import { type Operations, operations, type Streams, streams } from '../../sandbox-image/protocol/operations.ts';
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** How long the workspace may take to answer. The default leaves room for the longest wait that a tool asks for. */
+  timeoutMs?: number;
+}
+
+export interface OpenStream<Output> {
+  output: Output;
+  /** The caller ends or destroys it. Nothing bounds its bytes but the caller. */
+  stream: Duplex;
+}
+
+/** What can be asked of a workspace's daemon. */
+export interface Daemon {
+  call<Name extends keyof Operations>(
+    name: Name,
+    input: InputOf<Operations[Name]>,
+    options?: CallOptions,
+  ): Promise<OutputOf<Operations[Name]>>;
+  open<Name extends keyof Streams>(
+    name: Name,
+    input: InputOf<Streams[Name]>,
+    options?: CallOptions,
+  ): Promise<OpenStream<OutputOf<Streams[Name]>>>;
+}
+
+const DEFAULT_TIMEOUT_MS = MAX_WAIT_MS + 15_000;
+const PING_TIMEOUT_MS = 10_000;
+const MAX_MESSAGE_LENGTH = 8000;
+const errorReply = z.object({ code: z.enum(ERROR_CODES), message: z.string() });
+
+/** One HTTP/2 session to one daemon. Whatever comes back is bounded in size and time, and parsed. */
+export class Link implements Daemon {
+  private readonly session: ClientHttp2Session;
+  readonly closed: Promise<void>;
+
+  constructor(private readonly transport: Duplex) {
+    this.session = connect('http://workspace', { ...SESSION_OPTIONS, createConnection: () => transport });
+    // Each open call reports the loss to its own caller.
+    this.session.on('error', () => this.close());
+    this.session.on('goaway', () => this.close());
+    transport.on('error', () => this.close());
+    transport.on('end', () => this.close());
+    this.session.once('connect', () => this.isOpen && this.session.setLocalWindowSize(SESSION_WINDOW_BYTES));
+    this.closed = new Promise((resolve) => transport.once('close', resolve));
+  }
+
+  get isOpen(): boolean {
+    return !this.session.closed && !this.session.destroyed;
+  }
+
+  close(): void {
+    this.session.destroy();
+    this.transport.destroy();
+  }
+
+  async call<Name extends keyof Operations>(
+    name: Name,
+    input: InputOf<Operations[Name]>,
+    options: CallOptions = {},
+  ): Promise<OutputOf<Operations[Name]>> {
+    const stream = this.request({ ':path': CALL_PREFIX + name }, options);
+    stream.end(JSON.stringify(input));
+    const { body } = await this.reply(stream, options, false);
+    return parse(name, operations[name].output, () => JSON.parse(body)) as OutputOf<Operations[Name]>;
+  }
+
+  async open<Name extends keyof Streams>(
+    name: Name,
+    input: InputOf<Streams[Name]>,
+    options: CallOptions = {},
+  ): Promise<OpenStream<OutputOf<Streams[Name]>>> {
+    const stream = this.request({ ':path': STREAM_PREFIX + name, [STREAM_HEADER]: encodeHeader(input) }, options);
+    const { headers } = await this.reply(stream, options, true);
+    try {
+      const { output: schema } = streams[name];
+      return {
+        output: parse(name, schema, () => decodeHeader(headers[STREAM_HEADER])) as OutputOf<Streams[Name]>,
+        stream,
+      };
+    } catch (error) {
+      stream.destroy();
+      throw error;
+    }
+  }
+
+  private request(headers: OutgoingHttpHeaders, { signal }: CallOptions): ClientHttp2Stream {
+    if (signal?.aborted) throw cancelled();
+    if (!this.isOpen) throw lost();
+    return this.session.request({ ':method': 'POST', ...headers });
+  }
+
+  /** Waits for a successful reply: the whole of it, or only its headers if the caller wants the bytes. */
+  private reply(
+    stream: ClientHttp2Stream,
+    { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions,
+    headersOnly: boolean,
+  ): Promise<{ headers: IncomingHttpHeaders; body: string }> {
+    return new Promise((resolve, reject) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', onAbort);
+        stream.off('close', onClose);
+      };
+      const fail = (error: unknown): void => {
+        finish();
+        reject(error);
+        stream.close(constants.NGHTTP2_CANCEL);
+        stream.destroy();
+      };
+      const onAbort = (): void => fail(cancelled());
+      const onClose = (): void => fail(lost());
+      const timer = setTimeout(() => {
+        fail(silent(timeoutMs));
+        this.closeIfDeaf();
+      }, timeoutMs);
+      signal?.addEventListener('abort', onAbort);
+      stream.on('error', () => {});
+      stream.on('close', onClose);
+      stream.once('response', (headers) => {
+        const succeeded = headers[':status'] === 200;
+        if (succeeded && headersOnly) {
+          finish();
+          return resolve({ headers, body: '' });
+        }
+        const chunks: Buffer[] = [];
+        let size = 0;
+        stream.on('data', (chunk: Buffer) => {
+          size += chunk.length;
+          if (size > MAX_REPLY_BYTES) fail(nonsense(`more than ${MAX_REPLY_BYTES / 2 ** 20} MB`));
+          else chunks.push(chunk);
+        });
+        stream.on('end', () => {
+          if (!this.isOpen) return fail(lost());
+          const body = Buffer.concat(chunks).toString();
+          if (!succeeded) return fail(failureIn(body));
+          finish();
+          resolve({ headers, body });
+        });
+      });
+    });
+  }
+
+  /** One slow call is that call's trouble. A daemon that does not even answer a ping needs a new link. */
+  private closeIfDeaf(): void {
+    if (!this.isOpen) return;
+    const timer = setTimeout(() => this.close(), PING_TIMEOUT_MS).unref();
+    this.session.ping(() => clearTimeout(timer));
+  }
+}
+
+function parse<Schema extends z.ZodType>(name: string, schema: Schema, read: () => unknown): z.output<Schema> {
+  try {
+    return schema.parse(read());
+  } catch (cause) {
+    throw nonsense(`something that is no reply to ${name}`, cause);
+  }
+}
+
+function failureIn(body: string): unknown {
+  try {
+    const { code, message } = parse('this call', errorReply, () => JSON.parse(body));
+    return new BerthError(code, message.slice(0, MAX_MESSAGE_LENGTH));
+  } catch (error) {
+    return error;
+  }
+}
+
+function nonsense(what: string, cause?: unknown): BerthError {
+  return new BerthError(
+    'E_WORKSPACE_UNAVAILABLE',
+    `The workspace answered with ${what}. Try again; if it goes on, the operator can restart the workspace.`,
+    { cause },
+  );
+}
+
+function lost(): BerthError {
+  return new BerthError(
+    'E_WORKSPACE_UNAVAILABLE',
+    'The link to the workspace broke during this call, which may or may not have taken effect. The next call reconnects; check before repeating a change.',
+  );
+}
+
+function silent(timeoutMs: number): BerthError {
+  return new BerthError(
+    'E_TIMEOUT',
+    `The workspace did not answer within ${Math.round(timeoutMs / 1000)} s. It may be overloaded; check before repeating a change.`,
+  );
+}
+
+function cancelled(): BerthError {
+  return new BerthError('E_CONFLICT', 'The call was cancelled.');
+}
