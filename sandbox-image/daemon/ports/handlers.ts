@@ -1,11 +1,64 @@
-import type { portOperations, portStreams } from '../../protocol/ports.ts';
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { BerthError, errnoOf } from '../../protocol/errors.ts';
+import type { ListeningPort, portOperations, portStreams } from '../../protocol/ports.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
 
+const CONNECT_TIMEOUT_MS = 10_000;
+const NAMED_PORTS = 30;
+const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+const NO_IPV6 = new Set(['EADDRNOTAVAIL', 'ENETUNREACH']);
+
 export function portHandlers(
   _context: DaemonContext,
-  _processes: ProcessTable,
+  { listeners }: ProcessTable,
 ): { calls: Handlers<typeof portOperations>; streams: StreamHandlers<typeof portStreams> } {
-  return { calls: {}, streams: {} };
+  return {
+    calls: { 'ports.list': () => ({ ports: listeners.list() }) },
+    streams: {
+      'ports.dial': async ({ port }) => {
+        const listener = listeners.find(port);
+        if (!listener) throw notListening(port, listeners.list());
+        const socket = await dial(listener.address, port);
+        return { output: listener, serve: (stream) => splice(stream, socket) };
+      },
+    },
+  };
+}
+
+async function dial(address: string, port: number): Promise<Socket> {
+  const socket = connect({ host: LOOPBACK_FOR[address] ?? address, port, allowHalfOpen: true, noDelay: true });
+  try {
+    await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+    return socket;
+  } catch (error) {
+    socket.destroy();
+    // A container often has no ::1, and a socket bound to :: then takes IPv4.
+    if (address === '::' && NO_IPV6.has(errnoOf(error) ?? '')) return dial('0.0.0.0', port);
+    throw new BerthError(
+      'E_UPSTREAM',
+      `The program on port ${port} did not take the connection. read_process_output may show why.`,
+    );
+  }
+}
+
+/** Each direction ends by itself. A failure on either side ends both. */
+function splice(stream: Duplex, socket: Socket): void {
+  socket.on('error', (error) => stream.destroy(error));
+  if (stream.destroyed) return void socket.destroy();
+  // What the stream had already handed over is still delivered, unless it was cut off.
+  stream.once('close', () => (stream.readableEnded && socket.readableEnded ? socket.end() : socket.destroy()));
+  stream.pipe(socket).pipe(stream);
+}
+
+function notListening(port: number, open: ListeningPort[]): BerthError {
+  const named = open.slice(0, NAMED_PORTS).map((listener) => `${listener.port} (${listener.program})`);
+  const next =
+    open.length > 0
+      ? `Open ports: ${named.join(', ')}.`
+      : 'No port is open; start_background_process with wait_for_port starts a server.';
+  return new BerthError('E_NOT_FOUND', `No process of this workspace listens on port ${port}. ${next}`);
 }

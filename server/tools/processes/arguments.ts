@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { MAX_WAIT_MS } from '../../../sandbox-image/protocol/limits.ts';
+import { portNumber } from '../../../sandbox-image/protocol/ports.ts';
+import type { Wait } from '../../../sandbox-image/protocol/processes.ts';
+import type { WorkspaceToolContext } from '../tool.ts';
+
+/** Just inside the dispatcher's own limit, so that a full wait comes back as a process and not as a task. */
+export const LONGEST_WAIT_MS = MAX_WAIT_MS - 1500;
+const CONDITION_WAIT_MS = 30_000;
+
+export const processId = z.string().min(1).max(100);
+export const command = z.string().min(1);
+export const cwd = z.string().optional();
+export const env = z.record(z.string(), z.string()).optional();
+export const terminalLength = z.number().int().min(2).max(500).optional();
+export const waitFor = z.string().max(1000).optional();
+export const waitForPort = portNumber.optional();
+export const waitMs = z.number().min(0).optional();
+
+interface WaitArguments {
+  wait_for?: string;
+  wait_for_port?: number;
+  wait_ms?: number;
+}
+
+/** `otherwise` is the wait of a call that asks for none. */
+export function waitOf({ wait_for, wait_for_port, wait_ms }: WaitArguments, otherwise?: Wait): Wait | undefined {
+  if (!wait_for && wait_for_port === undefined && wait_ms === undefined) return otherwise;
+  return { ms: Math.min(wait_ms ?? CONDITION_WAIT_MS, LONGEST_WAIT_MS), pattern: wait_for, port: wait_for_port };
+}
+
+/**
+ * Stops the process that `start` begins if the call is cancelled. That takes a call of its own, since to the daemon a
+ * cancelled request looks like a dropped link, which must end nothing.
+ */
+export async function stoppingOnCancel<Result>(
+  { workspace, signal }: WorkspaceToolContext,
+  start: (cancelKey: string) => Promise<Result>,
+): Promise<Result> {
+  signal.throwIfAborted();
+  const cancelKey = randomUUID();
+  // If the workspace cannot be reached, the call that is being cancelled reports it.
+  const cancel = (): void => void workspace.call('processes.cancel', { cancelKey }).catch(() => {});
+  signal.addEventListener('abort', cancel);
+  try {
+    return await start(cancelKey);
+  } finally {
+    signal.removeEventListener('abort', cancel);
+  }
+}
