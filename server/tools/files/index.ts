@@ -1,3 +1,21 @@
 import type { Tool } from '../tool.ts';
+import { applyPatch } from './apply-patch.ts';
+import { createDirectory, deletePath, movePath } from './arrange.ts';
+import { editTextFile } from './edit-text-file.ts';
+import { listFiles } from './list-files.ts';
+import { readBytes, readMediaFile } from './read-binary.ts';
+import { readTextFile } from './read-text-file.ts';
+import { writeTextFile } from './write-text-file.ts';
 
-export const fileTools: Tool[] = [];
+export const fileTools: Tool[] = [
+  listFiles,
+  readTextFile,
+  readBytes,
+  readMediaFile,
+  writeTextFile,
+  editTextFile,
+  applyPatch,
+  createDirectory,
+  movePath,
+  deletePath,
+];

@@ -1,3 +1,5 @@
 import type { Tool } from '../tool.ts';
+import { globFiles } from './glob-files.ts';
+import { searchText } from './search-text.ts';
 
-export const searchTools: Tool[] = [];
+export const searchTools: Tool[] = [searchText, globFiles];
