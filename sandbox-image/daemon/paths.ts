@@ -4,6 +4,9 @@ import { BerthError, errnoOf } from '../protocol/errors.ts';
 import { SANDBOX } from '../protocol/layout.ts';
 import { explainSystemError } from './system-errors.ts';
 
+/** The kernel's own limit. It sees no loop that passes through a missing folder. */
+const MAX_LINK_HOPS = 40;
+
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
@@ -50,13 +53,14 @@ export class WorkspacePaths {
   }
 }
 
-function followLinks(path: string): string {
+function followLinks(path: string, hops = 0): string {
+  if (hops > MAX_LINK_HOPS) throw Object.assign(new Error('Too many links.'), { code: 'ELOOP' });
   try {
     return realpathSync.native(path);
   } catch (error) {
     if (errnoOf(error) !== 'ENOENT') throw error;
   }
-  const entry = join(followLinks(dirname(path)), basename(path));
+  const entry = join(followLinks(dirname(path), hops), basename(path));
   let target: string;
   try {
     target = readlinkSync(entry);
@@ -64,5 +68,5 @@ function followLinks(path: string): string {
     return entry;
   }
   // A dangling link: writing through it would create its target.
-  return followLinks(resolve(dirname(entry), target));
+  return followLinks(resolve(dirname(entry), target), hops + 1);
 }
