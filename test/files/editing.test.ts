@@ -110,6 +110,8 @@ describe('edit_text_file', () => {
     berth.write({ 'near.js': 'let a;\nfunction total(items) {\n\treturn items.length;\n}\n' });
     expect((await refused('near.js', 'function totl(item)', '')).message).toContain('line 2:\nfunction total(items) {');
     expect((await refused('near.js', '  return items.length;\n}', '')).message).toContain('only in white space');
+    berth.write({ 'cr.txt': 'a\rb\r' });
+    expect((await refused('cr.txt', 'a\nb', '')).message).toContain('CR alone');
   });
 
   test('edits apply in order, and one that fails takes all back', async () => {

@@ -19,6 +19,7 @@ test.each([
   ['a code fence around it', 'a\n', `Here:\n\`\`\`diff\n${unified('@@ -1 +1 @@\n-a\n+b\n')}\`\`\`\n`, 'b\n'],
   ['a CRLF file with a BOM', '\uFEFFa\r\nb\r\n', unified('@@ -1,2 +1,3 @@\n a\n+x\n b\n'), '\uFEFFa\r\nx\r\nb\r\n'],
   ['CRLF and a BOM of its own', 'a\n', `\uFEFF${update('-a\n+b').replaceAll('\n', '\r\n')}`, 'b\n'],
+  ['CR endings of its own', 'a\n', update('-a\n+b').replaceAll('\n', '\r'), 'b\n'],
   ['a bare empty context line', 'a\n\nb\n', update('@@\n a\n\n-b\n+B'), 'a\n\nB\n'],
   ['trailing spaces in the file', 'a  \nb\n', update(' a\n-b\n+B'), 'a  \nB\n'],
   ['lines that look like headers', '-- x\n', unified('@@ -1 +1 @@\n--- x\n+++ y\n'), '++ y\n'],

@@ -7,7 +7,7 @@ export const MAX_PATCH_FILES = 1000;
 
 /** Reads a unified diff or a `*** Begin Patch` block. Text around it, such as a code fence, is passed over. */
 export function parsePatch(patch: string): FilePatch[] {
-  const lines = patch.replace(/^\uFEFF/, '').split(/\r?\n/);
+  const lines = patch.replace(/^\uFEFF/, '').split(patch.includes('\n') ? /\r?\n/ : '\r');
   if (lines.at(-1) === '') lines.pop();
   const start = lines.findIndex((line) => BEGIN_MARKER.test(line) || /^(diff --git |@@)/.test(line));
   const files = BEGIN_MARKER.test(lines[start] ?? '') ? parseEnvelope(lines, start) : parseUnified(lines);

@@ -5,6 +5,9 @@ const LEAST_LIKENESS = 0.4;
 
 /** For text that was not found: shows the part of the file that is most like it. Both come as lines without endings. */
 export function describeNearest(lines: string[], wanted: string[]): string {
+  if (lines.length === 1 && lines[0]?.includes('\r')) {
+    return "The file's lines end with CR alone, which matches only \\r. `tr '\\r' '\\n'` converts it.";
+  }
   const start = bySharedLines(lines, wanted) ?? byLikeness(lines, wanted);
   if (start === undefined) return 'Nothing in the file is like it; read the file again.';
   const differing = Math.max(
