@@ -61,6 +61,13 @@ test('taking back a half-made change spares a file that someone has written sinc
   expect(restart(place)).toEqual({ ...before, plain: 'later work' });
 });
 
+test('taking back an append spares what another program has logged since', () => {
+  const place = folders();
+  drive({ ...place, ...start, calls: [write('plain', 'more\n', true)], dieAt: 2 });
+  writeFileSync(join(place.files, 'plain'), '\nlogged\n', { flag: 'a' });
+  expect(restart(place).plain).toBe('old\nm\nlogged\n');
+});
+
 needs('bwrap')('a full disk leaves the old content', () => {
   const place = folders();
   const large = 'x'.repeat(200_000);

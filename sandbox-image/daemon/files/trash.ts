@@ -35,14 +35,17 @@ export class Trash {
 
   /** Moves `item` here and gives its new path. The original goes only once its copy is whole. */
   async take(item: Item): Promise<string> {
+    let isCopy = false;
     const [kept] = await this.store([item], async (from, to) => {
       try {
         renameSync(from, to);
       } catch (error) {
         if (errnoOf(error) !== 'EXDEV') throw error;
         await copyTree(from, to);
+        isCopy = true;
       }
     });
+    if (!isCopy) return kept as string;
     await removeTree(item.path).catch((error) => {
       const { code, message } = explainSystemError(error, `Part of ${item.name}`);
       throw new BerthError(code, `${message} A whole copy is at ${kept}.`);
@@ -85,7 +88,8 @@ export class Trash {
         await place(path, target);
         kept.push(target);
       }
-      await this.prune();
+      // An entry that cannot go now is tried again at the next deletion.
+      await this.prune().catch(console.error);
       return kept;
     } catch (error) {
       await removeTree(entry);
@@ -99,7 +103,6 @@ export class Trash {
     }
   }
 
-  /** Never fails: an entry that cannot go now is tried again at the next deletion. */
   private async prune(): Promise<void> {
     let bytes = 0;
     let entries = 0;

@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import type { Coverage } from '../../../sandbox-image/protocol/search.ts';
 import { counted } from '../files/wording.ts';
+import type { Subjects } from '../tool.ts';
 
 const TRUNCATIONS = {
   max_results: 'Truncated: there are more. A higher max_results or a narrower search gets them.',
@@ -16,6 +18,12 @@ export function coverageNote({ truncatedBy, skippedIgnored, unreadable }: Covera
     unreadable > 0 && `${counted(unreadable, 'path')} could not be opened.`,
   ];
   return notes.filter(Boolean).join(' ');
+}
+
+/** A glob may name folders of its own, so it counts as a path. */
+export function searchSubjects(path = '.', glob?: string): Subjects {
+  if (!glob?.includes('/') || glob.startsWith('!')) return { paths: [path] };
+  return { paths: [path, posix.isAbsolute(glob) ? glob : posix.join(path, glob)] };
 }
 
 export function renderFound(lines: string[], note: string | undefined): string {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { flag, pathSubject } from '../files/arguments.ts';
+import { flag } from '../files/arguments.ts';
 import { withNote } from '../files/wording.ts';
 import { READS, workspaceTool } from '../tool.ts';
-import { coverageNote, renderFound } from './coverage.ts';
+import { coverageNote, renderFound, searchSubjects } from './coverage.ts';
 
 export const globFiles = workspaceTool({
   name: 'glob_files',
@@ -16,7 +16,7 @@ export const globFiles = workspaceTool({
     max_results: z.int().min(1).optional().describe('Default 500'),
     include_ignored: flag,
   },
-  subjects: pathSubject,
+  subjects: ({ path, pattern }) => searchSubjects(path, pattern),
   async run({ pattern, path = '.', max_results = 500, include_ignored = false }, { workspace, signal }) {
     const query = { glob: pattern, path, maxResults: max_results, includeIgnored: include_ignored };
     const found = await workspace.call('search.glob', query, { signal });

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Match } from '../../../sandbox-image/protocol/search.ts';
-import { flag, pathSubject } from '../files/arguments.ts';
+import { flag } from '../files/arguments.ts';
 import { withNote } from '../files/wording.ts';
 import { READS, workspaceTool } from '../tool.ts';
-import { coverageNote, renderFound } from './coverage.ts';
+import { coverageNote, renderFound, searchSubjects } from './coverage.ts';
 
 const MAX_CONTEXT_LINES = 50;
 
@@ -24,7 +24,7 @@ export const searchText = workspaceTool({
     include_ignored: flag,
     files_only: flag,
   },
-  subjects: pathSubject,
+  subjects: ({ path, glob }) => searchSubjects(path, glob?.trim()),
   async run({ pattern, glob, path = '.', ...options }, { workspace, signal }) {
     const query = {
       pattern,

@@ -12,7 +12,6 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
-  truncateSync,
   writeSync,
 } from 'node:fs';
 
@@ -38,7 +37,7 @@ export interface Step {
 export function commit(step: Step, alone: boolean): void {
   const { kind, path, staged, backup } = step;
   if (kind === 'remove') renameSync(path, backup);
-  else if (kind === 'append') append(staged, path);
+  else if (kind === 'append') append(step);
   else if (kind === 'overwrite') {
     overwrite(staged, path);
     if (step.mode !== undefined) chmodSync(path, step.mode);
@@ -50,7 +49,7 @@ export function commit(step: Step, alone: boolean): void {
 
 /** Takes back a step that was committed wholly, in part or not at all. */
 export function undo({ kind, path, staged, backup, oldSize, oldMode, mode }: Step): void {
-  if (kind === 'append') truncateSync(path, oldSize);
+  if (kind === 'append') takeBackAppend(staged, path, oldSize);
   else if (kind === 'create') {
     if (!existsSync(staged)) rmSync(path, { force: true });
   } else if (kind === 'overwrite') {
@@ -83,9 +82,20 @@ function keepAside(path: string, backup: string): void {
   }
 }
 
-function append(source: string, path: string): void {
-  const bytes = readFileSync(source);
-  withDescriptor(path, 'a', (fd) => {
+/** A log's own program may have written since, so the file is cut only if all that follows is ours. */
+function takeBackAppend(source: string, path: string, oldSize: number): void {
+  const ours = readFileSync(source);
+  const found = Buffer.alloc(ours.length + 1);
+  withDescriptor(path, 'r+', (fd) => {
+    const count = readSync(fd, found, 0, found.length, oldSize);
+    if (count > 0 && found.subarray(0, count).equals(ours.subarray(0, count))) ftruncateSync(fd, oldSize);
+  });
+}
+
+function append(step: Step): void {
+  const bytes = readFileSync(step.staged);
+  withDescriptor(step.path, 'a', (fd) => {
+    step.oldSize = fstatSync(fd).size;
     for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done);
   });
 }
