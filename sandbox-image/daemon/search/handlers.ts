@@ -15,13 +15,13 @@ type Files = Pick<Query, 'path' | 'glob' | 'includeIgnored' | 'maxResults'>;
 const LINE_FORMAT = ['--with-filename', '--no-heading', '--line-number', '--column', '--no-context-separator'];
 
 /** ripgrep's own sorting would make it search one file at a time, so results are sorted here. */
-export function searchHandlers({ paths, bundleDir }: DaemonContext): Handlers<typeof searchOperations> {
+export function searchHandlers({ paths, bundleDir, stateDir }: DaemonContext): Handlers<typeof searchOperations> {
   const program = join(bundleDir, 'rg');
 
   async function findFiles(input: Files, args: string[], signal: AbortSignal): Promise<FileList> {
     const scope = await scopeOf(paths, input);
     const collector = new FileCollector(scope, input.maxResults);
-    const coverage = await runRipgrep({ program, args, scope, collector, signal });
+    const coverage = await runRipgrep({ program, stateDir, args, scope, collector, signal });
     return { ...coverage, files: collector.files.sort() };
   }
 
@@ -39,7 +39,7 @@ export function searchHandlers({ paths, bundleDir }: DaemonContext): Handlers<ty
       ];
       const scope = await scopeOf(paths, input);
       const collector = new MatchCollector(scope, maxResults, contextLines);
-      const coverage = await runRipgrep({ program, args, scope, collector, signal });
+      const coverage = await runRipgrep({ program, stateDir, args, scope, collector, signal });
       const matches = collector.matches.sort((a, b) =>
         a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1,
       );

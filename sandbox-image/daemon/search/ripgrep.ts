@@ -1,4 +1,7 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { BerthError } from '../../protocol/errors.ts';
 import type { Coverage } from '../../protocol/search.ts';
 import type { Scope } from './scope.ts';
@@ -16,6 +19,7 @@ export interface Collector {
 
 export interface RipgrepRun {
   program: string;
+  stateDir: string;
   args: string[];
   scope: Scope;
   collector: Collector;
@@ -25,7 +29,7 @@ export interface RipgrepRun {
 /** Runs ripgrep until it ends, the collector is full or time is up. */
 export async function runRipgrep(run: RipgrepRun): Promise<Coverage> {
   const { scope, collector } = run;
-  const { failed, timedOut, stderr } = scope.run ? await execute(run, scope.run) : { stderr: '' };
+  const { failed, timedOut, stderr } = scope.run ? await executeWithRules(run, scope.run) : { stderr: '' };
   const unreadable = stderr.match(UNREADABLE)?.length ?? 0;
   if (timedOut && collector.isEmpty) {
     throw new BerthError(
@@ -36,6 +40,19 @@ export async function runRipgrep(run: RipgrepRun): Promise<Coverage> {
   if (failed && unreadable === 0 && collector.isEmpty) throw refusal(stderr);
   const truncatedBy = collector.full ?? (timedOut ? 'time' : undefined);
   return { path: scope.name, skippedIgnored: scope.skipsIgnored, unreadable, truncated: !!truncatedBy, truncatedBy };
+}
+
+async function executeWithRules(run: RipgrepRun, place: NonNullable<Scope['run']>): ReturnType<typeof execute> {
+  if (place.ignoreRules === undefined) return execute(run, place);
+  const file = join(run.stateDir, `search-${randomUUID()}`);
+  let args = run.args;
+  try {
+    writeFileSync(file, place.ignoreRules);
+    args = ['--ignore-file', file, ...args];
+  } catch {
+    // The rules only save time, so a full disk does not stop a search.
+  }
+  return execute({ ...run, args }, place).finally(() => rmSync(file, { force: true }));
 }
 
 function execute(

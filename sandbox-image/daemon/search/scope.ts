@@ -15,7 +15,7 @@ export interface Scope {
   name: string;
   skipsIgnored: boolean;
   /** Absent if a glob starts with a folder that does not exist. */
-  run?: { cwd: string; args: string[] };
+  run?: { cwd: string; args: string[]; ignoreRules?: string };
   /** Turns a path that ripgrep printed into one for the agent, if the glob admits it. */
   admit(printed: string): string | undefined;
 }
@@ -59,7 +59,9 @@ export async function scopeOf(
   return {
     name,
     skipsIgnored,
-    run: statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? { cwd, args } : undefined,
+    run: statSync(cwd, { throwIfNoEntry: false })?.isDirectory()
+      ? { cwd, args, ignoreRules: rulesFor(rest) }
+      : undefined,
     admit: (printed) => (!matches || matches(printed.slice(2)) ? prefix + printed.slice(2) : undefined),
   };
 }
@@ -83,4 +85,12 @@ function narrowing(glob: string, anchored: boolean): string[] {
       : []),
     ...(anchored && !glob.includes('**') ? [`--max-depth=${parts.length}`] : []),
   ];
+}
+
+/** Narrows by folder too, as ignore rules of the lowest rank: every file is left out but those that the glob names. */
+function rulesFor(glob: string): string | undefined {
+  const parts = glob.split('/');
+  const isPlain = parts.every((part) => part === '**' || (PLAIN_NAME.test(part) && !/\*\*| $|^\.$/.test(part)));
+  const namesFolder = parts.slice(0, -1).some((part) => !/^\*+$/.test(part));
+  return isPlain && namesFolder ? `*\n!*/\n!/${glob}\n` : undefined;
 }
