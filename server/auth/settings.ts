@@ -1,0 +1,3 @@
+export const authVariables = {};
+
+export const authSections = {};

@@ -1,0 +1,3 @@
+export const browserVariables = {};
+
+export const browserSections = {};

@@ -1,0 +1,3 @@
+export const codeVariables = {};
+
+export const codeSections = {};

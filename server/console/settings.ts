@@ -1,0 +1,3 @@
+export const consoleVariables = {};
+
+export const consoleSections = {};

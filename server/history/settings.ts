@@ -1,0 +1,3 @@
+export const historyVariables = {};
+
+export const historySections = {};

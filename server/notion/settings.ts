@@ -1,0 +1,3 @@
+export const notionVariables = {};
+
+export const notionSections = {};

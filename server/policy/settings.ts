@@ -1,0 +1,5 @@
+export const policyVariables = {};
+
+export const policySections = {};
+
+export const policyWorkspaceSettings = {};

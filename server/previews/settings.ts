@@ -1,0 +1,3 @@
+export const previewsVariables = {};
+
+export const previewsSections = {};

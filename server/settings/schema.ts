@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { auditVariables } from '../audit/settings.ts';
+import { authSections, authVariables } from '../auth/settings.ts';
+import { browserSections, browserVariables } from '../browser/settings.ts';
+import { codeSections, codeVariables } from '../code/settings.ts';
+import { consoleSections, consoleVariables } from '../console/settings.ts';
+import { egressSections, egressVariables } from '../egress/settings.ts';
+import { historySections, historyVariables } from '../history/settings.ts';
+import { ingressVariables } from '../ingress/settings.ts';
+import { notionSections, notionVariables } from '../notion/settings.ts';
+import { policySections, policyVariables } from '../policy/settings.ts';
+import { previewsSections, previewsVariables } from '../previews/settings.ts';
+import { dockerVariables } from '../workspaces/runtimes/docker/settings.ts';
+import { workspaceSections, workspaceVariables } from '../workspaces/settings.ts';
+import { serverVariables } from './server-variables.ts';
+
+/** Environment variables, also read from `.env`. */
+export const variablesSchema = z.strictObject({
+  ...serverVariables,
+  ...ingressVariables,
+  ...dockerVariables,
+  ...workspaceVariables,
+  ...egressVariables,
+  ...authVariables,
+  ...policyVariables,
+  ...previewsVariables,
+  ...browserVariables,
+  ...historyVariables,
+  ...codeVariables,
+  ...notionVariables,
+  ...auditVariables,
+  ...consoleVariables,
+});
+
+/** The sections of the configuration file. */
+export const sectionsSchema = z.strictObject({
+  ...workspaceSections,
+  ...egressSections,
+  ...authSections,
+  ...policySections,
+  ...previewsSections,
+  ...browserSections,
+  ...historySections,
+  ...codeSections,
+  ...notionSections,
+  ...consoleSections,
+});
+
+/** Settings go by the names that the operator types: variables in upper case, sections in lower case. */
+export type Settings = z.output<typeof variablesSchema> &
+  z.output<typeof sectionsSchema> & {
+    /** Where `.env` and the configuration file are or would be. No workspace may hold either. */
+    sourceFiles: { env: string; config: string };
+  };

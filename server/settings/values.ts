@@ -1,0 +1,27 @@
+import { z } from 'zod';
+
+/** Schemas for values as people type them. */
+
+export const flag = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
+
+export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
+  const error = `expected a whole number ${most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`}`;
+  const digits = z.string().trim().regex(/^\d+$/, { error }).transform(Number);
+  return z.union([z.number(), digits], { error }).pipe(z.int({ error }).min(least, { error }).max(most, { error }));
+}
+
+export function choice<const Choices extends readonly string[]>(choices: Choices): z.ZodType<Choices[number]> {
+  const error = `expected one of ${choices.join(', ')}`;
+  return z.string({ error }).trim().toLowerCase().pipe(z.enum(choices, { error })) as z.ZodType<Choices[number]>;
+}
+
+export const commaList = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
+
+/** People paste the MCP address where its origin is wanted, so `/mcp` and a trailing slash are dropped. */
+export const origin = z
+  .url({ protocol: /^https?$/, error: 'expected an address such as https://berth.example.com' })
+  .transform((text) => new URL(text))
+  .refine((url) => /^(\/mcp)?\/*$/i.test(url.pathname) && !url.search && !url.username, {
+    error: 'expected an address with no path: Berth needs a hostname of its own',
+  })
+  .transform((url) => url.origin);

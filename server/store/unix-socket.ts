@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chmodSync, closeSync, openSync, renameSync } from 'node:fs';
+import { connect, type Server, type Socket } from 'node:net';
+import { basename, dirname, join } from 'node:path';
+
+const LONGEST_SOCKET_PATH = 103;
+
+/** Node removes the name that it listened on when it closes. Renaming keeps the socket there for whoever inherited it. */
+export async function listenOnSocket(server: Server, path: string): Promise<void> {
+  const temporary = join(dirname(path), `.${randomBytes(4).toString('hex')}`);
+  await withShortPath(temporary, (short) => once(server.listen(short), 'listening'));
+  chmodSync(temporary, 0o600);
+  renameSync(temporary, path);
+}
+
+export function connectToSocket(path: string): Promise<Socket> {
+  return withShortPath(path, async (short) => {
+    const socket = connect(short);
+    await once(socket, 'connect');
+    return socket;
+  });
+}
+
+/** A socket's path is limited to about 100 bytes, which a data folder's own can exceed. */
+async function withShortPath<Result>(path: string, use: (path: string) => Promise<Result>): Promise<Result> {
+  if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return use(path);
+  const folder = openSync(dirname(path), 'r');
+  try {
+    return await use(`/proc/self/fd/${folder}/${basename(path)}`);
+  } finally {
+    closeSync(folder);
+  }
+}
