@@ -1,0 +1,68 @@
+/** Arguments that carry a user's content, or that may be a typed password. Only their size is logged. */
+const CONTENT_KEYS = new Set([
+  'content',
+  'stdin',
+  'text',
+  'body',
+  'patch',
+  'old_string',
+  'new_string',
+  'value',
+  'script',
+]);
+/** Arguments whose names are worth logging and whose values are often credentials. */
+const NAMES_ONLY_KEYS = new Set(['env', 'headers']);
+const SECRET_KEY = /password|secret|token$/i;
+
+const LONGEST_STRING = 2000;
+const MOST_ITEMS = 20;
+const DEEPEST = 3;
+const REDACTED = '[redacted]';
+
+const CREDENTIAL_PATTERNS: [RegExp, string][] = [
+  [/\b(Bearer|Basic)\s+[\w.~+/=-]{8,}/gi, `$1 ${REDACTED}`],
+  [/(:\/\/)[^\s/@]{1,300}@/g, `$1${REDACTED}@`],
+  [
+    /((?:password|passwd|secret|token|api[_-]?key|access[_-]?key)[\w-]{0,30}["']?\s?[=:]\s?)("[^"]*"|'[^']*'|[^\s&;|"']+)/gi,
+    `$1${REDACTED}`,
+  ],
+  [/(--(?:password|token|secret|api-key)\s+|\bcurl\b[^|;&]{0,300}\s(?:-u|--user)\s+)\S+/gi, `$1${REDACTED}`],
+  [/\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[abprs]-|ntn_|secret_|npm_|berth_|AKIA|eyJ)[\w.-]{16,}/g, REDACTED],
+  [/-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*/g, REDACTED],
+];
+
+/** Takes stored secrets out of a text. */
+export type Mask = (text: string) => string;
+
+export function redact(text: string, mask: Mask): string {
+  // Cut with a margin first, so that a huge text costs little and a secret that straddles the final cut is still seen whole.
+  let clean = mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2);
+  for (const [pattern, replacement] of CREDENTIAL_PATTERNS) clean = clean.replace(pattern, replacement);
+  return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
+}
+
+/** A bounded copy of a call's input, without contents or credentials. */
+export function summarise(value: unknown, mask: Mask, depth = 0): unknown {
+  if (typeof value === 'string') return redact(value, mask);
+  if (typeof value !== 'object' || value === null) return value;
+  if (depth >= DEEPEST) return '[…]';
+  // Nested collections get fewer items, or a call with many of many would make a huge entry.
+  const most = depth < 2 ? MOST_ITEMS : 4;
+  if (Array.isArray(value)) {
+    const items = value.slice(0, most).map((item) => summarise(item, mask, depth + 1));
+    return value.length > most ? [...items, `[${value.length - most} more]`] : items;
+  }
+  const fields = Object.entries(value).slice(0, most);
+  return Object.fromEntries(
+    fields.map(([key, field]) => [key.slice(0, 100), summariseField(key, field, mask, depth + 1)]),
+  );
+}
+
+function summariseField(key: string, value: unknown, mask: Mask, depth: number): unknown {
+  if (value === null || value === undefined) return value;
+  if (SECRET_KEY.test(key)) return REDACTED;
+  if (CONTENT_KEYS.has(key)) return typeof value === 'string' ? `[${value.length} characters]` : REDACTED;
+  if (NAMES_ONLY_KEYS.has(key))
+    return typeof value === 'object' ? summarise(Object.keys(value), mask, depth) : REDACTED;
+  return summarise(value, mask, depth);
+}
