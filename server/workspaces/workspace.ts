@@ -1,5 +1,183 @@
-import type { Daemon } from './link.ts';
+import { mkdirSync } from 'node:fs';
+import type { Logger } from 'pino';
+import { BerthError } from '../../sandbox-image/protocol/errors.ts';
+import { PROTOCOL_VERSION } from '../../sandbox-image/protocol/link.ts';
+import type { WorkspaceDefinition } from './definition.ts';
+import { type Daemon, Link } from './link.ts';
+import type { Runtime, SandboxSpec } from './runtimes/runtime.ts';
 
-export interface Workspace extends Daemon {
+/** Lets other parts of the server take part in a workspace's life. */
+export interface WorkspaceHooks {
+  /** Variables for commands. The workspace's own `env` wins over them. */
+  environment?(workspace: Workspace): Record<string, string>;
+  /** Runs on every new link, before any call uses it. */
+  linked?(workspace: Workspace, link: Link): Promise<void> | void;
+}
+
+interface Dependencies {
+  runtime: Runtime;
+  hooks: WorkspaceHooks[];
+  log: Logger;
+}
+
+const HANDSHAKE_TIMEOUT_MS = 30_000;
+/** A restart ends the workspace's processes, so one bad handshake is not reason enough. */
+const FAILURES_BEFORE_RESTART = 2;
+
+/** A workspace as the server uses it: any call wakes it, and mends its link if that broke. */
+export class Workspace implements Daemon {
+  readonly id: string;
   readonly name: string;
+  lastUsedAt = Date.now();
+  private link: Link | undefined;
+  private connecting: Promise<Link> | undefined;
+  private stopping: Promise<void> | undefined;
+  private failedHandshakes = 0;
+  private holds = 0;
+
+  constructor(
+    readonly definition: WorkspaceDefinition,
+    readonly spec: SandboxSpec,
+    private readonly dependencies: Dependencies,
+  ) {
+    this.id = definition.id;
+    this.name = definition.name;
+  }
+
+  get isLinked(): boolean {
+    return this.link?.isOpen ?? false;
+  }
+
+  /** Whether a call, a stream or a holder is using it now. */
+  get isInUse(): boolean {
+    return this.holds > 0;
+  }
+
+  readonly call: Daemon['call'] = async (name, input, options) => {
+    const release = this.hold();
+    try {
+      return await (await this.linked()).call(name, input, options);
+    } finally {
+      release();
+    }
+  };
+
+  readonly open: Daemon['open'] = async (name, input, options) => {
+    const release = this.hold();
+    try {
+      const opened = await (await this.linked()).open(name, input, options);
+      if (opened.stream.destroyed) release();
+      else opened.stream.once('close', release);
+      return opened;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  };
+
+  /** Keeps the workspace from counting as idle until the returned function is called, once. */
+  hold(): () => void {
+    this.holds++;
+    return () => {
+      this.holds--;
+      this.lastUsedAt = Date.now();
+    };
+  }
+
+  /** Sends a changed environment to a workspace that is awake. Processes already running keep theirs. */
+  async reconfigure(): Promise<void> {
+    const link = (await this.connecting?.catch(() => undefined)) ?? this.link;
+    if (link?.isOpen) await this.configure(link);
+  }
+
+  /** Ends every process. Files stay, and the next call starts it again. */
+  stop(): Promise<void> {
+    const connecting = this.connecting;
+    this.stopping ??= (async () => {
+      await connecting?.catch(() => {});
+      this.link?.close();
+      await this.dependencies.runtime.stop(this.spec);
+    })().finally(() => {
+      this.stopping = undefined;
+    });
+    return this.stopping;
+  }
+
+  /** Stops a workspace in which nothing runs, and leaves any other running without its link. Says whether it runs on. */
+  async release(): Promise<boolean> {
+    const link = this.link;
+    if (!link?.isOpen) return false;
+    const isEmpty =
+      !this.isInUse &&
+      (await this.configure(link, 2000).then(
+        ({ runningProcesses }) => runningProcesses === 0,
+        () => false,
+      ));
+    if (isEmpty) await this.stop();
+    link.close();
+    return !isEmpty;
+  }
+
+  private linked(): Link | Promise<Link> {
+    if (this.stopping) return this.stopping.then(() => this.linked());
+    if (this.link?.isOpen) return this.link;
+    this.connecting ??= this.connect().finally(() => {
+      this.connecting = undefined;
+    });
+    return this.connecting;
+  }
+
+  private async connect(isRetry = false): Promise<Link> {
+    const { runtime, hooks, log } = this.dependencies;
+    const { folders, runtimeDir } = this.spec;
+    const ownFolders = [
+      folders.home,
+      folders.state,
+      runtimeDir,
+      ...(this.definition.settings.dir ? [] : [folders.files]),
+    ];
+    for (const folder of ownFolders) mkdirSync(folder, { recursive: true });
+    if (this.failedHandshakes >= FAILURES_BEFORE_RESTART) {
+      log.warn({ workspace: this.name }, 'Restarting a workspace whose daemon does not answer');
+      await runtime.stop(this.spec);
+      this.failedHandshakes = 0;
+    }
+
+    const { outdated } = await runtime.start(this.spec);
+    const link = new Link(await runtime.connect(this.spec));
+    let mustUpgrade: boolean;
+    try {
+      const { protocolVersion, runningProcesses } = await this.configure(link);
+      mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
+      if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
+    } catch (error) {
+      link.close();
+      const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
+      // A daemon that died just now still looked alive to `start`.
+      if (!isRetry && !timedOut) return this.connect(true);
+      this.failedHandshakes++;
+      log.warn({ workspace: this.name, err: error }, 'A workspace did not answer its handshake');
+      throw new BerthError(
+        'E_WORKSPACE_UNAVAILABLE',
+        `Workspace "${this.name}" does not answer properly, and nothing was run. Try again: after two failures it is restarted, with its files intact.`,
+      );
+    }
+    if (mustUpgrade) {
+      link.close();
+      await runtime.stop(this.spec);
+      return this.connect(true);
+    }
+    this.failedHandshakes = 0;
+    this.link = link;
+    return link;
+  }
+
+  private configure(
+    link: Link,
+    timeoutMs: number = HANDSHAKE_TIMEOUT_MS,
+  ): Promise<{ protocolVersion: number; runningProcesses: number }> {
+    const { env: own, full_access } = this.definition.settings;
+    const env = Object.assign({}, ...this.dependencies.hooks.map((hook) => hook.environment?.(this)), own);
+    return link.call('session.configure', { env, fullAccess: full_access }, { timeoutMs });
+  }
 }
