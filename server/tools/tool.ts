@@ -65,6 +65,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Shown to whoever asks after a call that outlasted its wait. */
   progress(message: string): void;
+  /** How long a tool that has a handle of its own to return may still wait. */
+  waitLeftMs(): number;
 }
 
 export interface WorkspaceToolContext extends ToolContext {

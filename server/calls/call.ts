@@ -1,0 +1,31 @@
+import type { Caller } from '../auth/caller.ts';
+import type { Subjects, Tool, ToolInput, ToolResult } from '../tools/tool.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
+import type { Task } from './task.ts';
+
+/** A validated call on its way to its tool. */
+export interface Call {
+  caller: Caller;
+  tool: Tool;
+  input: ToolInput;
+  subjects: Subjects;
+  /** Set for a workspace tool. */
+  workspace?: Workspace;
+  task: Task;
+}
+
+/**
+ * Something that happens around every call, such as policy or a checkpoint. It refuses by throwing `BerthError`.
+ * `next` never throws: a failure further in arrives as a result with `isError`.
+ */
+export type CallStep = (call: Call, next: () => Promise<ToolResult>) => Promise<ToolResult>;
+
+/** Adds a remark to both forms of a result. */
+export function withNotice(result: ToolResult, notice: string): ToolResult {
+  const notices = [...((result.data.notices as string[] | undefined) ?? []), notice];
+  return { ...result, text: `${result.text}\n[${notice}]`, data: { ...result.data, notices } };
+}
+
+export function errorResult({ code, message }: { code: string; message: string }): ToolResult {
+  return { isError: true, text: `${code}: ${message}`, data: { code, message } };
+}
