@@ -1,0 +1,43 @@
+import { Command } from 'commander';
+import { auditCommands } from '../audit/commands.ts';
+import { authCommands } from '../auth/commands.ts';
+import { egressCommands } from '../egress/commands.ts';
+import { historyCommands } from '../history/commands.ts';
+import { notionCommands } from '../notion/commands.ts';
+import { policyCommands } from '../policy/commands.ts';
+import { previewsCommands } from '../previews/commands.ts';
+import { secretsCommands } from '../secrets/commands.ts';
+import { transferCommands } from '../transfer/commands.ts';
+import { VERSION } from '../version.ts';
+import { workspacesCommands } from '../workspaces/commands.ts';
+
+/** Commands import what they need when they run, so that `--help` and the small ones start quickly. */
+export function createProgram(): Command {
+  const program = new Command('berth')
+    .description('A Linux workspace for any MCP client')
+    .version(VERSION)
+    .showHelpAfterError('(--help shows the usage)');
+  program
+    .command('serve')
+    .description('run the server')
+    .action(async () => (await import('./serve.ts')).serve());
+  program
+    .command('stdio')
+    .description('serve MCP on standard input and output, for a client on this machine')
+    .action(async () => (await import('./stdio.ts')).stdio());
+  for (const addCommands of [
+    authCommands,
+    workspacesCommands,
+    policyCommands,
+    secretsCommands,
+    egressCommands,
+    historyCommands,
+    transferCommands,
+    previewsCommands,
+    notionCommands,
+    auditCommands,
+  ]) {
+    addCommands(program);
+  }
+  return program;
+}

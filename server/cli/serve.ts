@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { errnoOf, messageOf } from '../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../core.ts';
+import { isLoopback } from '../http/addresses.ts';
+import { type Instance, openInstance } from '../instance.ts';
+import { OperatorError } from '../operator-error.ts';
+import { loadSettings } from '../settings/load.ts';
+import { banner } from './banner.ts';
+import { createLogger } from './logger.ts';
+
+const SHUTDOWN_LIMIT_MS = 8000;
+
+export async function serve(): Promise<void> {
+  const settings = loadSettings();
+  const log = createLogger(settings.BERTH_LOG_LEVEL);
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'Background work failed'));
+  const instance = await openInstance(settings, log);
+  const { core, features } = instance;
+  refuseExposedWithoutSandbox(core);
+  await listen(instance);
+  const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  for (const feature of features) await feature.start?.();
+  // Made only now, so that a start that fails cannot use up its one showing.
+  console.log(banner(instance, core.tokens.createFirst()));
+
+  await stopRequested;
+  setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
+  const leftRunning = await instance.close();
+  if (leftRunning.length > 0)
+    console.log(`Processes go on running in: ${leftRunning.join(', ')}. Berth finds them again at its next start.`);
+  process.exit(0);
+}
+
+function refuseExposedWithoutSandbox({ settings, workspaces, addresses }: Core): void {
+  if (workspaces.runtime.description.isolation !== 'none' || settings.BERTH_ALLOW_UNSANDBOXED) return;
+  const hostnames = [settings.BERTH_HOST, new URL(addresses.publicUrl).hostname, ...settings.BERTH_ALLOWED_HOSTS];
+  if (hostnames.every(isLoopback)) return;
+  throw new OperatorError(
+    'Without bubblewrap, workspaces have no sandbox, so Berth refuses a public URL or a non-loopback address. Install bubblewrap, use Docker, or accept the risk with BERTH_ALLOW_UNSANDBOXED=true.',
+  );
+}
+
+async function listen({ app, core: { settings, addresses } }: Instance): Promise<void> {
+  const { BERTH_HOST: host, BERTH_PORT: port } = settings;
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    if (errnoOf(error) === 'EADDRINUSE')
+      throw new OperatorError(`Port ${port} is taken. Stop what uses it, or set BERTH_PORT to another.`);
+    throw new OperatorError(`Cannot listen on ${host}:${port} (${messageOf(error)}). Check BERTH_HOST and BERTH_PORT.`);
+  }
+  addresses.port = (app.server.address() as AddressInfo).port;
+}

@@ -1,0 +1,95 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { Logger } from 'pino';
+import { auditFolder } from './audit/files.ts';
+import { AuditLog } from './audit/log.ts';
+import { Masks } from './audit/masks.ts';
+import { Credentials } from './auth/credentials.ts';
+import { Tokens } from './auth/tokens.ts';
+import { Catalog } from './calls/catalog.ts';
+import { Dispatcher } from './calls/dispatcher.ts';
+import { Tasks } from './calls/tasks.ts';
+import { Addresses } from './http/addresses.ts';
+import type { Settings } from './settings/schema.ts';
+import { type Database, openDatabase } from './store/database.ts';
+import { Facts } from './store/facts.ts';
+import { Vault } from './store/vault.ts';
+import { selectRuntime } from './workspaces/runtimes/select-runtime.ts';
+import { Workspaces } from './workspaces/workspaces.ts';
+
+interface Events {
+  /** A credential was revoked or narrowed, or a workspace unshared: whatever holds a stream open checks its holder again. */
+  accessChanged: [];
+}
+
+/** What every feature builds on. */
+export interface Core {
+  settings: Settings;
+  log: Logger;
+  installationId: string;
+  database: Database;
+  facts: Facts;
+  vault: Vault;
+  audit: AuditLog;
+  masks: Masks;
+  addresses: Addresses;
+  tokens: Tokens;
+  credentials: Credentials;
+  workspaces: Workspaces;
+  catalog: Catalog;
+  tasks: Tasks;
+  dispatcher: Dispatcher;
+  events: EventEmitter<Events>;
+  /** Connections that came in on the control socket, and so are the operator's. */
+  controlSockets: WeakSet<object>;
+  /** Never listens. WebSocket routes attach to it, and get the upgrades that are not a preview's. */
+  upgrades: Server;
+}
+
+/** The caller has claimed the data folder. */
+export async function createCore(settings: Settings, log: Logger): Promise<Core> {
+  const dataDir = settings.BERTH_DATA_DIR;
+  const database = openDatabase(dataDir);
+  const facts = new Facts(database);
+  const installationId = facts.getOrMake('installation', () => randomBytes(6).toString('hex'));
+  const vault = new Vault(dataDir);
+  const audit = new AuditLog(auditFolder(dataDir), settings.BERTH_AUDIT_KEEP_MB * 2 ** 20, log);
+  const masks = new Masks();
+  const events = new EventEmitter<Events>().setMaxListeners(0);
+  const addresses = new Addresses(settings);
+  const tokens = new Tokens(database);
+  const credentials = new Credentials(tokens);
+  const workspaces = new Workspaces(settings, await selectRuntime(settings, installationId, log), log);
+  const catalog = new Catalog();
+  const tasks = new Tasks(database, log);
+  const dispatcher = new Dispatcher({
+    catalog,
+    tasks,
+    workspaces,
+    audit,
+    masks,
+    log,
+    waitMs: settings.BERTH_CALL_WAIT_MS,
+  });
+  return {
+    settings,
+    log,
+    installationId,
+    database,
+    facts,
+    vault,
+    audit,
+    masks,
+    addresses,
+    tokens,
+    credentials,
+    workspaces,
+    catalog,
+    tasks,
+    dispatcher,
+    events,
+    controlSockets: new WeakSet(),
+    upgrades: createServer(),
+  };
+}

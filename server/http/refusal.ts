@@ -1,0 +1,13 @@
+import { BerthError, type ErrorCode } from '../../sandbox-image/protocol/errors.ts';
+
+/** An error that knows its own HTTP status. */
+export class Refusal extends BerthError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(code, message);
+  }
+}

@@ -1,0 +1,11 @@
+import type { FastifyInstance } from 'fastify';
+import { VERSION } from '../version.ts';
+
+export function registerStatusRoutes(app: FastifyInstance): void {
+  app.get('/health', { config: { access: 'public', internal: true } }, async () => ({ status: 'ok' }));
+  app.get('/', { config: { access: 'public' } }, async () => ({
+    name: 'berth',
+    version: VERSION,
+    endpoints: { mcp: '/mcp', sse: '/sse', messages: '/messages', health: '/health' },
+  }));
+}

@@ -1,0 +1,53 @@
+import { rmSync } from 'node:fs';
+import type { FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { buildApp } from './app.ts';
+import { type Core, createCore } from './core.ts';
+import type { Feature } from './feature.ts';
+import { createFeatures } from './features.ts';
+import { controlSocketPath } from './http/control-socket.ts';
+import { createListener } from './http/listener.ts';
+import type { Settings } from './settings/schema.ts';
+import { claimDataFolder } from './store/data-folder.ts';
+import { listenOnSocket } from './store/unix-socket.ts';
+
+export interface Instance {
+  core: Core;
+  features: Feature[];
+  app: FastifyInstance;
+  /** Returns the names of the workspaces left running, because processes run in them. */
+  close(): Promise<string[]>;
+}
+
+/** A whole Berth on a data folder, reachable on its control socket and not yet on any port. */
+export async function openInstance(settings: Settings, log: Logger): Promise<Instance> {
+  const claim = claimDataFolder(settings.BERTH_DATA_DIR);
+  try {
+    const core = await createCore(settings, log);
+    core.tokens.adoptSetting(settings.BERTH_TOKEN);
+    const features = createFeatures(core);
+    const app = await buildApp(core, features);
+    const control = createListener(app.routing, core.upgrades, []).on('connection', (socket) =>
+      core.controlSockets.add(socket),
+    );
+    await listenOnSocket(control, controlSocketPath(settings.BERTH_DATA_DIR));
+
+    async function close(): Promise<string[]> {
+      rmSync(controlSocketPath(settings.BERTH_DATA_DIR), { force: true });
+      control.close().closeAllConnections();
+      app.server.closeAllConnections();
+      // Features first: the server cannot finish closing while they hold upgraded sockets.
+      for (const feature of features.toReversed()) await feature.close?.();
+      await app.close();
+      const leftRunning = await core.workspaces.close();
+      core.audit.close();
+      core.database.close();
+      claim.release();
+      return leftRunning;
+    }
+    return { core, features, app, close };
+  } catch (error) {
+    claim.release();
+    throw error;
+  }
+}

@@ -1,0 +1,39 @@
+import { type CallToolResult, type ListToolsResult, Server } from '@modelcontextprotocol/server';
+import type { Caller } from '../auth/caller.ts';
+import type { Core } from '../core.ts';
+import type { Feature } from '../feature.ts';
+import type { ToolResult } from '../tools/tool.ts';
+import { VERSION } from '../version.ts';
+import { INSTRUCTIONS } from './instructions.ts';
+
+/** What an MCP server answers from. */
+export interface Backend {
+  instructions(): string;
+  listTools(): ListToolsResult | Promise<ListToolsResult>;
+  callTool(name: string, args: unknown): Promise<CallToolResult>;
+}
+
+export type BackendFactory = (caller: Caller, address: string) => Backend;
+
+/** Instructions are part of the handshake only, so a server made for any other single request goes without. */
+export function createMcpServer(backend: Backend, withInstructions = true): Server {
+  const instructions = withInstructions ? backend.instructions() : undefined;
+  const server = new Server({ name: 'berth', version: VERSION }, { capabilities: { tools: {} }, instructions });
+  server.setRequestHandler('tools/list', () => backend.listTools());
+  server.setRequestHandler('tools/call', ({ params }) => backend.callTool(params.name, params.arguments));
+  return server;
+}
+
+export function backendFactory({ catalog, dispatcher }: Core, features: Feature[]): BackendFactory {
+  return (caller, address) => ({
+    instructions: () =>
+      [INSTRUCTIONS, ...features.map((feature) => feature.instructions?.(caller))].filter(Boolean).join('\n'),
+    listTools: () => ({ tools: catalog.list(caller) }) as ListToolsResult,
+    callTool: async (name, args) => toCallResult(await dispatcher.dispatch({ caller, name, arguments: args, address })),
+  });
+}
+
+function toCallResult({ text, data, images = [], isError }: ToolResult): CallToolResult {
+  const pictures = images.map(({ mimeType, base64 }) => ({ type: 'image' as const, mimeType, data: base64 }));
+  return { content: [{ type: 'text', text }, ...pictures], structuredContent: data, ...(isError && { isError }) };
+}
