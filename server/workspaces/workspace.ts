@@ -12,6 +12,10 @@ export interface WorkspaceHooks {
   environment?(workspace: Workspace): Record<string, string>;
   /** Runs on every new link, before any call uses it. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
+  /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
+  deleted?(workspace: Workspace): Promise<void> | void;
+  /** It is gone for good, and records about it can go. Runs again after a crash or a failure. */
+  purged?(id: string): Promise<void> | void;
 }
 
 interface Dependencies {

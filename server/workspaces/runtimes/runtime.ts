@@ -26,6 +26,12 @@ export interface Sandbox {
   outdated: boolean;
 }
 
+export interface SandboxUsage {
+  memoryBytes: number;
+  /** Processor time since the sandbox started. */
+  cpuSeconds: number;
+}
+
 /** Runs sandboxes, and knows nothing of what is said to them. A failure is a `BerthError` that holds no path of the host. */
 export interface Runtime {
   readonly description: RuntimeDescription;
@@ -37,6 +43,8 @@ export interface Runtime {
   stop(spec: Pick<SandboxSpec, 'id' | 'runtimeDir'>): Promise<void>;
   /** The ids of this installation's sandboxes that run now. */
   running(): Promise<string[]>;
+  /** What each running sandbox uses now, by its id. */
+  usage?(): Promise<Map<string, SandboxUsage>>;
   /**
    * Runs a program of the server's choosing (`du`, `rm`, `tar`) over workspace folders, in a throwaway sandbox with no
    * network, so that the server itself opens no path in them.
