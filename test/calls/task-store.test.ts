@@ -1,0 +1,30 @@
+import Sqlite from 'better-sqlite3';
+import { pino } from 'pino';
+import { expect, test } from 'vitest';
+import { Tasks } from '../../server/calls/tasks.ts';
+import { MIGRATIONS } from '../../server/store/migrations/index.ts';
+
+function openTasks() {
+  const database = new Sqlite(':memory:');
+  for (const migration of MIGRATIONS) database.exec(migration);
+  const tasks = new Tasks(database, pino({ level: 'silent' }));
+  const complete = (caller: string, requestId: string, text = '') =>
+    tasks.finish(tasks.begin(caller, 'tool', { requestId, inputHash: 'same' }), { text, data: {} });
+  const kept = (caller: string) =>
+    database.prepare('SELECT count(*) FROM tasks WHERE caller_id = ?').pluck().get(caller);
+  return { complete, kept };
+}
+
+test("a token keeps 1,000 receipts, and cannot push out another token's", () => {
+  const { complete, kept } = openTasks();
+  complete('quiet', 'only');
+  for (let index = 0; index < 1010; index++) complete('busy', `r${index}`);
+  expect([kept('busy'), kept('quiet')]).toEqual([1000, 1]);
+});
+
+test('large results are bounded by their bytes', () => {
+  const { complete, kept } = openTasks();
+  for (let index = 0; index < 14; index++) complete('large', `r${index}`, 'x'.repeat(7 * 2 ** 20));
+  // Nine fit in 64 MB, and the newest is added after pruning.
+  expect(kept('large')).toBe(10);
+});
