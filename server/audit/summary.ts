@@ -61,6 +61,10 @@ export function summarise(value: unknown, mask: Mask, depth = 0): unknown {
 function summariseField(key: string, value: unknown, mask: Mask, depth: number): unknown {
   if (value === null || value === undefined) return value;
   if (SECRET_KEY.test(key)) return REDACTED;
+  // A password in an address that stands alone can hold any character, an unescaped @ or / too.
+  if (key.endsWith('_url') && typeof value === 'string') {
+    return redact(value.replace(/^(\s*\w+:\/\/)?.*@/s, `$1${REDACTED}@`).replace(/\?.*/s, ''), mask);
+  }
   if (CONTENT_KEYS.has(key)) return typeof value === 'string' ? `[${value.length} characters]` : REDACTED;
   if (NAMES_ONLY_KEYS.has(key))
     return typeof value === 'object' ? summarise(Object.keys(value), mask, depth) : REDACTED;
