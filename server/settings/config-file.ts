@@ -1,0 +1,60 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
+import { checkSettings, refuse } from './problems.ts';
+import { sectionsSchema } from './schema.ts';
+
+/** The library's own words for these quote the file, which may hold secrets, or speak of its API. */
+const SYNTAX_ERRORS: Record<string, string> = {
+  MULTIPLE_DOCS: 'expected one document: remove this `---`',
+  TAG_RESOLVE_FAILED: 'a value that starts with ! needs quotes',
+  UNEXPECTED_TOKEN: 'this is not valid YAML here. Check the indentation, and put quotes around text with signs in it.',
+  DUPLICATE_KEY: 'this name is given twice. Remove one of the two.',
+  BAD_DQ_ESCAPE: 'a backslash needs single quotes around its value',
+};
+
+export function parseConfig(text: string, file: string): z.output<typeof sectionsSchema> {
+  const lineCounter = new LineCounter();
+  const place = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // Later errors mostly follow from the first.
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) refuse([`${place(error.pos[0])}: ${SYNTAX_ERRORS[error.code] ?? error.message}`]);
+
+  visit(document, {
+    Scalar(_key, node) {
+      // Read as a number, version 3.10 would become 3.1. Numeric settings take text as well.
+      if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source;
+    },
+    Alias(_key, node) {
+      if (!node.resolve(document)) refuse([`${place(node.range?.[0] ?? 0)}: a value that starts with * needs quotes`]);
+    },
+  });
+  const { contents } = document;
+  // A section whose lines are all commented out.
+  if (isMap(contents)) contents.items = contents.items.filter(({ value }) => !isScalar(value) || value.value !== null);
+  return checkSettings(sectionsSchema, plainValue(document, file), (path) => place(offsetOf(document, path)));
+}
+
+function plainValue(document: Document, file: string): unknown {
+  try {
+    return document.toJS() ?? {};
+  } catch {
+    return refuse([`${file}: its aliases repeat too much, or \`<<\` merges something that is not a map.`]);
+  }
+}
+
+/** Where the setting is written, or else the nearest thing around it that is. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const step of path) {
+    const isNamed = (key: unknown): boolean => String(key).toLowerCase() === String(step).toLowerCase();
+    const pair = isMap(node) ? node.items.find(({ key }) => isNamed(key)) : undefined;
+    const item = isSeq(node) ? node.items[Number(step)] : undefined;
+    const start = pair?.key ?? item;
+    if (!isNode(start)) break;
+    offset = start.range?.[0] ?? offset;
+    node = pair ? pair.value : item;
+  }
+  return offset;
+}
