@@ -4,10 +4,12 @@ import { installBundle, removeOtherBundles } from './bundle.ts';
 import { createLocalRuntime } from './local/index.ts';
 import type { Runtime } from './runtime.ts';
 
-export async function selectRuntime(settings: Settings, _installationId: string, log: Logger): Promise<Runtime> {
+export async function selectRuntime(settings: Settings, installationId: string, log: Logger): Promise<Runtime> {
   const isDocker = settings.BERTH_RUNTIME === 'docker';
   const bundle = installBundle(settings.BERTH_DATA_DIR, isDocker ? 'copy' : 'link');
-  const runtime = createLocalRuntime({ settings, bundle, log });
+  const runtime = isDocker
+    ? await (await import('./docker/index.ts')).createDockerRuntime({ settings, installationId, bundle, log })
+    : createLocalRuntime({ settings, bundle, log });
   // Not awaited, since an engine that is away must not hold up the start. The next start tidies up then.
   runtime
     .running()

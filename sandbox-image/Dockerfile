@@ -1,0 +1,26 @@
+# What a workspace starts with. The daemon is not in here: Berth mounts it, so your own image can start FROM this one.
+ARG NODE_IMAGE=node:26.10.0-trixie-slim
+FROM ${NODE_IMAGE}
+
+RUN apt-get update \
+  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+    build-essential ca-certificates curl file git jq less openssh-client pkg-config procps ripgrep tini \
+    unzip vim-tiny xz-utils zip \
+    python3 python3-dev python3-pip python3-venv python-is-python3 \
+    chromium fonts-dejavu-core fonts-liberation fonts-noto-color-emoji fonts-wqy-microhei \
+  && rm -rf /var/lib/apt/lists/*
+
+# The language server drives tsserver, which TypeScript 7 no longer has.
+RUN npm install --global --cache /tmp/npm typescript@6.0.3 typescript-language-server@6.1.0 pyright@1.1.414 \
+  && rm -rf /tmp/npm
+
+RUN usermod --login berth --home /home/berth node \
+  && groupmod --new-name berth node \
+  && install -d -o berth -g berth /home/berth /workspace
+
+# Native addons compile against the headers that are here, with no download.
+ENV npm_package_config_node_gyp_nodedir=/usr/local LANG=C.UTF-8
+USER berth
+WORKDIR /workspace
+ENTRYPOINT ["tini", "--"]
+CMD ["bash"]
