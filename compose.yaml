@@ -1,0 +1,123 @@
+# `docker compose up` serves Berth on this machine alone. docs/deploying.md has the four ways to go public, which
+# COMPOSE_PROFILES in `.env` chooses between. Put your own changes in compose.override.yaml.
+
+x-service: &service
+  restart: unless-stopped
+  security_opt: [no-new-privileges]
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "3" }
+
+x-node-image: &node-image ${NODE_IMAGE:-node:26.10.0-trixie-slim}
+
+x-engine-socket: &engine-socket
+  type: bind
+  source: ${DOCKER_SOCKET:-/var/run/docker.sock}
+  target: /var/run/docker.sock
+
+x-caddy: &caddy
+  <<: *service
+  image: ${CADDY_IMAGE:-caddy:2.11.2-alpine}
+  cap_drop: [ALL]
+  # Reading a Caddyfile that only the operator may read takes the second.
+  cap_add: [NET_BIND_SERVICE, DAC_READ_SEARCH]
+  volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
+  depends_on: [server]
+  healthcheck:
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8079/"]
+    interval: 10s
+
+x-tunnel: &tunnel
+  <<: *service
+  image: ${CLOUDFLARED_IMAGE:-cloudflare/cloudflared:2026.8.2}
+  cap_drop: [ALL]
+  command: [tunnel, --metrics, "0.0.0.0:2000", --url, "http://caddy:8081"]
+  depends_on: [caddy]
+  healthcheck:
+    test: [CMD, cloudflared, tunnel, --metrics, "127.0.0.1:2000", ready]
+    interval: 15s
+    start_period: 1m
+
+services:
+  server:
+    <<: *service
+    build:
+      context: .
+      args: { NODE_IMAGE: *node-image }
+    init: true
+    working_dir: /checkout
+    env_file: [{ path: .env, required: false }]
+    environment:
+      BERTH_HOST: 0.0.0.0
+      BERTH_RUNTIME: docker
+      BERTH_DATA_DIR: /data
+      BERTH_WORKSPACE_DIR: ${BERTH_WORKSPACE_DIR:+/workspace}
+      BERTH_IMAGE: ${BERTH_IMAGE:-${COMPOSE_PROJECT_NAME}-sandbox}
+      BERTH_INGRESS: ${COMPOSE_PROFILES:-}
+      # The server publishes no port, so its only peers are the services in this file.
+      BERTH_TRUSTED_PROXIES: private
+      DOCKER_HOST: unix:///var/run/docker.sock
+    volumes:
+      - .:/checkout
+      - ${BERTH_DATA_DIR:-./data}:/data
+      # Mounted only so that the server can learn where it is on the host.
+      - type: bind
+        source: ${BERTH_WORKSPACE_DIR:-.}
+        target: /workspace
+        read_only: true
+        bind: { create_host_path: false }
+      - *engine-socket
+    depends_on:
+      keeper: { condition: service_started }
+      sandbox: { condition: service_completed_successfully }
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://localhost:${BERTH_PORT:-8787}/health').then((r) => process.exit(+!r.ok))"]
+      interval: 15s
+      start_period: 2m
+
+  # Builds the workspaces' image and exits. The server starts the workspaces themselves.
+  sandbox:
+    build:
+      context: sandbox-image
+      args: { NODE_IMAGE: *node-image }
+    entrypoint: ["true"]
+    network_mode: none
+
+  # Removes the workspaces' containers at `docker compose down`, after the server has stopped.
+  keeper:
+    <<: *service
+    image: *node-image
+    command: [node, /keeper.mjs]
+    environment: { PROJECT: "${COMPOSE_PROJECT_NAME}" }
+    volumes: ["./deploy/keeper.mjs:/keeper.mjs:ro", *engine-socket]
+    network_mode: none
+    stop_grace_period: 2m
+
+  caddy:
+    <<: *caddy
+    environment: { SITES: private, BERTH_PORT: "${BERTH_PORT:-8787}" }
+    ports: ["127.0.0.1:${BERTH_PORT:-8787}:8080"]
+
+  caddy-public:
+    <<: *caddy
+    profiles: [domain]
+    environment: { SITES: public, BERTH_PORT: "${BERTH_PORT:-8787}", CADDY_OPTIONS: "${CADDY_OPTIONS:-}" }
+    ports: ["80:80", "443:443", "443:443/udp"]
+
+  quick-tunnel:
+    <<: *tunnel
+    profiles: [quick-tunnel]
+
+  # A quick tunnel has no subdomains, so previews get their own origin from a second one.
+  preview-tunnel:
+    <<: *tunnel
+    profiles: [quick-tunnel]
+
+  named-tunnel:
+    <<: *tunnel
+    profiles: [named-tunnel]
+    command: [tunnel, --metrics, "0.0.0.0:2000", run, --url, "http://caddy:8081"]
+    environment: { TUNNEL_TOKEN: "${TUNNEL_TOKEN:-}" }
+
+volumes:
+  certificates:
