@@ -1,0 +1,45 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { runtimeContract } from '../runtimes/contract.ts';
+import { Deployment } from './deployment.ts';
+import { isolation } from './isolation.ts';
+import { job } from './job.ts';
+import { lifecycle } from './lifecycle.ts';
+import { engineAnswers } from './programs.ts';
+import { publicWays } from './public-ways.ts';
+
+vi.setConfig({ testTimeout: 15 * 60_000, hookTimeout: 30 * 60_000 });
+
+describe('under Compose', () => {
+  if (!engineAnswers()) {
+    return test('on a real engine', ({ skip }) => skip('needs DOCKER_HOST; `npm run test:engine` boots an engine'));
+  }
+  const deployment = new Deployment();
+  beforeAll(async () => {
+    await deployment.create();
+    await deployment.up();
+    await deployment.connect();
+  });
+  afterAll(() => deployment.dispose());
+
+  test('a fresh checkout with no .env prints what to paste, and serves a container', async () => {
+    const banner = await deployment.logs('server');
+    expect(banner).toContain(`${deployment.url}/mcp`);
+    expect(banner).toContain('Authorization: Bearer');
+    const { data } = await deployment.agent.call('workspace_info');
+    expect(data).toMatchObject({ runtime: 'docker', isolation: 'container' });
+  });
+
+  describe('the runtime contract', () =>
+    runtimeContract({
+      agent: () => deployment.agent,
+      async restartServer(signal) {
+        if (signal === 'SIGKILL') await deployment.compose('kill', 'server');
+        await deployment.compose('restart', '--no-deps', 'server');
+        await deployment.ready();
+      },
+    }));
+  describe('a whole job', () => job(deployment));
+  describe('from inside a workspace', () => isolation(deployment));
+  describe('going public', () => publicWays(deployment));
+  describe('over its life', () => lifecycle(deployment));
+});

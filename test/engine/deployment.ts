@@ -1,0 +1,119 @@
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { freePort } from '../deploy/free-port.ts';
+import { Agent } from '../support/agent.ts';
+import { PatientAgent } from './patient-agent.ts';
+import { composeCommand, output } from './programs.ts';
+
+export const PROJECT = 'berth-engine-test';
+
+const SOURCE = join(import.meta.dirname, '../..');
+/** An operator that no image has heard of. */
+const OPERATOR_UID = process.getuid?.() || 4321;
+
+export const docker = (...args: string[]) => output(['docker', ...args]);
+
+/** A fresh checkout under Compose. A guest gets a copy at the same path, and has the images already. */
+export class Deployment {
+  readonly dir = join(tmpdir(), PROJECT);
+  readonly inGuest = Boolean(process.env.GUEST_PORT);
+  port = 0;
+  token = '';
+  agent!: Agent;
+  private composeCommand: string[] = [];
+
+  get url() {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  async create() {
+    this.composeCommand = composeCommand();
+    this.port = Number(process.env.GUEST_PORT ?? (await freePort()));
+    rmSync(this.dir, { recursive: true, force: true });
+    const listed = await output(['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+      cwd: SOURCE,
+    });
+    // The guest builds nothing, so it needs no sources.
+    const unused = this.inGuest ? /^(server|console|test|bench|docs|sandbox-image\/(daemon|protocol))\// : /^test\//;
+    for (const file of listed.split('\0').filter((path) => path && !unused.test(path))) {
+      cpSync(join(SOURCE, file), join(this.dir, file));
+    }
+    await this.write({});
+    if (!this.inGuest) await this.compose('build');
+  }
+
+  /** Saves files in the checkout, as its owner. */
+  async write(files: Record<string, string>) {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+      writeFileSync(join(this.dir, path), content);
+    }
+    const owner = `${OPERATOR_UID}:${OPERATOR_UID}`;
+    if (this.inGuest) {
+      const archive = await output(
+        ['sh', '-c', `tar -c --owner=+${OPERATOR_UID} --group=+${OPERATOR_UID} . | base64`],
+        { cwd: this.dir },
+      );
+      await this.onHost('base64 -d | tar -x', archive);
+    } else if (process.getuid?.() === 0) await output(['chown', '-R', owner, this.dir]);
+  }
+
+  /** Runs a script as root in the checkout, on the engine's machine. */
+  onHost(script: string, input?: string) {
+    const options = ['--rm', '--interactive', '--network=none', '--user=0', '--entrypoint=sh'];
+    const place = [`--volume=${this.dir}:/checkout`, '--workdir=/checkout'];
+    return output(['docker', 'run', ...options, ...place, `${PROJECT}-sandbox`, '-c', script], { input });
+  }
+
+  compose(...args: string[]) {
+    const inherited = Object.entries(process.env).filter(([name]) => !/^(BERTH|COMPOSE)_/.test(name));
+    const env = { ...Object.fromEntries(inherited), BERTH_PORT: String(this.port) };
+    return output([...this.composeCommand, ...args], { cwd: this.dir, env });
+  }
+
+  /** Returns once the server has printed its banner and answers through Caddy. */
+  async up() {
+    await this.compose('up', '--detach', '--no-build', '--remove-orphans');
+    await this.ready();
+  }
+
+  async ready() {
+    const server = await this.compose('ps', '--all', '--quiet', 'server');
+    for (;;) {
+      const { State, RestartCount } = JSON.parse(await docker('inspect', server))[0];
+      const log = await output(['sh', '-c', 'docker logs --since "$0" "$1" 2>&1', State.StartedAt, server]);
+      if (RestartCount > 0) throw new Error(`The server does not start:\n${await this.logs('server')}`);
+      const health = await fetch(`${this.url}/health`).catch(() => undefined);
+      if (log.includes('Ready.') && health?.ok) return;
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+
+  /** With the token that the first start printed. */
+  async connect() {
+    this.token = /Token +(\S+) +\(shown only/.exec(await this.logs('server'))![1]!;
+    this.agent = new PatientAgent((await Agent.connect(`${this.url}/mcp`, this.token)).client);
+  }
+
+  logs(...services: string[]) {
+    return this.compose('logs', '--no-color', ...services);
+  }
+
+  berth(...args: string[]) {
+    return this.compose('exec', '-T', 'server', 'berth', ...args);
+  }
+
+  async workspaceContainers(workspace?: string): Promise<any[]> {
+    const labels = [`berth.compose-project=${PROJECT}`, workspace ? `berth.workspace=${workspace}` : 'berth.workspace'];
+    const ids = await docker('ps', '--all', '--quiet', ...labels.map((label) => `--filter=label=${label}`));
+    return ids ? JSON.parse(await docker('inspect', ...ids.split('\n'))) : [];
+  }
+
+  async dispose() {
+    writeFileSync(`${this.dir}.log`, await this.logs().catch(String));
+    await this.compose('--profile', '*', 'down', '--volumes', '--remove-orphans');
+    await this.onHost('find . -mindepth 1 -delete');
+    rmSync(this.dir, { recursive: true, force: true });
+  }
+}

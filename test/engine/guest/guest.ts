@@ -1,0 +1,54 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../deploy/free-port.ts';
+import { output } from '../programs.ts';
+
+const BOOT_TIMEOUT_MS = 10 * 60_000;
+
+/** Boots a guest that runs a Docker engine. It is emulated, can reach nothing, and is reached on loopback alone. */
+export async function bootGuest(folder: string) {
+  await output(['nice', '-n5', join(import.meta.dirname, 'make-disks.sh'), folder]);
+  const [enginePort, publishedPort] = [await freePort(), await freePort()];
+  const forwards = `hostfwd=tcp:127.0.0.1:${enginePort}-:2375,hostfwd=tcp:127.0.0.1:${publishedPort}-:${publishedPort}`;
+  const kernelOptions = 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0';
+  const consoleLog = join(folder, 'console.log');
+  const log = openSync(consoleLog, 'w');
+  const qemu = spawn(
+    'nice',
+    [
+      ['-n5', 'qemu-system-x86_64', '-accel', 'tcg,thread=multi', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      ['-smp', '2', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'stdio'],
+      ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
+      ['-append', `${kernelOptions} init=/guest-init published_port=${publishedPort}`],
+      ['-drive', 'file=root.img,format=raw,if=virtio,snapshot=on'],
+      ['-drive', 'file=engine.img,format=raw,if=virtio,cache=unsafe'],
+      ['-nic', `user,model=virtio-net-pci,restrict=on,${forwards}`],
+    ].flat(),
+    // In a group of its own, so that Ctrl-C leaves it time to unmount the engine's disk.
+    { cwd: folder, stdio: ['pipe', log, log], detached: true },
+  );
+  const exited = once(qemu, 'exit');
+  qemu.stdin!.on('error', () => {});
+
+  async function stop() {
+    qemu.stdin!.write('\n');
+    const impatient = setTimeout(() => qemu.kill(), 120_000);
+    await exited;
+    clearTimeout(impatient);
+  }
+
+  const answers = () =>
+    fetch(`http://127.0.0.1:${enginePort}/_ping`, { signal: AbortSignal.timeout(3000) }).then(
+      (reply) => reply.ok,
+      () => false,
+    );
+  for (const deadline = Date.now() + BOOT_TIMEOUT_MS; !(await answers()); await sleep(1000)) {
+    if (qemu.exitCode === null && Date.now() < deadline) continue;
+    qemu.kill();
+    throw new Error(`The guest's engine did not start. Its console is in ${consoleLog}.`);
+  }
+  return { dockerHost: `tcp://127.0.0.1:${enginePort}`, publishedPort, stop };
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Makes the guest's kernel and disks in the folder given, and remakes only what is out of date.
+set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
+mkdir -p "$1" && cd "$1"
+
+packages=linux-image-cloud-amd64,docker.io,docker-cli,iptables,iproute2,kmod,socat,procps,busybox,uidmap,rootlesskit,slirp4netns
+if [ "$(cat packages 2>/dev/null)" != "$packages" ]; then
+  rm -rf tree root.img
+  mmdebstrap --variant=apt --include="$packages" --dpkgopt=force-unsafe-io trixie tree
+  echo "$packages" >packages
+fi
+
+if [ ! -e root.img ] || ! cmp -s "$here/init.sh" tree/guest-init; then
+  install -m 755 "$here/init.sh" tree/guest-init
+  cp tree/boot/vmlinuz-* kernel
+  cp tree/boot/initrd.img-* initrd
+  mke2fs -q -F -t ext4 -d tree root.part 8G
+  mv root.part root.img
+fi
+
+# The engine's own disk outlives a run, so that unchanged layers are loaded once.
+[ -e engine.img ] || mke2fs -q -t ext4 engine.img 30G

@@ -1,0 +1,10 @@
+import { describe } from 'vitest';
+import { useBerth } from '../support/berth.ts';
+import { findProgram, needs } from '../support/programs.ts';
+import { runtimeContract } from './contract.ts';
+
+describe('the local runtime', () => {
+  if (!findProgram('bwrap')) return needs('bwrap')('keeps the contract', () => {});
+  const berth = useBerth();
+  runtimeContract({ agent: () => berth.agent, restartServer: (signal) => berth.restart(signal) });
+});
