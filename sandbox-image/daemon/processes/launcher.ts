@@ -35,7 +35,10 @@ const WITH_TERMINAL = { TERM: 'xterm-256color' };
 
 /** Bash reads this before the command, at no cost of a process, and the command's own text stays as it was typed. */
 const PRELUDE = `{ ${MARK_WITH_ID}; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null
-unset BASH_ENV
+if [ -n "\${BERTH_CLOSE_FDS-}" ]; then
+  for BERTH_FD in /dev/fd/*; do BERTH_FD=\${BERTH_FD##*/}; [[ $BERTH_FD = [012*] ]] || eval "exec $BERTH_FD>&-"; done
+fi
+unset BASH_ENV BERTH_CLOSE_FDS BERTH_FD
 if [ -n "\${BERTH_BASH_ENV-}" ]; then export BASH_ENV=$BERTH_BASH_ENV; unset BERTH_BASH_ENV; . "$BASH_ENV"; fi
 `;
 
@@ -47,6 +50,7 @@ export class Launcher {
   private readonly shell = findShell();
   private readonly piped = new PipedSpawner(new PipeSupply(this.shell));
   private readonly prelude: string;
+  private usedTerminal = false;
 
   constructor(
     private readonly context: DaemonContext,
@@ -70,6 +74,9 @@ export class Launcher {
     };
     if (env.BASH_ENV) env.BERTH_BASH_ENV = env.BASH_ENV;
     env.BASH_ENV = this.prelude;
+    // node-pty leaves each terminal's master side open to later children, which would keep it from ever hanging up.
+    this.usedTerminal ||= terminal !== undefined;
+    if (this.usedTerminal) env.BERTH_CLOSE_FDS = '1';
     const invocation = { file: this.shell, args: ['--norc', '-c', '--', command], cwd, env };
     try {
       const child = terminal
