@@ -49,6 +49,8 @@ async function dial(address: string, port: number): Promise<Socket> {
 function splice(stream: Duplex, socket: Socket): void {
   socket.on('error', (error) => stream.destroy(error));
   if (stream.destroyed) return void socket.destroy();
+  // A reset stream does not close by itself while a write to it is held up.
+  stream.once('aborted', () => stream.destroy());
   // What the stream had already handed over is still delivered, unless it was cut off.
   stream.once('close', () => (stream.readableEnded && socket.readableEnded ? socket.end() : socket.destroy()));
   stream.pipe(socket).pipe(stream);

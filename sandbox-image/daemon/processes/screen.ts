@@ -87,6 +87,7 @@ export class Screen {
     this.viewers.set(viewer, state);
     viewer.on('drain', () => this.catchUp(viewer, state));
     viewer.once('close', () => this.detach(viewer));
+    viewer.once('aborted', () => viewer.destroy());
     viewer.once('end', () => this.detach(viewer));
     viewer.pipe(this.input, { end: false });
   }
