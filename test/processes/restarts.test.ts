@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { useBerth } from '../support/berth.ts';
+import { ownBerth, useBerth } from '../support/berth.ts';
 
 const berth = useBerth();
 const dataOf = async (tool, input = {}) => (await berth.call(tool, input)).data;
@@ -48,4 +48,11 @@ test('after the daemon is killed, lost processes are interrupted, keep their log
   const next = await dataOf('run_terminal_command', { command: 'cat started killed' });
   expect(next.stdout).toBe('once\nonce\n');
   expect([finished, ...processes].map(({ id }) => id)).not.toContain(next.id);
+});
+
+test("a command that outlasts the server's wait comes back as a process, not as a task", async () => {
+  const berth = await ownBerth({ env: { BERTH_CALL_WAIT_MS: '4000' } }).open();
+  await berth.call('list_files');
+  const { data } = await berth.call('run_terminal_command', { command: 'sleep 300' });
+  expect(data).toMatchObject({ status: 'running', id: expect.stringMatching(/^p_/) });
 });

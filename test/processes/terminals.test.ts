@@ -14,6 +14,8 @@ needs('python3')('python3 is driven at its prompt, interrupted and left', async 
   expect((await write(id, { text: '6 * 7\n', wait_for: '>>> ' })).output).toBe('6 * 7\n42\n>>> ');
   await write(id, { text: 'import time; print("asleep"); time.sleep(300)\n', wait_for: '^asleep' });
   expect((await write(id, { keys: ['C-c'], wait_for: '>>> ' })).output).toContain('KeyboardInterrupt');
+  // Python leaves by SIGINT if its last statement was interrupted.
+  await write(id, { text: 'pass\n', wait_for: '>>> ' });
   expect(await write(id, { eof: true, ...UNTIL_EXIT })).toMatchObject({ status: 'exited', exitCode: 0 });
 });
 

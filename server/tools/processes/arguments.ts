@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { MAX_WAIT_MS } from '../../../sandbox-image/protocol/limits.ts';
 import { portNumber } from '../../../sandbox-image/protocol/ports.ts';
 import type { Wait } from '../../../sandbox-image/protocol/processes.ts';
-import type { WorkspaceToolContext } from '../tool.ts';
+import type { ToolContext, WorkspaceToolContext } from '../tool.ts';
 
-/** Just inside the dispatcher's own limit, so that a full wait comes back as a process and not as a task. */
-export const LONGEST_WAIT_MS = MAX_WAIT_MS - 1500;
 const CONDITION_WAIT_MS = 30_000;
 
 export const processId = z.string().min(1).max(100);
@@ -25,9 +22,14 @@ interface WaitArguments {
 }
 
 /** `otherwise` is the wait of a call that asks for none. */
-export function waitOf({ wait_for, wait_for_port, wait_ms }: WaitArguments, otherwise?: Wait): Wait | undefined {
-  if (!wait_for && wait_for_port === undefined && wait_ms === undefined) return otherwise;
-  return { ms: Math.min(wait_ms ?? CONDITION_WAIT_MS, LONGEST_WAIT_MS), pattern: wait_for, port: wait_for_port };
+export function waitOf(
+  { waitLeftMs }: ToolContext,
+  { wait_for, wait_for_port, wait_ms }: WaitArguments,
+  otherwise?: Wait,
+): Wait | undefined {
+  const asked = wait_for || wait_for_port !== undefined || wait_ms !== undefined;
+  const wait = asked ? { ms: wait_ms ?? CONDITION_WAIT_MS, pattern: wait_for, port: wait_for_port } : otherwise;
+  return wait && { ...wait, ms: Math.min(wait.ms, waitLeftMs()) };
 }
 
 /**

@@ -20,11 +20,17 @@ export const readProcessOutput = workspaceTool({
     wait_ms: waitMs,
     screen: z.boolean().optional(),
   },
-  run: ({ id, cursor, screen, max_bytes, ...wait }, { workspace, signal }) =>
-    workspace.call(
+  run: ({ id, cursor, screen, max_bytes, ...wait }, context) =>
+    context.workspace.call(
       'processes.read',
-      { id, cursor, screen, maxBytes: max_bytes && Math.min(Math.floor(max_bytes), MAX_BYTES), wait: waitOf(wait) },
-      { signal },
+      {
+        id,
+        cursor,
+        screen,
+        maxBytes: max_bytes && Math.min(Math.floor(max_bytes), MAX_BYTES),
+        wait: waitOf(context, wait),
+      },
+      { signal: context.signal },
     ),
   render: renderReading,
 });

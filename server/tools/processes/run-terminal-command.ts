@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { EXECUTES, workspaceTool } from '../tool.ts';
-import { command, cwd, env, LONGEST_WAIT_MS, stoppingOnCancel, waitMs } from './arguments.ts';
+import { command, cwd, env, stoppingOnCancel, waitMs } from './arguments.ts';
 import { describeState, lines } from './render.ts';
 
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
@@ -23,13 +23,13 @@ export const runTerminalCommand = workspaceTool({
     wait_ms: waitMs,
   },
   subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
-  run: ({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = LONGEST_WAIT_MS, ...launch }, context) =>
+  run: ({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) =>
     stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.run', {
         ...launch,
         cancelKey,
         timeoutMs: Math.min(timeout_ms, MAX_TIMEOUT_MS),
-        waitMs: Math.min(wait_ms, LONGEST_WAIT_MS),
+        waitMs: Math.min(wait_ms, context.waitLeftMs()),
       }),
     ),
   render: (result) =>

@@ -30,7 +30,7 @@ export const startBackgroundProcess = workspaceTool({
       context.workspace.call('processes.start', {
         ...launch,
         cancelKey,
-        wait: argument.waitOf({ wait_for, wait_for_port, wait_ms }, FIRST_OUTPUT),
+        wait: argument.waitOf(context, { wait_for, wait_for_port, wait_ms }, FIRST_OUTPUT),
       }),
     ),
   render: renderReading,

@@ -28,11 +28,16 @@ export const writeProcessInput = workspaceTool({
     const typed = text + keys.map(characterOf).join('');
     return { commands: typed.trim() ? [typed] : [] };
   },
-  run: async ({ wait_for, wait_ms, ...typing }, { workspace, signal }) => {
+  run: async ({ wait_for, wait_ms, ...typing }, context) => {
+    const { workspace, signal } = context;
     if (!typing.text && !typing.keys?.length && !typing.eof && !typing.cols && !typing.rows) {
       throw new BerthError('E_INVALID_ARGUMENT', 'There is nothing to send. Give text, keys, eof, cols or rows.');
     }
-    return workspace.call('processes.write', { ...typing, wait: waitOf({ wait_for, wait_ms }, ANSWER) }, { signal });
+    return workspace.call(
+      'processes.write',
+      { ...typing, wait: waitOf(context, { wait_for, wait_ms }, ANSWER) },
+      { signal },
+    );
   },
   render: renderReading,
 });
