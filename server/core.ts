@@ -60,7 +60,7 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
   const addresses = new Addresses(settings);
   const tokens = new Tokens(database);
   const credentials = new Credentials(tokens);
-  const workspaces = new Workspaces(settings, await selectRuntime(settings, installationId, log), log);
+  const workspaces = new Workspaces(settings, database, await selectRuntime(settings, installationId, log), log);
   const catalog = new Catalog();
   const tasks = new Tasks(database, log);
   const dispatcher = new Dispatcher({

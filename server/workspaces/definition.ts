@@ -2,8 +2,9 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { OperatorError } from '../operator-error.ts';
 import type { Settings } from '../settings/schema.ts';
+import type { WorkspaceRecord } from './records.ts';
 import type { SandboxSpec } from './runtimes/runtime.ts';
-import { defaultWorkspaceSettings, type WorkspaceSettings } from './settings.ts';
+import { defaultWorkspaceSettings, type SandboxSettings, sandboxPart, type WorkspaceSettings } from './settings.ts';
 
 export const DEFAULT_WORKSPACE = 'default';
 
@@ -11,6 +12,8 @@ export interface WorkspaceDefinition {
   /** Never used for a second workspace, unlike a name. */
   id: string;
   name: string;
+  /** Created at run time, as against named in the configuration. */
+  disposable?: boolean;
   settings: WorkspaceSettings & { network: Settings['BERTH_NETWORK'] };
 }
 
@@ -39,6 +42,18 @@ export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] 
       return { id: name, name, settings: { ...own, network, dir: dir && checkedFolder(name, dir, settings) } };
     },
   );
+}
+
+/** What the configuration now says of the template or named workspace that a disposable one follows. */
+export function inheritedSettings(record: WorkspaceRecord, { templates, workspaces }: Settings): SandboxSettings {
+  const [origins, name] = record.template ? [templates, record.template] : [workspaces, record.namedParent ?? ''];
+  return Object.hasOwn(origins, name) ? sandboxPart(origins[name] as SandboxSettings) : record.settings;
+}
+
+export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
+  const own = { ...defaultWorkspaceSettings(), ...inheritedSettings(record, settings) };
+  const network = own.network ?? settings.BERTH_NETWORK;
+  return { id: record.id, name: record.name, disposable: true, settings: { ...own, network } };
 }
 
 function checkedFolder(name: string, dir: string, { BERTH_DATA_DIR, sourceFiles }: Settings): string {

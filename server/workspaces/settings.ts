@@ -67,11 +67,18 @@ const templateSettings = z.strictObject({
   ...sandboxSettings,
 });
 
+export type SandboxSettings = z.output<z.ZodObject<typeof sandboxSettings>>;
 export type WorkspaceSettings = z.output<typeof workspaceSettings>;
 export type TemplateSettings = z.output<typeof templateSettings>;
 
 export function defaultWorkspaceSettings(): WorkspaceSettings {
   return workspaceSettings.parse({});
+}
+
+/** The part that a disposable workspace inherits: never a folder, a list of members or a repository's password. */
+export function sandboxPart(settings: SandboxSettings): SandboxSettings {
+  const inherited = Object.entries(settings).filter(([name]) => name in sandboxSettings);
+  return Object.fromEntries(inherited) as SandboxSettings;
 }
 
 export function defaultTemplateSettings(): TemplateSettings {

@@ -12,6 +12,11 @@ export interface WorkspaceHooks {
   environment?(workspace: Workspace): Record<string, string>;
   /** Runs on every new link, before any call uses it. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
+  /**
+   * Gives a new, empty workspace the files of another: as they are now, or as at one of its checkpoints. Access to
+   * `source` has been checked. If it throws, the new workspace is purged.
+   */
+  fill?(workspace: Workspace, from: { source: Workspace; checkpoint?: string; signal?: AbortSignal }): Promise<void>;
   /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
   deleted?(workspace: Workspace): Promise<void> | void;
   /** It is gone for good, and records about it can go. Runs again after a crash or a failure. */
@@ -38,6 +43,7 @@ export class Workspace implements Daemon {
   private stopping: Promise<void> | undefined;
   private failedHandshakes = 0;
   private holds = 0;
+  private isRetired = false;
 
   constructor(
     readonly definition: WorkspaceDefinition,
@@ -107,6 +113,17 @@ export class Workspace implements Daemon {
     return this.stopping;
   }
 
+  /** Stops it for good: whoever still holds this object cannot wake it. */
+  retire(): Promise<void> {
+    this.isRetired = true;
+    return this.stop();
+  }
+
+  /** Links to the sandbox if need be, and does not count as use. */
+  async runningProcesses(): Promise<number> {
+    return (await this.configure(await this.linked())).runningProcesses;
+  }
+
   /** Stops a workspace in which nothing runs, and leaves any other running without its link. Says whether it runs on. */
   async release(): Promise<boolean> {
     const link = this.link;
@@ -123,6 +140,11 @@ export class Workspace implements Daemon {
   }
 
   private linked(): Link | Promise<Link> {
+    if (this.isRetired)
+      throw new BerthError(
+        'E_NOT_FOUND',
+        `Workspace "${this.name}" was deleted or has expired. list_workspaces shows yours.`,
+      );
     if (this.stopping) return this.stopping.then(() => this.linked());
     if (this.link?.isOpen) return this.link;
     this.connecting ??= this.connect().finally(() => {

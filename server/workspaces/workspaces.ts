@@ -1,24 +1,45 @@
 import type { Logger } from 'pino';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
-import type { Caller, Member } from '../auth/caller.ts';
+import { type Caller, hasRole, type Member } from '../auth/caller.ts';
+import { OperatorError } from '../operator-error.ts';
 import type { Settings } from '../settings/schema.ts';
-import { configuredWorkspaces, DEFAULT_WORKSPACE, sandboxSpec } from './definition.ts';
+import type { Database } from '../store/database.ts';
+import {
+  configuredWorkspaces,
+  DEFAULT_WORKSPACE,
+  disposableWorkspace,
+  inheritedSettings,
+  sandboxSpec,
+  type WorkspaceDefinition,
+} from './definition.ts';
+import { type WorkspaceRecord, WorkspaceRecords } from './records.ts';
 import type { Runtime } from './runtimes/runtime.ts';
 import { Workspace, type WorkspaceHooks } from './workspace.ts';
 
-/** Every workspace, and who may see which. */
+/** Every workspace that is not deleted, and who may see which. */
 export class Workspaces {
+  readonly records: WorkspaceRecords;
+  readonly hooks: WorkspaceHooks[] = [];
   private readonly byName = new Map<string, Workspace>();
-  private readonly hooks: WorkspaceHooks[] = [];
 
   constructor(
-    settings: Settings,
+    private readonly settings: Settings,
+    database: Database,
     readonly runtime: Runtime,
-    log: Logger,
+    private readonly log: Logger,
   ) {
-    for (const definition of configuredWorkspaces(settings)) {
-      const spec = sandboxSpec(settings.BERTH_DATA_DIR, definition);
-      this.byName.set(definition.name, new Workspace(definition, spec, { runtime, hooks: this.hooks, log }));
+    this.records = new WorkspaceRecords(database);
+    for (const definition of configuredWorkspaces(settings)) this.add(definition);
+    for (const record of this.records.inState('ready')) {
+      if (this.byName.has(record.name)) {
+        throw new OperatorError(
+          `The configuration names a workspace "${record.name}", and a disposable one has that name. Choose another name, or take it out until \`berth workspace delete ${record.name}\` has run.`,
+        );
+      }
+      const inherited = inheritedSettings(record, settings);
+      if (JSON.stringify(inherited) !== JSON.stringify(record.settings))
+        this.records.update(record.id, { settings: inherited });
+      this.admit(record);
     }
   }
 
@@ -36,11 +57,23 @@ export class Workspaces {
     return this.all().find((workspace) => workspace.id === id);
   }
 
-  isVisibleTo(_member: Member, _workspace: Workspace): boolean {
-    return true;
+  isNameTaken(name: string): boolean {
+    return this.byName.has(name);
   }
 
-  /** A workspace that the member may not see is not found, just like one that does not exist. */
+  isVisibleTo(member: Member, workspace: Workspace): boolean {
+    if (this.byName.get(workspace.name) !== workspace) return false;
+    if (hasRole(member, 'owner')) return true;
+    const { disposable, settings } = workspace.definition;
+    if (disposable) return this.records.includes(workspace.id, member.id);
+    return settings.members?.includes(member.name.toLowerCase()) ?? true;
+  }
+
+  visibleTo(member: Member): Workspace[] {
+    return this.all().filter((workspace) => this.isVisibleTo(member, workspace));
+  }
+
+  /** To look at. A workspace that the member may not see is not found, just like one that does not exist. */
   get(member: Member, name: string): Workspace {
     const workspace = this.byName.get(name.trim().toLowerCase());
     if (workspace && this.isVisibleTo(member, workspace)) return workspace;
@@ -48,6 +81,27 @@ export class Workspaces {
       'E_NOT_FOUND',
       `There is no workspace "${name.slice(0, 60)}" for you. list_workspaces shows yours.`,
     );
+  }
+
+  /** To work in: change its files, run or stop something in it. */
+  getToChange(member: Member, name: string): Workspace {
+    const workspace = this.get(member, name);
+    if (hasRole(member, 'member')) return workspace;
+    throw new BerthError('E_DENIED', 'A viewer cannot change a workspace. An owner can give you the member role.');
+  }
+
+  /** To decide about: share or delete it. That is for its creator and for owners. */
+  getToManage(member: Member, name: string): Workspace {
+    const workspace = this.getToChange(member, name);
+    if (this.mayManage(member, workspace.id)) return workspace;
+    throw new BerthError(
+      'E_DENIED',
+      `Only an owner or the creator of "${workspace.name}" can do this. Ask one of them.`,
+    );
+  }
+
+  mayManage(member: Member, id: string): boolean {
+    return hasRole(member, 'owner') || (hasRole(member, 'member') && this.records.find(id)?.creatorId === member.id);
   }
 
   /** The workspace that an agent's call is for. */
@@ -60,11 +114,30 @@ export class Workspaces {
     );
   }
 
+  /** Makes a stored workspace reachable. */
+  admit(record: WorkspaceRecord): Workspace {
+    return this.add(disposableWorkspace(record, this.settings));
+  }
+
+  /** Makes a workspace unreachable at once, and resolves when it has stopped. */
+  dismiss(workspace: Workspace): Promise<void> {
+    if (this.byName.get(workspace.name) === workspace) this.byName.delete(workspace.name);
+    return workspace.retire();
+  }
+
   /** Returns the names of those left running, because processes run in them. */
   async close(): Promise<string[]> {
     const names = await Promise.all(
       this.all().map(async (each) => ((await each.release().catch(() => true)) ? [each.name] : [])),
     );
     return names.flat();
+  }
+
+  private add(definition: WorkspaceDefinition): Workspace {
+    const { runtime, hooks, log } = this;
+    const spec = sandboxSpec(this.settings.BERTH_DATA_DIR, definition);
+    const workspace = new Workspace(definition, spec, { runtime, hooks, log });
+    this.byName.set(definition.name, workspace);
+    return workspace;
   }
 }

@@ -1,0 +1,116 @@
+import { BerthError } from '../../sandbox-image/protocol/errors.ts';
+import type { Member } from '../auth/caller.ts';
+import type { Database, Statement } from '../store/database.ts';
+import type { SandboxSettings } from './settings.ts';
+
+/** Each state is stored before the work that it stands for, so that a start after a crash knows what to finish. */
+export type RecordState = 'creating' | 'ready' | 'deleted' | 'purging';
+
+/** What is stored of a disposable workspace. */
+export interface WorkspaceRecord {
+  id: string;
+  name: string;
+  state: RecordState;
+  /** Null once that member is removed. */
+  creatorId: string | null;
+  /** Its settings follow this template, or else the named workspace that it was forked from. */
+  template: string | null;
+  namedParent: string | null;
+  /** Those settings as last seen, which go on applying if the configuration drops their origin. */
+  settings: SandboxSettings;
+  /** Where its files came from, in words. */
+  source: string | null;
+  createdAt: number;
+  expiresAt: number;
+  deletedAt: number | null;
+}
+
+type Row = Omit<WorkspaceRecord, 'settings'> & { settings: string };
+
+const SELECT = `
+  SELECT id, name, state, creator_id AS creatorId, template, named_parent AS namedParent, settings, source,
+    created_at AS createdAt, expires_at AS expiresAt, deleted_at AS deletedAt FROM workspaces`;
+
+const toRecord = (row: Row): WorkspaceRecord => ({ ...row, settings: JSON.parse(row.settings) });
+
+export class WorkspaceRecords {
+  private readonly findMembership: Statement<[{ id: string; memberId: string }]>;
+
+  constructor(private readonly database: Database) {
+    this.findMembership = database.prepare(`
+      SELECT 1 FROM workspaces WHERE id = @id AND creator_id = @memberId
+      UNION ALL SELECT 1 FROM workspace_members WHERE workspace_id = @id AND member_id = @memberId`);
+  }
+
+  /** Oldest first. */
+  inState(...states: RecordState[]): WorkspaceRecord[] {
+    return this.database
+      .prepare<[string], Row>(`${SELECT} WHERE state IN (SELECT value FROM json_each(?)) ORDER BY rowid`)
+      .all(JSON.stringify(states))
+      .map(toRecord);
+  }
+
+  find(id: string): WorkspaceRecord | undefined {
+    const row = this.database.prepare<[string], Row>(`${SELECT} WHERE id = ?`).get(id);
+    return row && toRecord(row);
+  }
+
+  insert(record: WorkspaceRecord): void {
+    this.database
+      .prepare(`INSERT INTO workspaces VALUES
+        (@id, @name, @state, @creatorId, @template, @namedParent, @settings, @source, @createdAt, @expiresAt, @deletedAt)`)
+      .run({ ...record, settings: JSON.stringify(record.settings) });
+  }
+
+  update(id: string, changes: Partial<WorkspaceRecord>): WorkspaceRecord {
+    const record = { ...(this.find(id) as WorkspaceRecord), ...changes };
+    this.database
+      .prepare(`UPDATE workspaces SET name = @name, state = @state, settings = @settings, expires_at = @expiresAt,
+        deleted_at = @deletedAt WHERE id = @id`)
+      .run({ ...record, settings: JSON.stringify(record.settings) });
+    return record;
+  }
+
+  remove(id: string): void {
+    this.database.transaction(() => {
+      this.database.prepare('DELETE FROM workspace_disk_use WHERE workspace_id = ?').run(id);
+      this.database.prepare('DELETE FROM workspaces WHERE id = ?').run(id);
+    })();
+  }
+
+  /** Whether the member created it or has had it shared. */
+  includes(id: string, memberId: string): boolean {
+    return this.findMembership.get({ id, memberId }) !== undefined;
+  }
+
+  sharedWith(id: string): string[] {
+    return this.database
+      .prepare<[string], string>(
+        'SELECT name FROM workspace_members JOIN members ON id = member_id WHERE workspace_id = ? ORDER BY name',
+      )
+      .pluck()
+      .all(id);
+  }
+
+  /** Replaces the list. */
+  share(id: string, members: Member[]): void {
+    this.database.transaction(() => {
+      this.database.prepare('DELETE FROM workspace_members WHERE workspace_id = ?').run(id);
+      const insert = this.database.prepare('INSERT OR IGNORE INTO workspace_members VALUES (?, ?)');
+      for (const member of members) insert.run(id, member.id);
+    })();
+  }
+
+  memberById(id: string | null): Member | undefined {
+    return this.database.prepare<[string | null], Member>('SELECT id, name, role FROM members WHERE id = ?').get(id);
+  }
+
+  membersNamed(names: string[]): Member[] {
+    const find = this.database.prepare<[string], Member>('SELECT id, name, role FROM members WHERE name = ?');
+    return names.map((name) => {
+      const member = find.get(name.trim());
+      if (member) return member;
+      throw new BerthError('E_NOT_FOUND', `There is no member "${name.slice(0, 60)}". Check the name with an owner.`);
+    });
+  }
+}
