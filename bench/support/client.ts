@@ -1,0 +1,59 @@
+import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+
+export interface CallResult<Data = Record<string, unknown>> {
+  content: { type: string; text?: string }[];
+  structuredContent: Data;
+  isError?: boolean;
+}
+
+/** Calls a tool, and throws if the result is an error. */
+export type CallTool = <Data = Record<string, unknown>>(name: string, args?: object) => Promise<CallResult<Data>>;
+
+export type Exchange = (message: { jsonrpc: '2.0'; id?: number; method: string; params?: object }) => Promise<unknown>;
+
+const REVISION = '2025-06-18';
+
+/** The least that a client can do, so that a figure is the server's and not a client library's. */
+export async function openSession(exchange: Exchange): Promise<CallTool> {
+  let id = 0;
+  const params = { protocolVersion: REVISION, capabilities: {}, clientInfo: { name: 'berth-bench', version: '1' } };
+  await exchange({ jsonrpc: '2.0', id: id++, method: 'initialize', params });
+  await exchange({ jsonrpc: '2.0', method: 'notifications/initialized' });
+  return async <Data>(name: string, args: object = {}) => {
+    const reply = await exchange({ jsonrpc: '2.0', id: id++, method: 'tools/call', params: { name, arguments: args } });
+    const { result } = reply as { result?: CallResult<Data> };
+    if (!result || result.isError) throw new Error(`${name} failed: ${JSON.stringify(reply).slice(0, 500)}`);
+    return result;
+  };
+}
+
+/** One kept-alive connection for each call in flight. */
+export function connectOverHttp(url: string, token: string): Promise<CallTool> {
+  const { hostname, port, pathname } = new URL(url);
+  const agent = new Agent({ keepAlive: true, timeout: 120_000 });
+  const headers: OutgoingHttpHeaders = {
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'mcp-protocol-version': REVISION,
+  };
+  function read(response: IncomingMessage, body: string): unknown {
+    const session = response.headers['mcp-session-id'];
+    if (session) headers['mcp-session-id'] = session;
+    const isEventStream = response.headers['content-type']?.startsWith('text/event-stream');
+    const json = isEventStream ? /^data: (\{.*)$/m.exec(body)?.[1] : body;
+    return response.statusCode === 200 && json ? JSON.parse(json) : body;
+  }
+  return openSession(
+    (message) =>
+      new Promise((resolve, reject) => {
+        request({ hostname, port, path: pathname, method: 'POST', agent, headers }, (response) => {
+          let body = '';
+          response.setEncoding('utf8').on('data', (chunk) => (body += chunk));
+          response.on('error', reject).on('end', () => resolve(read(response, body)));
+        })
+          .on('error', reject)
+          .end(JSON.stringify(message));
+      }),
+  );
+}
