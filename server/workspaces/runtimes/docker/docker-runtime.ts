@@ -6,13 +6,22 @@ import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { SANDBOX } from '../../../../sandbox-image/protocol/layout.ts';
 import { contains } from '../../definition.ts';
 import type { Bundle } from '../bundle.ts';
-import type { Runtime, RuntimeDescription, Sandbox, SandboxJob, SandboxJobResult, SandboxSpec } from '../runtime.ts';
+import type {
+  Runtime,
+  RuntimeDescription,
+  Sandbox,
+  SandboxJob,
+  SandboxJobResult,
+  SandboxSpec,
+  SandboxUsage,
+} from '../runtime.ts';
 import { bind, LABELS, workspaceContainer } from './containers.ts';
 import { type Engine, ignoreStatus } from './engine.ts';
 import { type Host, learnHost } from './host.ts';
 import { ensureImage, localImageId } from './images.ts';
 import { runJob } from './jobs.ts';
 import { openRelay } from './relay.ts';
+import { usageOf } from './usage.ts';
 import { operatorIn, UNPRIVILEGED, type User, writeAccounts } from './user.ts';
 
 export interface DockerOptions {
@@ -112,6 +121,18 @@ export class DockerRuntime implements Runtime {
     const label = [`${LABELS.installation}=${this.options.installationId}`, LABELS.workspace];
     const containers = await this.engine.ask((docker) => docker.listContainers({ filters: { label } }));
     return containers.map(({ Labels }) => Labels[LABELS.workspace] as string);
+  }
+
+  async usage(): Promise<Map<string, SandboxUsage>> {
+    const usage = new Map<string, SandboxUsage>();
+    const measure = async (id: string): Promise<void> => {
+      const stats = await this.engine.find((docker) =>
+        docker.getContainer(this.nameOf({ id })).stats({ stream: false, 'one-shot': true }),
+      );
+      if (stats) usage.set(id, usageOf(stats));
+    };
+    await Promise.all((await this.running()).map(measure));
+    return usage;
   }
 
   async runJob(job: SandboxJob): Promise<SandboxJobResult> {
