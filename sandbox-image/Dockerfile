@@ -11,7 +11,7 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/*
 
 # The language server drives tsserver, which TypeScript 7 no longer has.
-RUN npm install --global --cache /tmp/npm typescript@6.0.3 typescript-language-server@6.1.0 pyright@1.1.414 \
+RUN npm install --global --cache /tmp/npm typescript@5.9.3 typescript-language-server@6.1.0 pyright@1.1.414 \
   && rm -rf /tmp/npm
 
 RUN usermod --login berth --home /home/berth node \

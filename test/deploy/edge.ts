@@ -26,6 +26,8 @@ export async function startCaddy(serverUrl: string, sites: 'private' | 'public')
     HOME: home,
     SITES: sites,
     SERVER_HOST: '127.0.0.1',
+    // Caddy applies a server's options only if they name the address that it binds.
+    BIND_HOST: '127.0.0.1',
     BERTH_PORT: new URL(serverUrl).port,
     ...Object.fromEntries(
       Object.entries({ ...ports, health }).map(([name, port]) => [`${name.toUpperCase()}_PORT`, `${port}`]),
