@@ -1,0 +1,130 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { alike, type Peer, peersFromNpm, SMALL_FILE, SMALL_TEXT } from './peers.ts';
+import { type RunningBerth, withBerth } from './support/berth.ts';
+import { run, startBareRoute } from './support/floors.ts';
+import { ms, type Row, times } from './support/report.ts';
+import { interleave, type Work } from './support/timing.ts';
+
+const CLIENTS = 32;
+const BURST_MS = 2000;
+const BURSTS = 3;
+
+export interface CallOptions {
+  /** A server given by URL, against which the relative goals are set. */
+  rival?: Peer;
+  npmPeers: boolean;
+}
+
+type Figures = Record<string, number>;
+
+/** The cost of one call, and how many go through at once. */
+export function measureCalls({ rival, npmPeers }: CallOptions): Promise<Row[]> {
+  return withBerth({}, async (berth) => {
+    const peerFolder = join(berth.server.dir, 'peers');
+    mkdirSync(peerFolder);
+    for (const folder of [berth.files, peerFolder]) writeFileSync(join(folder, SMALL_FILE), SMALL_TEXT);
+    const bare = await startBareRoute();
+    const peers = npmPeers ? await peersFromNpm(peerFolder) : [];
+    const servers = [alike('Berth', berth.call), ...peers, ...(rival ? [rival] : [])];
+    const reads = { 'bare Fastify': () => bare.call('none'), ...worksOf(servers, 'read') };
+    try {
+      return [
+        ...readRows(await interleave(reads, { rounds: 20, runs: 50, warmUp: 20 }), rival),
+        await officialClientRow(berth),
+        ...throughputRows(await callsASecond(reads), rival),
+        ...commandRows(await commandTimes(servers), rival),
+      ];
+    } finally {
+      for (const each of [bare, ...peers]) each.stop?.();
+    }
+  });
+}
+
+function worksOf(servers: Peer[], job: 'read' | 'command'): Record<string, Work> {
+  return Object.fromEntries(servers.flatMap((server) => (server[job] ? [[server.name, server[job]]] : [])));
+}
+
+function commandTimes(servers: Peer[]): Promise<Figures> {
+  const contenders = { 'direct spawn': () => run('/bin/bash', ['-c', 'true']), ...worksOf(servers, 'command') };
+  return interleave(contenders, { rounds: 15, runs: 20, warmUp: 5 });
+}
+
+async function callsASecond(contenders: Record<string, Work>): Promise<Figures> {
+  const rates: Figures = {};
+  for (let burst = 0; burst < BURSTS; burst++) {
+    for (const [name, work] of Object.entries(contenders)) {
+      const start = performance.now();
+      let calls = 0;
+      const client = async (): Promise<void> => {
+        for (; performance.now() - start < BURST_MS; calls++) await work();
+      };
+      await Promise.all(Array.from({ length: CLIENTS }, client));
+      rates[name] = (rates[name] ?? 0) + (calls * 1000) / (performance.now() - start) / BURSTS;
+    }
+  }
+  return rates;
+}
+
+function besides({ Berth: _own, ...others }: Figures, format: (value: number) => string): string {
+  return Object.entries(others)
+    .map(([name, value]) => `${name} ${format(value)}`)
+    .join('; ');
+}
+
+const figureOf = (figures: Figures, name: string): number => figures[name] ?? Number.NaN;
+
+function against(
+  rival: Peer | undefined,
+  work: string,
+  figures: Figures,
+  goal: string,
+  meets: (ratio: number) => boolean,
+): Row[] {
+  if (!rival) return [];
+  const ratio = figureOf(figures, 'Berth') / figureOf(figures, rival.name);
+  return [{ work: `${work}, against ${rival.name}`, figure: times(ratio), goal, met: meets(ratio) }];
+}
+
+function readRows(figures: Figures, rival?: Peer): Row[] {
+  const own = figureOf(figures, 'Berth');
+  return [
+    { work: 'small read', figure: ms(own), beside: besides(figures, ms), goal: '≤ 1.5 ms', met: own <= 1.5 },
+    ...against(rival, 'small read', figures, '≤ 0.20×', (ratio) => ratio <= 1 / 5),
+  ];
+}
+
+function throughputRows(figures: Figures, rival?: Peer): Row[] {
+  const work = `small reads from ${CLIENTS} clients`;
+  const rate = (value: number): string => `${value.toFixed(0)}/s`;
+  return [
+    { work, figure: rate(figureOf(figures, 'Berth')), beside: besides(figures, rate) },
+    ...against(rival, work, figures, '≥ 20×', (ratio) => ratio >= 20),
+  ];
+}
+
+function commandRows(figures: Figures, rival?: Peer): Row[] {
+  const own = figureOf(figures, 'Berth');
+  const over = own - figureOf(figures, 'direct spawn');
+  return [
+    {
+      work: '`true`',
+      figure: `${ms(own)}, ${ms(over)} over a spawn`,
+      beside: besides(figures, ms),
+      goal: '≤ 1.5 ms over',
+      met: over <= 1.5,
+    },
+    ...against(rival, '`true`', figures, '≤ 0.33×', (ratio) => ratio <= 1 / 3),
+  ];
+}
+
+async function officialClientRow({ server }: RunningBerth): Promise<Row> {
+  const client = new Client({ name: 'berth-bench', version: '1' });
+  const requestInit = { headers: { authorization: `Bearer ${server.token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit }));
+  const read: Work = () => client.callTool({ name: 'read_text_file', arguments: { path: SMALL_FILE } });
+  const figures = await interleave({ read }, { rounds: 1000, warmUp: 1000 });
+  await client.close();
+  return { work: "small read, with the official client's own time", figure: ms(figures.read) };
+}

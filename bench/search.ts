@@ -1,0 +1,47 @@
+import { strictEqual } from 'node:assert';
+import { rgPath } from '@vscode/ripgrep';
+import { withBerth } from './support/berth.ts';
+import { run } from './support/floors.ts';
+import { ms, type Row, times } from './support/report.ts';
+import { interleave } from './support/timing.ts';
+import { makeTree, NEEDLE, NEEDLE_FILES } from './support/tree.ts';
+
+const GOAL = 1.2;
+const GLOB = '**/*.spec.ts';
+
+export async function measureSearch(): Promise<Row[]> {
+  return [...(await onTreeOf(20_000, 60)), ...(await onTreeOf(200_000, 12))];
+}
+
+function onTreeOf(size: number, rounds: number): Promise<Row[]> {
+  return withBerth({}, async ({ call, files }) => {
+    makeTree(files, size);
+    await run('sync', []);
+
+    async function compare(tool: string, pattern: string, field: string, flags: string[]): Promise<Row> {
+      const { berth, bare } = await interleave(
+        {
+          berth: async () => {
+            const { structuredContent } = await call<Record<string, unknown[]>>(tool, { pattern });
+            strictEqual(structuredContent[field]?.length, NEEDLE_FILES);
+          },
+          bare: async () =>
+            strictEqual((await run(rgPath, [...flags, './'], files)).split('\n').length - 1, NEEDLE_FILES),
+        },
+        { rounds, warmUp: rounds / 4 },
+      );
+      return {
+        work: `\`${tool}\`, ${size.toLocaleString('en')} files`,
+        figure: `${ms(berth)}, ${times(berth / bare)}`,
+        beside: `bare ripgrep ${ms(bare)}`,
+        goal: `≤ ${GOAL}×`,
+        met: berth / bare <= GOAL,
+      };
+    }
+
+    return [
+      await compare('search_text', NEEDLE, 'matches', ['--line-number', NEEDLE]),
+      await compare('glob_files', GLOB, 'files', ['--files', '--glob', GLOB]),
+    ];
+  });
+}
