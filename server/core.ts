@@ -5,7 +5,10 @@ import type { Logger } from 'pino';
 import { auditFolder } from './audit/files.ts';
 import { AuditLog } from './audit/log.ts';
 import { Masks } from './audit/masks.ts';
+import type { Member } from './auth/caller.ts';
 import { Credentials } from './auth/credentials.ts';
+import { Members } from './auth/people/members.ts';
+import { Sessions } from './auth/people/sessions.ts';
 import { Tokens } from './auth/tokens.ts';
 import { Catalog } from './calls/catalog.ts';
 import { Dispatcher } from './calls/dispatcher.ts';
@@ -21,6 +24,8 @@ import { Workspaces } from './workspaces/workspaces.ts';
 interface Events {
   /** A credential was revoked or narrowed, or a workspace unshared: whatever holds a stream open checks its holder again. */
   accessChanged: [];
+  /** Their row is gone already, with whatever cascades from it. */
+  memberRemoved: [Member];
 }
 
 /** What every feature builds on. */
@@ -34,6 +39,8 @@ export interface Core {
   audit: AuditLog;
   masks: Masks;
   addresses: Addresses;
+  members: Members;
+  sessions: Sessions;
   tokens: Tokens;
   credentials: Credentials;
   workspaces: Workspaces;
@@ -58,8 +65,10 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
   const masks = new Masks();
   const events = new EventEmitter<Events>().setMaxListeners(0);
   const addresses = new Addresses(settings);
+  const members = new Members(database);
+  const sessions = new Sessions(database, addresses);
   const tokens = new Tokens(database);
-  const credentials = new Credentials(tokens);
+  const credentials = new Credentials(settings, tokens, sessions);
   const workspaces = new Workspaces(settings, database, await selectRuntime(settings, installationId, log), log);
   const catalog = new Catalog();
   const tasks = new Tasks(database, log);
@@ -82,6 +91,8 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
     audit,
     masks,
     addresses,
+    members,
+    sessions,
     tokens,
     credentials,
     workspaces,

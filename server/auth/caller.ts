@@ -3,6 +3,9 @@ import type { ToolGroup } from '../tools/tool.ts';
 export const ROLES = ['viewer', 'member', 'owner'] as const;
 export type Role = (typeof ROLES)[number];
 
+/** The member that every installation starts with. */
+export const OWNER_ID = 'owner';
+
 export interface Member {
   id: string;
   name: string;

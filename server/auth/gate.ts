@@ -6,6 +6,8 @@ import { Refusal } from '../http/refusal.ts';
 import { hashSecret, matchesHash } from '../store/ids.ts';
 import { type Caller, hasRole, type Member, type Role } from './caller.ts';
 import { OPERATOR, presentedToken, STDIO_CALLER } from './credentials.ts';
+import { MINUTE_MS } from './lifetimes.ts';
+import { onlyReads, signInPath } from './people/sessions.ts';
 
 /** Who may use a route: anyone, an agent, or a person with at least this role. */
 export type Access = 'public' | 'agent' | Role;
@@ -30,9 +32,12 @@ declare module 'fastify' {
   }
 }
 
-const MINUTE_MS = 60_000;
 const FAILURES_A_MINUTE = 10;
 const FAILURE_DELAY_MS = 1000;
+
+function isPageVisit({ raw, headers }: FastifyRequest): boolean {
+  return onlyReads(raw) && !presentedToken(raw) && headers.accept?.includes('text/html') === true;
+}
 
 /** Checks every request before its body is read. */
 export async function registerGate(
@@ -57,7 +62,7 @@ export async function registerGate(
   }
 
   /** Only wrong tokens are counted and slowed, so a valid one works from the same address throughout. */
-  async function refuseUnknown(request: FastifyRequest, message: string): Promise<never> {
+  async function refuseUnknown(request: FastifyRequest, message: string, challenge: string): Promise<never> {
     const count = presentedToken(request.raw) ? await countFailure(request) : undefined;
     if (count && !count.isAllowed && count.isExceeded) {
       await delay(FAILURE_DELAY_MS);
@@ -65,7 +70,7 @@ export async function registerGate(
         'retry-after': String(count.ttlInSeconds),
       });
     }
-    throw new Refusal(401, 'E_DENIED', message, { 'www-authenticate': credentials.challenge(request.raw) });
+    throw new Refusal(401, 'E_DENIED', message, { 'www-authenticate': challenge });
   }
 
   function checkArrival({ headers }: FastifyRequest, access: Access): void {
@@ -105,7 +110,7 @@ export async function registerGate(
     if (open) throw new Error(`${open.method} ${open.url} does not say who may use it`);
   });
 
-  app.addHook('onRequest', async (request) => {
+  app.addHook('onRequest', async (request, reply) => {
     // Only the not-found handler has no access of its own.
     const { access = 'public', internal } = request.routeOptions.config;
     const isOperator = controlSockets.has(request.raw.socket);
@@ -114,15 +119,13 @@ export async function registerGate(
     if (access === 'agent') {
       request.caller =
         (isOperator ? STDIO_CALLER : await credentials.agent(request.raw)) ??
-        (await refuseUnknown(
-          request,
-          'A valid token is needed, as "Authorization: Bearer <token>" or "x-api-key: <token>".',
-        ));
+        (await refuseUnknown(request, credentials.adviceForAgent(request.raw), credentials.challenge(request.raw)));
       return countCall(request);
     }
-    request.member =
-      (isOperator ? OPERATOR : await credentials.person(request.raw)) ??
-      (await refuseUnknown(request, "Sign in, or send an admin token. An agent's token does not work here."));
+    const member = isOperator ? OPERATOR : await credentials.person(request.raw);
+    if (!member && isPageVisit(request))
+      return reply.header('cache-control', 'no-store').redirect(signInPath(request.url), 303);
+    request.member = member ?? (await refuseUnknown(request, credentials.adviceForPerson(request.raw), 'Bearer'));
     if (!hasRole(request.member, access))
       throw new Refusal(403, 'E_DENIED', `This needs the ${access} role. Ask an owner.`);
   });

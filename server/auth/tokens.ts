@@ -1,22 +1,33 @@
 import type { Database, Statement } from '../store/database.ts';
-import { hashSecret, matchesHash, newId, newSecret } from '../store/ids.ts';
-import type { Caller, Role, Scope } from './caller.ts';
+import { hashSecret, newId, newSecret } from '../store/ids.ts';
+import { type Caller, OWNER_ID, type Role, type Scope } from './caller.ts';
+import { MINUTE_MS } from './lifetimes.ts';
 
-/** An `agent` token works on the MCP routes only, an `admin` token on the API only. */
-export type TokenKind = 'agent' | 'admin';
+/**
+ * An `agent` token works on the MCP routes only, an `admin` token on the API only. A `grant` is what a member allowed an
+ * OAuth client: it has no secret of its own, and the client's short-lived tokens point to it.
+ */
+export const TOKEN_KINDS = ['agent', 'admin', 'grant'] as const;
+export type TokenKind = (typeof TOKEN_KINDS)[number];
 
-export const OWNER_ID = 'owner';
 /** The row that mirrors `BERTH_TOKEN`. */
 const SETTING_TOKEN_ID = 'tok_setting';
 
-interface LiveToken {
+export interface TokenRecord {
   id: string;
   name: string;
+  kind: TokenKind;
   hash: Buffer;
+  /** A `Scope` as JSON. */
   scope: string;
   memberId: string;
   memberName: string;
   role: Role;
+  redirectHost: string | null;
+  createdAt: number;
+  expiresAt: number | null;
+  revokedAt: number | null;
+  usedAt: number | null;
 }
 
 export interface NewToken {
@@ -24,35 +35,88 @@ export interface NewToken {
   name: string;
   kind: TokenKind;
   scope?: Scope;
-  expiresAt?: number;
+  expiresAt?: number | null;
+  redirectHost?: string;
+}
+
+const SELECT = `
+  SELECT tokens.id, tokens.name, kind, hash, scope, members.id AS memberId, members.name AS memberName, role,
+    redirect_host AS redirectHost, tokens.created_at AS createdAt, expires_at AS expiresAt, revoked_at AS revokedAt,
+    used_at AS usedAt
+  FROM tokens JOIN members ON members.id = member_id`;
+
+export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'expired' | 'revoked' {
+  if (revokedAt !== null) return 'revoked';
+  return expiresAt !== null && expiresAt <= Date.now() ? 'expired' : 'active';
+}
+
+function callerOf({ id, name, scope, memberId, memberName, role }: TokenRecord): Caller {
+  return { id, name, member: { id: memberId, name: memberName, role }, scope: JSON.parse(scope) };
 }
 
 export class Tokens {
-  private readonly findLive: Statement<[Buffer, TokenKind, number], LiveToken>;
+  private readonly findByHash: Statement<[Buffer, TokenKind], TokenRecord>;
+  private readonly findById: Statement<[string], TokenRecord>;
 
   constructor(private readonly database: Database) {
-    this.findLive = database.prepare(`
-      SELECT tokens.id, tokens.name, hash, scope, members.id AS memberId, members.name AS memberName, role
-      FROM tokens JOIN members ON members.id = member_id
-      WHERE hash = ? AND kind = ? AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > ?)`);
+    this.findByHash = database.prepare(`${SELECT} WHERE hash = ? AND kind = ?`);
+    this.findById = database.prepare(`${SELECT} WHERE tokens.id = ?`);
   }
 
-  identify(secret: string, kind: TokenKind): Caller | undefined {
-    const token = this.findLive.get(hashSecret(secret), kind, Date.now());
-    if (!token || !matchesHash(secret, token.hash)) return undefined;
-    const member = { id: token.memberId, name: token.memberName, role: token.role };
-    return { id: token.id, name: token.name, member, scope: JSON.parse(token.scope) };
+  /** The lookup is by hash, so its timing tells nothing about a secret. */
+  identify(secret: string, kind: 'agent' | 'admin'): Caller | undefined {
+    return this.use(this.findByHash.get(hashSecret(secret), kind));
+  }
+
+  identifyGrant(id: string): Caller | undefined {
+    return this.use(this.findById.get(id));
+  }
+
+  /** The holder of a token or grant as they are now, unless it has ended. */
+  current(id: string): Caller | undefined {
+    const token = this.findById.get(id);
+    return token && statusOf(token) === 'active' ? callerOf(token) : undefined;
+  }
+
+  byId(id: string): TokenRecord | undefined {
+    return this.findById.get(id);
+  }
+
+  all(): TokenRecord[] {
+    return this.database.prepare<[], TokenRecord>(`${SELECT} ORDER BY tokens.created_at`).all();
   }
 
   create(token: NewToken): { id: string; secret: string } {
-    const made = { id: newId('tok'), secret: newSecret('berth') };
+    const made = { id: newId(token.kind === 'grant' ? 'grant' : 'tok'), secret: newSecret('berth') };
     this.insert(made.id, made.secret, token);
     return made;
   }
 
+  /** A new secret under the same id, so that the holder's tasks and receipts stay its own. */
+  rotate(id: string): string {
+    const secret = newSecret('berth');
+    this.database.prepare('UPDATE tokens SET hash = ?, used_at = NULL WHERE id = ?').run(hashSecret(secret), id);
+    return secret;
+  }
+
+  change(id: string, name: string, scope: Scope): void {
+    this.database.prepare('UPDATE tokens SET name = ?, scope = ? WHERE id = ?').run(name, JSON.stringify(scope), id);
+  }
+
+  setExpiry(id: string, expiresAt: number | null): void {
+    this.database.prepare('UPDATE tokens SET expires_at = ? WHERE id = ?').run(expiresAt, id);
+  }
+
+  revoke(id: string): void {
+    this.database.prepare('UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL').run(Date.now(), id);
+  }
+
   /** Makes the stored tokens agree with `BERTH_TOKEN`. */
   adoptSetting(secret: string | undefined): void {
-    // A token that is known already keeps its row, and so stays revoked if it was.
+    // A revoked value keeps a row of its own for good, and so stays revoked whenever it is set again.
+    this.database
+      .prepare('UPDATE tokens SET id = ? WHERE id = ? AND revoked_at IS NOT NULL')
+      .run(newId('tok'), SETTING_TOKEN_ID);
     const hash = secret ? hashSecret(secret) : null;
     this.database.prepare('DELETE FROM tokens WHERE id = ? AND hash IS NOT ?').run(SETTING_TOKEN_ID, hash);
     if (secret && !this.database.prepare('SELECT 1 FROM tokens WHERE hash = ?').get(hash)) {
@@ -66,11 +130,27 @@ export class Tokens {
     return this.create({ memberId: OWNER_ID, name: 'first', kind: 'agent' }).secret;
   }
 
-  private insert(id: string, secret: string, { memberId, name, kind, scope = {}, expiresAt }: NewToken): void {
+  private use(token: TokenRecord | undefined): Caller | undefined {
+    if (!token || statusOf(token) !== 'active') return undefined;
+    if (Date.now() - (token.usedAt ?? 0) > MINUTE_MS) this.noteUse(token.id);
+    return callerOf(token);
+  }
+
+  private noteUse(id: string): void {
+    try {
+      this.database.prepare('UPDATE tokens SET used_at = ? WHERE id = ?').run(Date.now(), id);
+    } catch {
+      // A full disk must not lock out the agent that could clear it.
+    }
+  }
+
+  private insert(id: string, secret: string, token: NewToken): void {
+    const { memberId, name, kind, scope = {}, expiresAt = null, redirectHost = null } = token;
     this.database
       .prepare(
-        'INSERT INTO tokens (id, member_id, name, kind, hash, scope, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
+        `INSERT INTO tokens (id, member_id, name, kind, hash, scope, created_at, expires_at, redirect_host)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       )
-      .run(id, memberId, name, kind, hashSecret(secret), JSON.stringify(scope), Date.now(), expiresAt ?? null);
+      .run(id, memberId, name, kind, hashSecret(secret), JSON.stringify(scope), Date.now(), expiresAt, redirectHost);
   }
 }
