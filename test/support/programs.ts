@@ -13,7 +13,7 @@ export function needs(...programs: string[]) {
       name,
       (context) => {
         if (missing.length > 0 && process.env.CI) throw new Error(`.ci/run must install ${missing.join(', ')}`);
-        context.skip(missing.length > 0, `needs ${missing.join(', ')}`);
+        context.skip(missing.length > 0, `needs the program ${missing.join(', ')}`);
         return body(context);
       },
       timeout,

@@ -15,7 +15,6 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { rgPath } from '@vscode/ripgrep';
 import { DAEMON_EXECUTABLE } from '../../../sandbox-image/protocol/layout.ts';
 import { UNBUNDLED_PACKAGES } from './bundle-packages.ts';
@@ -35,8 +34,7 @@ export function bundlesFolder(dataDir: string): string {
 
 /** A container needs its own copy of Node. A local sandbox sees the host's, whose libraries may be found relative to it. */
 export function installBundle(dataDir: string, node: 'copy' | 'link'): Bundle {
-  // The server runs from dist/server.
-  const built = fileURLToPath(new URL('../daemon', import.meta.url));
+  const built = dirname(createRequire(import.meta.url).resolve('#dist/daemon/package.json'));
   const { build } = JSON.parse(readFileSync(join(built, 'package.json'), 'utf8'));
   const version = `${build}-${process.version}-${node}`;
   const dir = join(bundlesFolder(dataDir), version);

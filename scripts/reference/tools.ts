@@ -1,0 +1,87 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { JsonSchema } from '../../server/calls/arguments.ts';
+import type { CatalogEntry } from '../../server/calls/catalog.ts';
+import { createLogger } from '../../server/cli/logger.ts';
+import { openInstance } from '../../server/instance.ts';
+import { sectionsSchema, variablesSchema } from '../../server/settings/schema.ts';
+import { type Annotations, TOOL_GROUPS } from '../../server/tools/tool.ts';
+import { code, page } from './markdown.ts';
+
+const COMMON_ARGUMENTS = ['workspace', 'request_id'];
+
+const RULES = `- A tool that works in a workspace also takes \`workspace\`, a name. Without it, the connection's own is used.
+- A tool that is not read-only also takes \`request_id\`. The same id with the same input returns the first result and
+  does not run again; with other input it is \`E_CONFLICT\`.
+- \`?\` marks an optional argument, for which \`null\` means absent. A number, boolean, array or object may be sent as a string.
+- A result has a text block and \`structuredContent\`, each enough alone. What is cut is said, with how to get the rest.
+- An error sets \`isError\` and has \`{code, message}\`. A command that exits non-zero is a result, not an error.`;
+
+export async function toolReference(): Promise<string> {
+  const entries = await allTools();
+  const groups = TOOL_GROUPS.flatMap((group) => [
+    `## Group ${code(group)}`,
+    ...entries.filter(({ tool }) => tool.group === group).flatMap(describeTool),
+  ]);
+  return page('# Tools', RULES, ...groups);
+}
+
+async function allTools(): Promise<CatalogEntry[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'berth-docs-'));
+  const settings = {
+    ...variablesSchema.parse({ BERTH_DATA_DIR: join(folder, 'data') }),
+    ...sectionsSchema.parse({}),
+    sourceFiles: { env: join(folder, '.env'), config: join(folder, 'berth.yaml') },
+  };
+  try {
+    const instance = await openInstance(settings, createLogger('error'));
+    await instance.close();
+    return instance.core.catalog.entries;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function describeTool({ tool, arguments: { jsonSchema } }: CatalogEntry): string[] {
+  const own = fieldsOf(jsonSchema).filter(({ name }) => !(COMMON_ARGUMENTS.includes(name) && !(name in tool.input)));
+  return [
+    `### ${tool.name}`,
+    `${tool.description} *${traitsOf(tool.annotations)}.*`,
+    own
+      .map(
+        ({ label, schema }) =>
+          `- ${code(label)} ${typeOf(schema)}${schema.description ? `: ${schema.description}` : ''}`,
+      )
+      .join('\n'),
+  ];
+}
+
+function fieldsOf({
+  properties = {},
+  required = [],
+}: JsonSchema): { name: string; label: string; schema: JsonSchema }[] {
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    label: required.includes(name) ? name : `${name}?`,
+    schema,
+  }));
+}
+
+function typeOf(schema: JsonSchema): string {
+  if (schema.enum) return `one of ${schema.enum.join(', ')}`;
+  if (schema.items) return `list of ${typeOf(schema.items)}`;
+  if (!schema.properties) return schema.type ?? 'any value';
+  return code(
+    `{${fieldsOf(schema)
+      .map(({ label }) => label)
+      .join(', ')}}`,
+  );
+}
+
+function traitsOf({ readOnlyHint, destructiveHint, idempotentHint, openWorldHint }: Annotations): string {
+  const effect = readOnlyHint ? 'Read-only' : destructiveHint ? 'Destructive' : 'Additive';
+  return [effect, !readOnlyHint && idempotentHint && 'idempotent', openWorldHint && 'reaches outside']
+    .filter(Boolean)
+    .join(', ');
+}
