@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { hasRole, type Member } from '../auth/caller.ts';
 import { OperatorError } from '../operator-error.ts';
 import type { Settings } from '../settings/schema.ts';
 import type { WorkspaceRecord } from './records.ts';
@@ -21,13 +22,23 @@ export function workspacesFolder(dataDir: string): string {
   return join(dataDir, 'workspaces');
 }
 
+export function runtimeFolder(dataDir: string, id: string): string {
+  return join(workspacesFolder(dataDir), id, 'runtime');
+}
+
+/** Whether a `members` list of the configuration admits a member. No list admits all. */
+export function isListed(member: Member | undefined, members: string[] | undefined): boolean {
+  if (!members) return true;
+  return member !== undefined && (hasRole(member, 'owner') || members.includes(member.name.toLowerCase()));
+}
+
 export function sandboxSpec(dataDir: string, { id, settings }: WorkspaceDefinition): SandboxSpec {
   const folder = join(workspacesFolder(dataDir), id);
   const { memory_mb, cpus, pids } = settings.limits;
   return {
     id,
     folders: { files: settings.dir ?? join(folder, 'files'), home: join(folder, 'home'), state: join(folder, 'state') },
-    runtimeDir: join(folder, 'runtime'),
+    runtimeDir: runtimeFolder(dataDir, id),
     network: settings.network === 'full' ? 'full' : 'loopback',
     image: settings.image,
     limits: { memoryMb: memory_mb, cpus, pids },
@@ -44,14 +55,23 @@ export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] 
   );
 }
 
-/** What the configuration now says of the template or named workspace that a disposable one follows. */
-export function inheritedSettings(record: WorkspaceRecord, { templates, workspaces }: Settings): SandboxSettings {
+/**
+ * What the configuration now says of the template or named workspace that a disposable one follows. Its secrets come
+ * along only while the creator may use it, so that a fork is no way to keep them.
+ */
+export function inheritedSettings(
+  record: WorkspaceRecord,
+  creator: Member | undefined,
+  { templates, workspaces }: Settings,
+): SandboxSettings {
   const [origins, name] = record.template ? [templates, record.template] : [workspaces, record.namedParent ?? ''];
-  return Object.hasOwn(origins, name) ? sandboxPart(origins[name] as SandboxSettings) : record.settings;
+  const origin = Object.hasOwn(origins, name) ? origins[name] : undefined;
+  if (!origin) return record.settings;
+  return { ...sandboxPart(origin), ...(!isListed(creator, origin.members) && { secrets: [] }) };
 }
 
 export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
-  const own = { ...defaultWorkspaceSettings(), ...inheritedSettings(record, settings) };
+  const own = { ...defaultWorkspaceSettings(), ...record.settings };
   const network = own.network ?? settings.BERTH_NETWORK;
   return { id: record.id, name: record.name, disposable: true, settings: { ...own, network } };
 }

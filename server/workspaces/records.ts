@@ -25,6 +25,11 @@ export interface WorkspaceRecord {
   deletedAt: number | null;
 }
 
+export interface Holdings {
+  workspaces: number;
+  diskBytes: number;
+}
+
 type Row = Omit<WorkspaceRecord, 'settings'> & { settings: string };
 
 const SELECT = `
@@ -34,9 +39,15 @@ const SELECT = `
 const toRecord = (row: Row): WorkspaceRecord => ({ ...row, settings: JSON.parse(row.settings) });
 
 export class WorkspaceRecords {
+  private readonly findById: Statement<[string], Row>;
+  private readonly findExpired: Statement<[number], string>;
   private readonly findMembership: Statement<[{ id: string; memberId: string }]>;
 
   constructor(private readonly database: Database) {
+    this.findById = database.prepare(`${SELECT} WHERE id = ?`);
+    this.findExpired = database
+      .prepare<[number], string>("SELECT id FROM workspaces WHERE state = 'ready' AND expires_at <= ?")
+      .pluck();
     this.findMembership = database.prepare(`
       SELECT 1 FROM workspaces WHERE id = @id AND creator_id = @memberId
       UNION ALL SELECT 1 FROM workspace_members WHERE workspace_id = @id AND member_id = @memberId`);
@@ -51,8 +62,13 @@ export class WorkspaceRecords {
   }
 
   find(id: string): WorkspaceRecord | undefined {
-    const row = this.database.prepare<[string], Row>(`${SELECT} WHERE id = ?`).get(id);
+    const row = this.findById.get(id);
     return row && toRecord(row);
+  }
+
+  /** The ids of those whose time is up and that are not yet deleted. */
+  expired(): string[] {
+    return this.findExpired.all(Date.now());
   }
 
   insert(record: WorkspaceRecord): void {
@@ -92,25 +108,42 @@ export class WorkspaceRecords {
       .all(id);
   }
 
-  /** Replaces the list. */
-  share(id: string, members: Member[]): void {
-    this.database.transaction(() => {
-      this.database.prepare('DELETE FROM workspace_members WHERE workspace_id = ?').run(id);
-      const insert = this.database.prepare('INSERT OR IGNORE INTO workspace_members VALUES (?, ?)');
-      for (const member of members) insert.run(id, member.id);
-    })();
+  share(id: string, memberId: string): void {
+    this.database.prepare('INSERT OR IGNORE INTO workspace_members VALUES (?, ?)').run(id, memberId);
+  }
+
+  unshare(id: string, memberId: string): void {
+    this.database.prepare('DELETE FROM workspace_members WHERE workspace_id = ? AND member_id = ?').run(id, memberId);
+  }
+
+  diskUse(id: string): number | undefined {
+    return this.database
+      .prepare<[string], number>('SELECT bytes FROM workspace_disk_use WHERE workspace_id = ?')
+      .pluck()
+      .get(id);
+  }
+
+  setDiskUse(id: string, bytes: number): void {
+    this.database.prepare('INSERT OR REPLACE INTO workspace_disk_use VALUES (?, ?)').run(id, bytes);
+  }
+
+  /** A member's live workspaces, and the bytes in those and in the ones that can be recovered. */
+  heldBy(memberId: string): Holdings {
+    return this.database
+      .prepare(`SELECT count(*) FILTER (WHERE state != 'deleted') AS workspaces, total(bytes) AS diskBytes
+        FROM workspaces LEFT JOIN workspace_disk_use ON workspace_id = id WHERE creator_id = ? AND state != 'purging'`)
+      .get(memberId) as Holdings;
   }
 
   memberById(id: string | null): Member | undefined {
     return this.database.prepare<[string | null], Member>('SELECT id, name, role FROM members WHERE id = ?').get(id);
   }
 
-  membersNamed(names: string[]): Member[] {
-    const find = this.database.prepare<[string], Member>('SELECT id, name, role FROM members WHERE name = ?');
-    return names.map((name) => {
-      const member = find.get(name.trim());
-      if (member) return member;
-      throw new BerthError('E_NOT_FOUND', `There is no member "${name.slice(0, 60)}". Check the name with an owner.`);
-    });
+  memberNamed(name: string): Member {
+    const member = this.database
+      .prepare<[string], Member>('SELECT id, name, role FROM members WHERE name = ?')
+      .get(name.trim());
+    if (member) return member;
+    throw new BerthError('E_NOT_FOUND', `There is no member "${name.slice(0, 60)}". Check the name with an owner.`);
   }
 }

@@ -44,6 +44,7 @@ export class Workspace implements Daemon {
   private failedHandshakes = 0;
   private holds = 0;
   private isRetired = false;
+  private stoppedAt = 0;
 
   constructor(
     readonly definition: WorkspaceDefinition,
@@ -56,6 +57,15 @@ export class Workspace implements Daemon {
 
   get isLinked(): boolean {
     return this.link?.isOpen ?? false;
+  }
+
+  /** Whether this server has been linked to it. */
+  get hasRun(): boolean {
+    return this.link !== undefined;
+  }
+
+  hasStoppedSince(time: number): boolean {
+    return this.stopping !== undefined || this.stoppedAt >= time;
   }
 
   /** Whether a call, a stream or a holder is using it now. */
@@ -109,6 +119,7 @@ export class Workspace implements Daemon {
       await this.dependencies.runtime.stop(this.spec);
     })().finally(() => {
       this.stopping = undefined;
+      this.stoppedAt = Date.now();
     });
     return this.stopping;
   }

@@ -9,9 +9,11 @@ import {
   DEFAULT_WORKSPACE,
   disposableWorkspace,
   inheritedSettings,
+  isListed,
   sandboxSpec,
   type WorkspaceDefinition,
 } from './definition.ts';
+import { hasExpired, recoverableUntil } from './limits.ts';
 import { type WorkspaceRecord, WorkspaceRecords } from './records.ts';
 import type { Runtime } from './runtimes/runtime.ts';
 import { Workspace, type WorkspaceHooks } from './workspace.ts';
@@ -30,15 +32,14 @@ export class Workspaces {
   ) {
     this.records = new WorkspaceRecords(database);
     for (const definition of configuredWorkspaces(settings)) this.add(definition);
+    // Only a crash leaves these, and no agent has been let into them.
+    for (const { id } of this.records.inState('creating')) this.records.update(id, { state: 'purging' });
     for (const record of this.records.inState('ready')) {
       if (this.byName.has(record.name)) {
         throw new OperatorError(
           `The configuration names a workspace "${record.name}", and a disposable one has that name. Choose another name, or take it out until \`berth workspace delete ${record.name}\` has run.`,
         );
       }
-      const inherited = inheritedSettings(record, settings);
-      if (JSON.stringify(inherited) !== JSON.stringify(record.settings))
-        this.records.update(record.id, { settings: inherited });
       this.admit(record);
     }
   }
@@ -63,20 +64,39 @@ export class Workspaces {
 
   isVisibleTo(member: Member, workspace: Workspace): boolean {
     if (this.byName.get(workspace.name) !== workspace) return false;
-    if (hasRole(member, 'owner')) return true;
     const { disposable, settings } = workspace.definition;
-    if (disposable) return this.records.includes(workspace.id, member.id);
-    return settings.members?.includes(member.name.toLowerCase()) ?? true;
+    return disposable ? this.belongsTo(member, workspace.id) : isListed(member, settings.members);
   }
 
   visibleTo(member: Member): Workspace[] {
     return this.all().filter((workspace) => this.isVisibleTo(member, workspace));
   }
 
+  /** Those that can be recovered, latest first. */
+  deletedVisibleTo(member: Member): WorkspaceRecord[] {
+    return this.records
+      .inState('deleted')
+      .filter(({ id }) => this.belongsTo(member, id))
+      .sort((a, b) => (b.deletedAt ?? 0) - (a.deletedAt ?? 0));
+  }
+
+  findDeleted(member: Member, nameOrId: string): WorkspaceRecord | undefined {
+    const key = nameOrId.trim().toLowerCase();
+    return this.deletedVisibleTo(member).find(({ id, name }) => id === key || name === key);
+  }
+
   /** To look at. A workspace that the member may not see is not found, just like one that does not exist. */
   get(member: Member, name: string): Workspace {
     const workspace = this.byName.get(name.trim().toLowerCase());
     if (workspace && this.isVisibleTo(member, workspace)) return workspace;
+    const deleted = this.findDeleted(member, name);
+    if (deleted) {
+      const until = new Date(recoverableUntil(deleted, this.settings)).toISOString();
+      throw new BerthError(
+        'E_NOT_FOUND',
+        `Workspace "${deleted.name}" ${hasExpired(deleted) ? 'has expired' : 'was deleted'}. Until ${until} a person can bring it back, in the console or with \`berth workspace recover ${deleted.name}\`.`,
+      );
+    }
     throw new BerthError(
       'E_NOT_FOUND',
       `There is no workspace "${name.slice(0, 60)}" for you. list_workspaces shows yours.`,
@@ -93,20 +113,27 @@ export class Workspaces {
   /** To decide about: share or delete it. That is for its creator and for owners. */
   getToManage(member: Member, name: string): Workspace {
     const workspace = this.getToChange(member, name);
-    if (this.mayManage(member, workspace.id)) return workspace;
-    throw new BerthError(
-      'E_DENIED',
-      `Only an owner or the creator of "${workspace.name}" can do this. Ask one of them.`,
-    );
+    this.requireManager(member, workspace);
+    return workspace;
+  }
+
+  requireManager(member: Member, { id, name }: { id: string; name: string }): void {
+    if (this.mayManage(member, id)) return;
+    throw new BerthError('E_DENIED', `Only an owner or the creator of "${name}" can do this. Ask one of them.`);
   }
 
   mayManage(member: Member, id: string): boolean {
     return hasRole(member, 'owner') || (hasRole(member, 'member') && this.records.find(id)?.creatorId === member.id);
   }
 
+  defaultNameFor({ scope, defaultWorkspace }: Caller): string {
+    return defaultWorkspace ?? scope.workspaces?.[0] ?? DEFAULT_WORKSPACE;
+  }
+
   /** The workspace that an agent's call is for. */
-  pick({ member, scope, defaultWorkspace }: Caller, name?: string): Workspace {
-    const workspace = this.get(member, name ?? defaultWorkspace ?? scope.workspaces?.[0] ?? DEFAULT_WORKSPACE);
+  pick(caller: Caller, name?: string): Workspace {
+    const { member, scope } = caller;
+    const workspace = this.get(member, name ?? this.defaultNameFor(caller));
     if (!scope.workspaces || scope.workspaces.includes(workspace.name)) return workspace;
     throw new BerthError(
       'E_DENIED',
@@ -116,7 +143,9 @@ export class Workspaces {
 
   /** Makes a stored workspace reachable. */
   admit(record: WorkspaceRecord): Workspace {
-    return this.add(disposableWorkspace(record, this.settings));
+    const settings = inheritedSettings(record, this.records.memberById(record.creatorId), this.settings);
+    if (JSON.stringify(settings) !== JSON.stringify(record.settings)) this.records.update(record.id, { settings });
+    return this.add(disposableWorkspace({ ...record, settings }, this.settings));
   }
 
   /** Makes a workspace unreachable at once, and resolves when it has stopped. */
@@ -131,6 +160,10 @@ export class Workspaces {
       this.all().map(async (each) => ((await each.release().catch(() => true)) ? [each.name] : [])),
     );
     return names.flat();
+  }
+
+  private belongsTo(member: Member, id: string): boolean {
+    return hasRole(member, 'owner') || this.records.includes(id, member.id);
   }
 
   private add(definition: WorkspaceDefinition): Workspace {

@@ -9,13 +9,14 @@ import type { Logger } from 'pino';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import type { Settings } from '../../../settings/schema.ts';
 import { connectToSocket, listenOnSocket } from '../../../store/unix-socket.ts';
-import { workspacesFolder } from '../../definition.ts';
+import { runtimeFolder, workspacesFolder } from '../../definition.ts';
 import type { Bundle } from '../bundle.ts';
 import type { Runtime, Sandbox, SandboxSpec } from '../runtime.ts';
 import { probeBubblewrap, systemMounts } from './bubblewrap.ts';
 import { runLocalJob } from './job.ts';
 import { bareLauncher, INFO_FD, sandboxedLauncher } from './launcher.ts';
 import { birthOf, liveRecord, saveRecord, stopSandbox } from './record.ts';
+import { usageOfTrees } from './usage.ts';
 
 interface Dependencies {
   settings: Settings;
@@ -96,6 +97,17 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     );
   }
 
+  /** The first process of each sandbox that runs, by the sandbox's id. */
+  function firstProcesses(): Map<string, number> {
+    const folder = workspacesFolder(BERTH_DATA_DIR);
+    const pids = new Map<string, number>();
+    for (const id of existsSync(folder) ? readdirSync(folder) : []) {
+      const record = liveRecord(runtimeFolder(BERTH_DATA_DIR, id));
+      if (record) pids.set(id, record.pid);
+    }
+    return pids;
+  }
+
   return {
     description: { name: 'local', isolation: sandboxed ? 'bubblewrap' : 'none', enforcesLimits: false },
     async start(spec): Promise<Sandbox> {
@@ -109,10 +121,8 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     },
     connect: (spec) => connectToSocket(socketOf(spec)).catch((error) => Promise.reject(unavailable(spec, error))),
     stop: ({ runtimeDir }) => stopSandbox(runtimeDir),
-    async running(): Promise<string[]> {
-      const folder = workspacesFolder(BERTH_DATA_DIR);
-      return existsSync(folder) ? readdirSync(folder).filter((id) => liveRecord(join(folder, id, 'runtime'))) : [];
-    },
+    running: async () => [...firstProcesses().keys()],
+    usage: () => usageOfTrees(firstProcesses()),
     runJob: (job) => runLocalJob(launcher.job(job), job),
   };
 }
