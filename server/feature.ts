@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Endpoint } from './api/endpoint.ts';
 import type { Caller } from './auth/caller.ts';
 import type { CallStep } from './calls/call.ts';
+import type { Check } from './cli/doctor/check.ts';
 import type { Interceptor } from './http/listener.ts';
 import type { Tool } from './tools/tool.ts';
 import type { Workspace } from './workspaces/workspace.ts';
@@ -21,6 +22,8 @@ export interface Feature {
   describe?(workspace: Workspace, caller: Caller): Record<string, unknown>;
   /** Lines to add to what `berth serve` prints. */
   banner?(): string[];
+  /** Lines to add to `berth doctor`. */
+  checks?: Check[];
   /** Background work. It runs once the server listens, and not when the command line opens the data folder by itself. */
   start?(): Promise<void> | void;
   close?(): Promise<void> | void;

@@ -1,6 +1,7 @@
 import { auditFeature } from './audit/feature.ts';
 import { authFeature } from './auth/feature.ts';
 import { browserFeature } from './browser/feature.ts';
+import { operatorFeature } from './cli/feature.ts';
 import { codeFeature } from './code/feature.ts';
 import { consoleFeature } from './console/feature.ts';
 import type { Core } from './core.ts';
@@ -45,6 +46,7 @@ export function createFeatures(core: Core): Feature[] {
     codeFeature(core),
     notionFeature(core),
     auditFeature(core),
+    operatorFeature(core, () => features),
     consoleFeature(core),
   ];
   return features;

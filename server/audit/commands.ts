@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { count } from '../cli/count.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../cli/output.ts';
 import type { AuditEntry } from './entry.ts';
 import { auditFolder } from './files.ts';
@@ -16,11 +17,6 @@ interface ListOptions extends OutputOptions {
 async function folder(): Promise<string> {
   const { loadSettings } = await import('../settings/load.ts');
   return auditFolder(loadSettings().BERTH_DATA_DIR);
-}
-
-function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
-  return Number(text);
 }
 
 async function list(options: ListOptions): Promise<void> {

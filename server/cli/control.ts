@@ -71,7 +71,7 @@ export class Control {
       import('./logger.ts'),
       import('../store/data-folder.ts'),
     ]);
-    this.embedded ??= openInstance(this.settings, createLogger('error'));
+    this.embedded ??= openInstance(this.settings, createLogger('error', this.settings.BERTH_DATA_DIR));
     await this.embedded.catch((error) => {
       this.embedded = undefined;
       if (!(error instanceof DataFolderInUse)) throw error;

@@ -30,3 +30,13 @@ export function table(headings: string[], rows: unknown[][]): string {
     )
     .join('\n');
 }
+
+/** On standard error, which leaves standard output to the result. */
+export function progress({ json }: OutputOptions, text: string): void {
+  if (!json) console.error(printable(text));
+}
+
+export function inUnits(bytes: number): string {
+  if (bytes >= 2 ** 30) return `${(bytes / 2 ** 30).toFixed(1)} GB`;
+  return bytes >= 2 ** 20 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${Math.ceil(bytes / 1024)} KB`;
+}

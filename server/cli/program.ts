@@ -10,13 +10,17 @@ import { secretsCommands } from '../secrets/commands.ts';
 import { transferCommands } from '../transfer/commands.ts';
 import { VERSION } from '../version.ts';
 import { workspacesCommands } from '../workspaces/commands.ts';
+import { operatorCommands } from './commands.ts';
+
+const USAGE_EXIT_CODE = 2;
 
 /** Commands import what they need when they run, so that `--help` and the small ones start quickly. */
 export function createProgram(): Command {
   const program = new Command('berth')
     .description('A Linux workspace for any MCP client')
     .version(VERSION)
-    .showHelpAfterError('(--help shows the usage)');
+    .showHelpAfterError('(--help shows the usage)')
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT_CODE));
   program
     .command('serve')
     .description('run the server')
@@ -26,6 +30,7 @@ export function createProgram(): Command {
     .description('serve MCP on standard input and output, for a client on this machine')
     .action(async () => (await import('./stdio.ts')).stdio());
   for (const addCommands of [
+    operatorCommands,
     authCommands,
     workspacesCommands,
     policyCommands,

@@ -1,19 +1,34 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import type { Logger } from 'pino';
 import { errnoOf, messageOf } from '../../sandbox-image/protocol/errors.ts';
 import type { Core } from '../core.ts';
 import { isLoopback } from '../http/addresses.ts';
 import { type Instance, openInstance } from '../instance.ts';
 import { OperatorError } from '../operator-error.ts';
 import { loadSettings } from '../settings/load.ts';
+import type { Settings } from '../settings/schema.ts';
+import { VERSION } from '../version.ts';
 import { banner } from './banner.ts';
-import { createLogger } from './logger.ts';
+import { createFileLogger, createLogger } from './logger.ts';
 
 const SHUTDOWN_LIMIT_MS = 8000;
 
 export async function serve(): Promise<void> {
   const settings = loadSettings();
-  const log = createLogger(settings.BERTH_LOG_LEVEL);
+  const logFile = createFileLogger(settings.BERTH_LOG_LEVEL, settings.BERTH_DATA_DIR);
+  process.on('uncaughtExceptionMonitor', (error) => logFile.fatal({ err: error }, 'The server crashed'));
+  try {
+    await runUntilStopped(settings, logFile);
+  } catch (error) {
+    logFile.fatal(error instanceof OperatorError ? {} : { err: error }, messageOf(error));
+    throw error;
+  }
+  process.exit(0);
+}
+
+async function runUntilStopped(settings: Settings, logFile: Logger): Promise<void> {
+  const log = createLogger(settings.BERTH_LOG_LEVEL, settings.BERTH_DATA_DIR);
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'Background work failed'));
   const instance = await openInstance(settings, log);
   const { core, features } = instance;
@@ -21,6 +36,7 @@ export async function serve(): Promise<void> {
   await listen(instance);
   const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   for (const feature of features) await feature.start?.();
+  logFile.info({ version: VERSION, url: core.addresses.publicUrl }, 'Started');
   // Made only now, so that a start that fails cannot use up its one showing.
   console.log(banner(instance, core.tokens.createFirst()));
 
@@ -29,7 +45,7 @@ export async function serve(): Promise<void> {
   const leftRunning = await instance.close();
   if (leftRunning.length > 0)
     console.log(`Processes go on running in: ${leftRunning.join(', ')}. Berth finds them again at its next start.`);
-  process.exit(0);
+  logFile.info({ leftRunning }, 'Stopped');
 }
 
 function refuseExposedWithoutSandbox({ settings, workspaces, addresses }: Core): void {

@@ -92,3 +92,16 @@ export function formatAssignment(name: string, value: string): string {
   if (!/['\\]/.test(value)) return `${name}='${value}'`;
   return `${name}="${value.replace(/["\\$]/g, '\\$&')}"`;
 }
+
+/** The file with these values set, or unset where undefined. A line that gives way stays as a comment. */
+export function withAssignments(text: string, values: Record<string, string | undefined>): string {
+  const lines = text.replace(/\n$/, '').split('\n');
+  const missing = new Map(Object.entries(values).filter(([, value]) => value !== undefined));
+  for (const assignment of parseEnvFile(text).assignments) {
+    const { name, line, lastLine } = assignment;
+    if (!Object.hasOwn(values, name)) continue;
+    if (missing.has(name) && missing.get(name) === expand(assignment, () => undefined)) missing.delete(name);
+    else for (let index = line - 1; index < lastLine; index++) lines[index] = `#${lines[index]}`;
+  }
+  return `${[...lines, ...[...missing].map(([name, value = '']) => formatAssignment(name, value))].join('\n')}\n`;
+}

@@ -8,6 +8,8 @@ import { readSettingsFile } from './text-file.ts';
 
 /** Read by Compose alone. A typing mistake in one would silently leave Berth private. */
 const COMPOSE_NAMES = ['COMPOSE_PROFILES', 'TUNNEL_TOKEN', 'DOCKER_SOCKET'];
+/** Many machines set these in lower case only. */
+const PROXY_NAMES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'];
 const TYPING_MISTAKES = 2;
 
 const BRIDGE_NAMES = new Map([
@@ -26,6 +28,10 @@ export function readVariables(environment: NodeJS.ProcessEnv, envFile: string): 
     if (value?.trim() && (name.startsWith('BERTH_') || isOwn(name))) given.set(name, value.trim());
   }
   const lines = addFromFile(given, environment, envFile);
+  for (const name of PROXY_NAMES.filter(isOwn)) {
+    const value = environment[name.toLowerCase()]?.trim();
+    if (value && !given.has(name)) given.set(name, value);
+  }
   for (const [name, value] of given) if (/_(DIR|CONFIG)$/.test(name)) given.set(name, withHome(value));
   return checkSettings(variablesSchema, Object.fromEntries(given), ([name]) => {
     const line = lines.get(String(name));
@@ -44,7 +50,8 @@ function addFromFile(given: Map<string, string>, environment: NodeJS.ProcessEnv,
   const earlier = new Map<string, { line: number; value: string | undefined }>();
   const lines = new Map<string, number>();
   for (const assignment of assignments) {
-    const { name, line } = assignment;
+    const { line } = assignment;
+    const name = PROXY_NAMES.find((each) => each.toLowerCase() === assignment.name) ?? assignment.name;
     const value = expand(assignment, (other) => environment[other] ?? earlier.get(other)?.value)?.trim();
     if (value === '') continue;
     const twin = earlier.get(name);
