@@ -8,6 +8,7 @@ import { documentHandlers } from './documents/handlers.ts';
 import { egressHandlers } from './egress/handlers.ts';
 import { CommandEnvironment } from './environment.ts';
 import { fileHandlers } from './files/handlers.ts';
+import { FileWriter } from './files/writing/writer.ts';
 import { historyHandlers } from './history/handlers.ts';
 import { createLinkServer } from './link-server.ts';
 import { lspHandlers } from './lsp/handlers.ts';
@@ -26,10 +27,13 @@ const { values: options } = parseArgs({
   options: { files: { type: 'string' }, state: { type: 'string' }, socket: { type: 'string' } },
 });
 
+const paths = new WorkspacePaths(options.files ?? SANDBOX.files);
+const stateDir = options.state ?? SANDBOX.state;
 const context: DaemonContext = {
-  paths: new WorkspacePaths(options.files ?? SANDBOX.files),
+  paths,
+  writer: new FileWriter(paths, stateDir),
   environment: new CommandEnvironment({ ...process.env } as Record<string, string>),
-  stateDir: options.state ?? SANDBOX.state,
+  stateDir,
   bundleDir: dirname(process.argv[1] as string),
 };
 const table = new ProcessTable(context);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RESULT_CHARACTERS } from './limits.ts';
 import type { OperationSet } from './operation.ts';
 
 export const portNumber = z.number().int().min(1).max(65_535);
@@ -16,9 +17,40 @@ const listeningPort = z.object({
 });
 export type ListeningPort = z.output<typeof listeningPort>;
 
+export const PROBE_MODES = ['text', 'html', 'raw'] as const;
+
+const probeReply = z.object({
+  status: z.number(),
+  headers: z.record(z.string().max(RESULT_CHARACTERS), z.string().max(RESULT_CHARACTERS)),
+  body: z.string().max(RESULT_CHARACTERS),
+  /** How much of the body was read. */
+  bytes: z.number(),
+  truncated: z.boolean(),
+  note: z.string().max(2000).optional(),
+});
+export type ProbeReply = z.output<typeof probeReply>;
+
 export const portOperations = {
   /** The TCP ports that the workspace's own processes listen on, in ascending order. */
   'ports.list': { input: z.object({}), output: z.object({ ports: z.array(listeningPort) }) },
+  /** A port that is not open is `E_NOT_FOUND`, with a message that lists those that are. */
+  'ports.find': { input: z.object({ port: portNumber }), output: listeningPort },
+  'ports.request': {
+    input: z.object({
+      port: portNumber,
+      method: z.string(),
+      path: z.string(),
+      headers: z.record(z.string(), z.string()),
+      body: z.string().optional(),
+      mode: z.enum(PROBE_MODES),
+    }),
+    output: probeReply,
+  },
+  /** Whether any of these paths, with symlinks followed, lies outside the project of the app on a port. */
+  'ports.leavesProject': {
+    input: z.object({ port: portNumber, paths: z.array(z.string()), onlyIfPresent: z.boolean() }),
+    output: z.object({ leaves: z.boolean() }),
+  },
 } satisfies OperationSet;
 
 export const portStreams = {

@@ -1,3 +1,1 @@
 export const browserVariables = {};
-
-export const browserSections = {};

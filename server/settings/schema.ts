@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { auditVariables } from '../audit/settings.ts';
 import { authSections, authVariables } from '../auth/settings.ts';
-import { browserSections, browserVariables } from '../browser/settings.ts';
+import { browserVariables } from '../browser/settings.ts';
 import { codeSections, codeVariables } from '../code/settings.ts';
 import { consoleSections, consoleVariables } from '../console/settings.ts';
 import { egressSections, egressVariables } from '../egress/settings.ts';
@@ -9,7 +9,7 @@ import { historySections, historyVariables } from '../history/settings.ts';
 import { ingressVariables } from '../ingress/settings.ts';
 import { notionSections, notionVariables } from '../notion/settings.ts';
 import { policySections, policyVariables } from '../policy/settings.ts';
-import { previewsSections, previewsVariables } from '../previews/settings.ts';
+import { previewsVariables } from '../previews/settings.ts';
 import { dockerVariables } from '../workspaces/runtimes/docker/settings.ts';
 import { workspaceSections, workspaceVariables } from '../workspaces/settings.ts';
 import { serverVariables } from './server-variables.ts';
@@ -38,8 +38,6 @@ export const sectionsSchema = z.strictObject({
   ...egressSections,
   ...authSections,
   ...policySections,
-  ...previewsSections,
-  ...browserSections,
   ...historySections,
   ...codeSections,
   ...notionSections,

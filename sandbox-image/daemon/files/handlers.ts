@@ -10,12 +10,11 @@ import { readText } from './read-text.ts';
 import type { FileServices } from './services.ts';
 import { Trash } from './trash.ts';
 import { writeText } from './write.ts';
-import { FileWriter } from './writing/writer.ts';
 
-export function fileHandlers({ paths, stateDir, bundleDir }: DaemonContext): Handlers<typeof fileOperations> {
+export function fileHandlers({ paths, writer, stateDir, bundleDir }: DaemonContext): Handlers<typeof fileOperations> {
   const services: FileServices = {
     paths,
-    writer: new FileWriter(paths, stateDir),
+    writer,
     trash: new Trash(stateDir),
     bundleDir,
   };

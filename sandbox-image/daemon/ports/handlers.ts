@@ -6,6 +6,8 @@ import type { ListeningPort, portOperations, portStreams } from '../../protocol/
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
+import type { Listeners } from './listeners.ts';
+import { leavesProject } from './project.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const NAMED_PORTS = 30;
@@ -13,15 +15,24 @@ const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::
 const NO_IPV6 = new Set(['EADDRNOTAVAIL', 'ENETUNREACH']);
 
 export function portHandlers(
-  _context: DaemonContext,
+  { paths }: DaemonContext,
   { listeners }: ProcessTable,
 ): { calls: Handlers<typeof portOperations>; streams: StreamHandlers<typeof portStreams> } {
   return {
-    calls: { 'ports.list': () => ({ ports: listeners.list() }) },
+    calls: {
+      'ports.list': () => ({ ports: listeners.list() }),
+      'ports.find': ({ port }) => requireListener(listeners, port),
+      'ports.request': async (input, { signal }) => {
+        const { probe } = await import('./probe.ts');
+        return probe(await dial(requireListener(listeners, input.port).address, input.port), input, signal);
+      },
+      'ports.leavesProject': ({ port, ...files }) => ({
+        leaves: leavesProject(paths.root, requireListener(listeners, port).cwd, files),
+      }),
+    },
     streams: {
       'ports.dial': async ({ port }) => {
-        const listener = listeners.find(port);
-        if (!listener) throw notListening(port, listeners.list());
+        const listener = requireListener(listeners, port);
         const socket = await dial(listener.address, port);
         return { output: listener, serve: (stream) => splice(stream, socket) };
       },
@@ -56,11 +67,14 @@ function splice(stream: Duplex, socket: Socket): void {
   stream.pipe(socket).pipe(stream);
 }
 
-function notListening(port: number, open: ListeningPort[]): BerthError {
+export function requireListener(listeners: Listeners, port: number): ListeningPort {
+  const found = listeners.find(port);
+  if (found) return found;
+  const open = listeners.list();
   const named = open.slice(0, NAMED_PORTS).map((listener) => `${listener.port} (${listener.program})`);
   const next =
     open.length > 0
       ? `Open ports: ${named.join(', ')}.`
       : 'No port is open; start_background_process with wait_for_port starts a server.';
-  return new BerthError('E_NOT_FOUND', `No process of this workspace listens on port ${port}. ${next}`);
+  throw new BerthError('E_NOT_FOUND', `No process of this workspace listens on port ${port}. ${next}`);
 }
