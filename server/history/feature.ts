@@ -1,6 +1,29 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { historyTools } from '../tools/history/index.ts';
+import { AutomaticCheckpoints } from './automatic.ts';
+import { historyEndpoints } from './endpoints.ts';
+import { History } from './history.ts';
 
-export function historyFeature(_core: Core): Feature {
-  return {};
+export function historyFeature(core: Core): Feature {
+  const history = new History(core);
+  const automatic = new AutomaticCheckpoints(core, history);
+  core.workspaces.use({
+    fill: (workspace, { source, checkpoint, signal }) => history.fill(workspace, source, checkpoint, signal),
+    deleted: (workspace) => automatic.forget(workspace),
+    purged: (id) => history.purge(id),
+  });
+  return {
+    tools: historyTools(history),
+    step: automatic.step,
+    endpoints: historyEndpoints(core, history, automatic),
+    describe(workspace) {
+      const problem = automatic.problemOf(workspace);
+      return problem ? { checkpointProblem: problem.message } : {};
+    },
+    close() {
+      automatic.close();
+      return history.close();
+    },
+  };
 }

@@ -1,10 +1,54 @@
-import type { historyOperations, historyStreams } from '../../protocol/history.ts';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import type { Duplex, Readable, Writable } from 'node:stream';
+import type { historyStreams } from '../../protocol/history.ts';
 import type { DaemonContext } from '../context.ts';
-import type { Handlers, StreamHandlers } from '../handlers.ts';
+import type { StreamHandlers } from '../handlers.ts';
 
-export function historyHandlers(_context: DaemonContext): {
-  calls: Handlers<typeof historyOperations>;
+/** A warm scanner answers in half the time; one that has gone gives all its memory back. */
+const LINGER_MS = 10_000;
+
+type Scanner = ChildProcessByStdio<Writable, Readable, null>;
+
+/** A child does the work, so that a large tree neither holds up other calls nor grows the daemon. */
+export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): {
   streams: StreamHandlers<typeof historyStreams>;
 } {
-  return { calls: {}, streams: {} };
+  let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
+
+  function start(): Scanner {
+    const args = [join(bundleDir, 'history-scanner.js'), paths.root, join(stateDir, 'history-cache')];
+    const scanner = spawn(process.execPath, args, { env: {}, stdio: ['pipe', 'pipe', 'inherit'] }) as Scanner;
+    scanner.on('error', () => scanner.stdout.destroy());
+    scanner.stdin.on('error', () => {});
+    scanner.once('exit', () => idle?.scanner === scanner && takeIdle());
+    return scanner;
+  }
+
+  function takeIdle(): Scanner | undefined {
+    const scanner = idle?.scanner;
+    clearTimeout(idle?.timer);
+    idle = undefined;
+    return scanner;
+  }
+
+  function serve(stream: Duplex): void {
+    if (stream.destroyed) return;
+    const scanner = takeIdle() ?? start();
+    const abandon = (): void => void scanner.kill('SIGKILL');
+    const reset = (): void => void stream.destroy(new Error('The scanner ended.'));
+    scanner.stdout.once('close', reset).pipe(stream, { end: false });
+    stream.once('close', abandon).pipe(scanner.stdin, { end: false });
+    // The server ends its side once it has the whole answer, and resets the stream in any other case.
+    stream.once('end', () => {
+      if ((stream as Duplex & { aborted: boolean }).aborted) return;
+      scanner.stdout.off('close', reset).unpipe(stream);
+      stream.off('close', abandon).unpipe(scanner.stdin);
+      takeIdle()?.stdin.end();
+      idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), LINGER_MS) };
+      stream.end();
+    });
+  }
+
+  return { streams: { 'history.exchange': async () => ({ output: {}, serve }) } };
 }

@@ -1,1 +1,7 @@
-export const history = '';
+/** A fork's history is in its source's store. Any other workspace has a store named after itself, and no row. */
+export const history = `
+  CREATE TABLE history_stores (
+    workspace_id TEXT PRIMARY KEY,
+    store TEXT NOT NULL
+  ) STRICT;
+`;

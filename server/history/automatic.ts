@@ -1,0 +1,161 @@
+import { type Call, type CallStep, withNotice } from '../calls/call.ts';
+import type { Core } from '../core.ts';
+import { explainError } from '../explain-error.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
+import type { History } from './history.ts';
+import type { NewCheckpoint } from './model.ts';
+
+const LULL_MS = 2000;
+/** In the background, a workspace rests this many times as long as its last checkpoint took. */
+const REST_FACTOR = 10;
+
+/** Commands that often destroy what was written a moment ago. One that this misses costs only the last lull's work. */
+const SWEEPING_COMMAND =
+  /\brm\s+(-\S+\s+){0,5}(-[a-z]*r|--recursive|\S*\*)|\s-delete\b|\bgit\s+(clean|restore|reset\s+--hard|checkout\s+(--|-f|\.))/i;
+
+export interface Problem {
+  at: string;
+  message: string;
+}
+
+interface Burst {
+  /** The checkpoint that calls wait for, while it is being taken. */
+  gate?: Promise<void>;
+  running: number;
+  lastCallAt: number;
+  /** Since when there have been changing calls that no checkpoint has followed. */
+  unsavedSince?: number;
+  restUntil: number;
+  lastTool: string;
+  author: string;
+  timer?: NodeJS.Timeout;
+}
+
+/** Takes checkpoints around bursts of changing calls. docs/history.md states the rule. */
+export class AutomaticCheckpoints {
+  private readonly bursts = new Map<Workspace, Burst>();
+  private readonly problems = new Map<string, Problem & { isTold: boolean }>();
+  private readonly burstMs: number;
+  private isClosed = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly history: History,
+  ) {
+    this.burstMs = core.settings.BERTH_HISTORY_BURST_SECONDS * 1000;
+  }
+
+  readonly step: CallStep = async (call, next) => {
+    const { workspace, tool } = call;
+    if (!workspace) return next();
+    const isChanging = !tool.annotations.readOnlyHint && tool.group !== 'history';
+    if (isChanging && this.history.restoring(workspace)) await this.history.restoring(workspace);
+    const burst = isChanging && this.core.settings.BERTH_HISTORY_AUTOMATIC ? this.join(workspace, call) : undefined;
+    if (burst?.gate) {
+      call.task.progress = 'Waiting for a checkpoint of the workspace.';
+      await burst.gate;
+      call.task.progress = undefined;
+    }
+    const result = await next();
+    if (burst) this.leave(workspace, burst, call);
+    const problem = this.problems.get(workspace.id);
+    if (!problem || problem.isTold) return result;
+    problem.isTold = true;
+    return withNotice(result, `An automatic checkpoint failed, so recent changes may not be undoable: ${problem.message}`);
+  };
+
+  /** Why the last automatic checkpoint failed, if it did. */
+  problemOf({ id }: Workspace): Problem | undefined {
+    const problem = this.problems.get(id);
+    return problem && { at: problem.at, message: problem.message };
+  }
+
+  forget(workspace: Workspace): void {
+    clearTimeout(this.bursts.get(workspace)?.timer);
+    this.bursts.delete(workspace);
+    this.problems.delete(workspace.id);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const workspace of this.bursts.keys()) this.forget(workspace);
+  }
+
+  private join(workspace: Workspace, call: Call): Burst {
+    const ongoing = this.bursts.get(workspace);
+    const author = authorOf(call);
+    const burst = ongoing ?? { running: 0, lastCallAt: 0, restUntil: 0, lastTool: call.tool.name, author };
+    this.bursts.set(workspace, burst);
+    burst.running++;
+    if (!ongoing || (!burst.gate && isSweeping(call))) {
+      burst.gate = this.take(workspace, burst, { label: `Before ${call.tool.name}`, author, startsBurst: !ongoing }).then(
+        () => {
+          burst.gate = undefined;
+        },
+      );
+    }
+    return burst;
+  }
+
+  private leave(workspace: Workspace, burst: Burst, call: Call): void {
+    burst.running--;
+    burst.lastCallAt = performance.now();
+    burst.unsavedSince ??= burst.lastCallAt;
+    burst.lastTool = call.tool.name;
+    burst.author = authorOf(call);
+    // A timer that is set checks the time again when it fires, so most calls set none.
+    if (burst.unsavedSince === burst.lastCallAt) this.schedule(workspace, burst);
+  }
+
+  /** The next checkpoint is due at a lull, after a burst's length without one, or at the burst's end. */
+  private dueAt({ lastCallAt, unsavedSince, restUntil }: Burst): number {
+    if (unsavedSince === undefined) return lastCallAt + this.burstMs;
+    const wanted = Math.min(lastCallAt + LULL_MS, unsavedSince + this.burstMs);
+    return Math.min(Math.max(wanted, restUntil), lastCallAt + this.burstMs);
+  }
+
+  private schedule(workspace: Workspace, burst: Burst): void {
+    clearTimeout(burst.timer);
+    if (this.bursts.get(workspace) !== burst) return;
+    burst.timer = setTimeout(() => this.onTimer(workspace, burst), this.dueAt(burst) - performance.now()).unref();
+  }
+
+  private async onTimer(workspace: Workspace, burst: Burst): Promise<void> {
+    const now = performance.now();
+    if (now < this.dueAt(burst)) return this.schedule(workspace, burst);
+    const isQuiet = now >= burst.lastCallAt + this.burstMs;
+    if (isQuiet && burst.running === 0) this.bursts.delete(workspace);
+    // A stopped workspace's files do not change, and its next burst begins with a checkpoint.
+    if (workspace.isLinked) await this.take(workspace, burst, { label: `After ${burst.lastTool}`, author: burst.author });
+    else if (burst.running === 0) this.bursts.delete(workspace);
+    // The call that still runs sets the timer when it ends.
+    if (isQuiet || !workspace.isLinked) {
+      if (burst.lastCallAt < now) burst.unsavedSince = undefined;
+    } else this.schedule(workspace, burst);
+  }
+
+  private async take(workspace: Workspace, burst: Burst, details: Omit<NewCheckpoint, 'kind'>): Promise<void> {
+    const startedAt = performance.now();
+    burst.unsavedSince = undefined;
+    try {
+      await this.history.create(workspace, { kind: 'automatic', ...details });
+      this.problems.delete(workspace.id);
+    } catch (thrown) {
+      if (this.isClosed) return;
+      const { code, message } = explainError(thrown, this.core.log);
+      this.problems.set(workspace.id, { at: new Date().toISOString(), message, isTold: false });
+      this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
+      this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
+    }
+    burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - startedAt);
+  }
+}
+
+export function authorOf({ caller }: Pick<Call, 'caller'>): string {
+  return `${caller.member.name}/${caller.name}`;
+}
+
+function isSweeping({ tool, input, subjects }: Call): boolean {
+  if (tool.name === 'delete_path') return input.recursive === true && input.permanent === true;
+  return subjects.commands?.some((command) => SWEEPING_COMMAND.test(command.slice(0, 10_000))) ?? false;
+}
