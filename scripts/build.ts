@@ -6,6 +6,7 @@ import { UNBUNDLED_PACKAGES } from '../server/workspaces/runtimes/bundle-package
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
 const ENTRY_SUFFIX = '.entry.ts';
+const SERVER_ENTRIES = { main: 'server/main.ts', 'history-store': 'server/history/store/history-store.entry.ts' };
 
 const shared: BuildOptions = {
   bundle: true,
@@ -36,6 +37,6 @@ async function buildDaemon(): Promise<void> {
 
 for (const folder of ['dist/server', 'dist/daemon']) rmSync(folder, { recursive: true, force: true });
 await Promise.all([
-  build({ ...shared, entryPoints: ['server/main.ts'], outdir: 'dist/server', packages: 'external' }),
+  build({ ...shared, entryPoints: SERVER_ENTRIES, outdir: 'dist/server', packages: 'external' }),
   buildDaemon(),
 ]);

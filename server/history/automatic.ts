@@ -61,7 +61,10 @@ export class AutomaticCheckpoints {
     const problem = this.problems.get(workspace.id);
     if (!problem || problem.isTold) return result;
     problem.isTold = true;
-    return withNotice(result, `An automatic checkpoint failed, so recent changes may not be undoable: ${problem.message}`);
+    return withNotice(
+      result,
+      `An automatic checkpoint failed, so recent changes may not be undoable: ${problem.message}`,
+    );
   };
 
   /** Why the last automatic checkpoint failed, if it did. */
@@ -88,11 +91,13 @@ export class AutomaticCheckpoints {
     this.bursts.set(workspace, burst);
     burst.running++;
     if (!ongoing || (!burst.gate && isSweeping(call))) {
-      burst.gate = this.take(workspace, burst, { label: `Before ${call.tool.name}`, author, startsBurst: !ongoing }).then(
-        () => {
-          burst.gate = undefined;
-        },
-      );
+      burst.gate = this.take(workspace, burst, {
+        label: `Before ${call.tool.name}`,
+        author,
+        startsBurst: !ongoing,
+      }).then(() => {
+        burst.gate = undefined;
+      });
     }
     return burst;
   }
@@ -123,15 +128,14 @@ export class AutomaticCheckpoints {
   private async onTimer(workspace: Workspace, burst: Burst): Promise<void> {
     const now = performance.now();
     if (now < this.dueAt(burst)) return this.schedule(workspace, burst);
-    const isQuiet = now >= burst.lastCallAt + this.burstMs;
-    if (isQuiet && burst.running === 0) this.bursts.delete(workspace);
     // A stopped workspace's files do not change, and its next burst begins with a checkpoint.
-    if (workspace.isLinked) await this.take(workspace, burst, { label: `After ${burst.lastTool}`, author: burst.author });
-    else if (burst.running === 0) this.bursts.delete(workspace);
-    // The call that still runs sets the timer when it ends.
-    if (isQuiet || !workspace.isLinked) {
-      if (burst.lastCallAt < now) burst.unsavedSince = undefined;
-    } else this.schedule(workspace, burst);
+    const isOver = now >= burst.lastCallAt + this.burstMs || !workspace.isLinked;
+    // A call that still runs keeps the burst, and sets the timer when it ends.
+    if (isOver && burst.running === 0) this.bursts.delete(workspace);
+    burst.unsavedSince = undefined;
+    if (workspace.isLinked)
+      await this.take(workspace, burst, { label: `After ${burst.lastTool}`, author: burst.author });
+    if (!isOver) this.schedule(workspace, burst);
   }
 
   private async take(workspace: Workspace, burst: Burst, details: Omit<NewCheckpoint, 'kind'>): Promise<void> {

@@ -34,7 +34,9 @@ async function list(options: Options & { limit: string }): Promise<void> {
 }
 
 async function create(label: string | undefined, options: Options): Promise<void> {
-  const created = await callApi<Checkpoint & { leftOut: Omissions }>('POST', address(options, 'checkpoints'), { label });
+  const created = await callApi<Checkpoint & { leftOut: Omissions }>('POST', address(options, 'checkpoints'), {
+    label,
+  });
   print(options, created, describeCreated(created));
 }
 

@@ -22,7 +22,7 @@ const failure = z.object({ error: z.object({ code: z.enum(ERROR_CODES), message:
 export interface Exchange<Answer> {
   request: HistoryRequest;
   answer: z.ZodType<Answer>;
-  signal: AbortSignal;
+  signals: (AbortSignal | undefined)[];
   /** The most that the workspace may send. */
   maxBytes: number;
   /** Takes the chunks and pages. No more is read until it returns. */
@@ -33,8 +33,8 @@ export interface Exchange<Answer> {
 
 /** One request to a workspace's scanner, bounded in bytes and in time. */
 export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>): Promise<Answer> {
-  const { request, signal } = details;
-  const { stream } = await daemon.open('history.exchange', {}, { signal });
+  const { request, signals } = details;
+  const { stream } = await daemon.open('history.exchange', {}, { signal: signals[0] });
   let cause: unknown;
   const fail = (error: unknown): void => {
     cause ??= error;
@@ -43,9 +43,9 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
   const late = (): void => fail(new BerthError('E_TIMEOUT', 'The workspace took too long over its files. Try again.'));
   const cancel = (): void => fail(new BerthError('E_CONFLICT', 'The call was cancelled.'));
   const [silence, deadline] = [setTimeout(late, SILENCE_MS), setTimeout(late, LONGEST_MS)];
-  signal.addEventListener('abort', cancel);
+  for (const signal of signals) signal?.addEventListener('abort', cancel);
   try {
-    if (signal.aborted) cancel();
+    if (signals.some((signal) => signal?.aborted)) cancel();
     stream.write(messageFrame(FRAME.request, request));
     send(stream, details).catch((error) => stream.destroyed || fail(error));
     const answer = parseAnswer(await readAnswer(stream, details, silence), details.answer);
@@ -58,7 +58,7 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
   } finally {
     clearTimeout(silence);
     clearTimeout(deadline);
-    signal.removeEventListener('abort', cancel);
+    for (const signal of signals) signal?.removeEventListener('abort', cancel);
   }
 }
 

@@ -17,11 +17,11 @@ export function historyFeature(core: Core): Feature {
     tools: historyTools(history),
     step: automatic.step,
     endpoints: historyEndpoints(core, history, automatic),
-    describe(workspace) {
+    describe(workspace): Record<string, unknown> {
       const problem = automatic.problemOf(workspace);
       return problem ? { checkpointProblem: problem.message } : {};
     },
-    close() {
+    close(): Promise<void> {
       automatic.close();
       return history.close();
     },

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../sandbox-image/protocol/history/frames.ts';
@@ -37,9 +38,14 @@ export class History {
 
   constructor(private readonly core: Core) {
     this.stores = new Stores(core);
+    setMaxListeners(0, this.closing.signal);
   }
 
-  create(workspace: Workspace, details: NewCheckpoint, signal?: AbortSignal): Promise<Checkpoint & { leftOut: Omissions }> {
+  create(
+    workspace: Workspace,
+    details: NewCheckpoint,
+    signal?: AbortSignal,
+  ): Promise<Checkpoint & { leftOut: Omissions }> {
     return this.inTurn(workspace, async (store) => {
       const scanned = await this.scan(workspace, store, signal);
       const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
@@ -78,7 +84,12 @@ export class History {
       const { id, root } = await store('find', workspace.id, checkpoint);
       const now = await this.scan(workspace, store, signal);
       await store('planRestore', workspace.id, now, root, chosen);
-      const undo = await store('add', workspace.id, now, { kind: 'undo', label: `Before restoring ${id}`, author, target: id });
+      const undo = await store('add', workspace.id, now, {
+        kind: 'undo',
+        label: `Before restoring ${id}`,
+        author,
+        target: id,
+      });
       const outcome = await this.carryOut(workspace, store, signal).catch((thrown) => {
         const { code, message } = explainError(thrown, this.core.log);
         throw new BerthError(
@@ -146,7 +157,7 @@ export class History {
       const { root } = await exchange(workspace, {
         request: { action: 'scan', rules, fresh },
         answer: scanAnswer,
-        signal: this.orClosing(signal),
+        signals: [signal, this.closing.signal],
         maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
         async receive(frames) {
           if (!(await store('receive', frames))) throw new StaleCache();
@@ -168,7 +179,7 @@ export class History {
     const answer = await exchange(workspace, {
       request: { action: 'restore' },
       answer: restoreAnswer,
-      signal: this.orClosing(signal),
+      signals: [signal, this.closing.signal],
       maxBytes: 2 ** 20,
       supply: () => store('restoreBytes', workspace.id),
     });
@@ -178,10 +189,6 @@ export class History {
       problemCount: plan.problemCount + answer.problemCount,
       problems: [...plan.problems, ...answer.problems].slice(0, MAX_LISTED_PROBLEMS),
     };
-  }
-
-  private orClosing(signal: AbortSignal | undefined): AbortSignal {
-    return AbortSignal.any(signal ? [signal, this.closing.signal] : [this.closing.signal]);
   }
 }
 

@@ -36,3 +36,5 @@ export const historyVariables = {
     .default(CACHE_FOLDERS)
     .describe('Names of the dependency and cache folders that checkpoints leave out.'),
 };
+
+export const historySections = {};

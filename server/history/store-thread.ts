@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { BerthError, type ErrorCode } from '../../sandbox-image/protocol/errors.ts';
 import type { Store, StoreLimits } from './store/store.ts';
@@ -64,7 +65,7 @@ export class StoreThread {
   }
 
   private start(): Worker {
-    const worker = new Worker(new URL(import.meta.resolve('#dist/server/history-store.js')), {
+    const worker = new Worker(createRequire(import.meta.url).resolve('#dist/server/history-store.js'), {
       workerData: this.limits,
       resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 2048 },
     });

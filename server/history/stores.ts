@@ -21,7 +21,11 @@ export class Stores {
   }
 
   /** `leavesUnused` is for work after which there is surely content to free. */
-  use<Result>(workspaceId: string, work: (store: StoreClient) => Promise<Result>, leavesUnused = false): Promise<Result> {
+  use<Result>(
+    workspaceId: string,
+    work: (store: StoreClient) => Promise<Result>,
+    leavesUnused = false,
+  ): Promise<Result> {
     const file = this.fileOf(workspaceId);
     const use = this.uses.get(file) ?? { users: 0, mustSweep: false };
     this.uses.set(file, use);
@@ -46,7 +50,8 @@ export class Stores {
   }
 
   async purge(workspaceId: string): Promise<void> {
-    if (existsSync(this.fileOf(workspaceId))) await this.use(workspaceId, (store) => store('forget', workspaceId), true);
+    if (existsSync(this.fileOf(workspaceId)))
+      await this.use(workspaceId, (store) => store('forget', workspaceId), true);
     this.core.database.prepare('DELETE FROM history_stores WHERE workspace_id = ?').run(workspaceId);
   }
 

@@ -12,6 +12,7 @@ type Scanner = ChildProcessByStdio<Writable, Readable, null>;
 
 /** A child does the work, so that a large tree neither holds up other calls nor grows the daemon. */
 export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): {
+  calls: object;
   streams: StreamHandlers<typeof historyStreams>;
 } {
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
@@ -50,5 +51,5 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     });
   }
 
-  return { streams: { 'history.exchange': async () => ({ output: {}, serve }) } };
+  return { calls: {}, streams: { 'history.exchange': async () => ({ output: {}, serve }) } };
 }

@@ -54,7 +54,11 @@ function* foldingGit(objects: Objects, whole: Pair): Generator<Pair> {
   }
 }
 
-async function diffOf(objects: Objects, pairs: Pair[], most: number): Promise<{ diff: string; diffTruncated: boolean }> {
+async function diffOf(
+  objects: Objects,
+  pairs: Pair[],
+  most: number,
+): Promise<{ diff: string; diffTruncated: boolean }> {
   const { patchOf } = await import('./patch.ts');
   const deadline = performance.now() + DIFF_BUDGET_MS;
   let diff = '';

@@ -49,7 +49,10 @@ export class Checkpoints {
       const [found] = this.select(workspace, condition);
       if (found) return found;
     }
-    throw new BerthError('E_NOT_FOUND', 'This workspace has no checkpoint to compare with. create_checkpoint takes one.');
+    throw new BerthError(
+      'E_NOT_FOUND',
+      'This workspace has no checkpoint to compare with. create_checkpoint takes one.',
+    );
   }
 
   /** An automatic checkpoint that would repeat the newest one is that one. */
@@ -90,10 +93,19 @@ export class Checkpoints {
   }
 
   roots(): string[] {
-    return this.database.prepare<[], string>('SELECT root FROM checkpoints UNION SELECT root FROM last_scans').pluck().all();
+    return this.database
+      .prepare<[], string>('SELECT root FROM checkpoints UNION SELECT root FROM last_scans')
+      .pluck()
+      .all();
   }
 
-  private insert(id: string, workspace: string, root: string, details: NewCheckpoint, previous?: StoredCheckpoint): void {
+  private insert(
+    id: string,
+    workspace: string,
+    root: string,
+    details: NewCheckpoint,
+    previous?: StoredCheckpoint,
+  ): void {
     const { files, bytes } = this.objects.totals(root);
     const { changed, lost } = previous ? this.measure(previous.root, root) : { changed: 0, lost: 0 };
     if (previous && isMassDeletion(lost, previous.files))
@@ -133,7 +145,13 @@ export class Checkpoints {
       .all(workspace);
   }
 
-  private select(workspace: string, condition: string, values: string[] = [], limit = 1, offset = 0): StoredCheckpoint[] {
+  private select(
+    workspace: string,
+    condition: string,
+    values: string[] = [],
+    limit = 1,
+    offset = 0,
+  ): StoredCheckpoint[] {
     return this.database
       .prepare<unknown[], Row>(
         `SELECT ${COLUMNS} FROM checkpoints WHERE workspace = ? AND ${condition} ORDER BY position DESC LIMIT ? OFFSET ?`,

@@ -45,7 +45,9 @@ export function differingChildren(objects: Objects, { path, before, after }: Pai
       }
     }
   }
-  return [...pairs.values()].filter((pair) => !isSame(pair.before, pair.after)).sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...pairs.values()]
+    .filter((pair) => !isSame(pair.before, pair.after))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /**

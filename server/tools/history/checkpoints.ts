@@ -12,7 +12,8 @@ export function createCheckpoint(history: History): Tool {
   return workspaceTool({
     name: 'create_checkpoint',
     group: 'history',
-    description: 'Saves all files, ignored ones and .git too, outside the workspace. Skips dependencies and huge files.',
+    description:
+      'Saves all files, ignored ones and .git too, outside the workspace. Skips dependencies and huge files.',
     annotations: ADDS,
     input: { label: inputs.label },
     run: ({ label = '' }, context) =>
@@ -34,7 +35,10 @@ export function listCheckpoints(history: History): Tool {
         return { id, label, createdAt, kind, files, changed, beforeMassDeletion };
       });
       const truncated = total > offset + PAGE;
-      return withNote({ checkpoints, total, truncated }, truncated ? `offset ${offset + PAGE} lists older ones.` : undefined);
+      return withNote(
+        { checkpoints, total, truncated },
+        truncated ? `offset ${offset + PAGE} lists older ones.` : undefined,
+      );
     },
     render({ checkpoints, total, note }) {
       if (total === 0) return 'No checkpoints yet. The first changing call takes one, and so does create_checkpoint.';
@@ -51,7 +55,8 @@ export function restoreCheckpoint(history: History): Tool {
   return workspaceTool({
     name: 'restore_checkpoint',
     group: 'history',
-    description: 'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it.',
+    description:
+      'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it.',
     annotations: CHANGES,
     input: { id: inputs.checkpoint, paths: inputs.paths },
     subjects: ({ paths = ['.'] }) => ({ paths }),

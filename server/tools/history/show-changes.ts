@@ -34,7 +34,9 @@ function render({ from, total, leftOut, ...changes }: Changes, { path }: { path?
   const room = RESULT_CHARACTERS - FRAME_CHARACTERS - JSON.stringify([files, leftOut]).length;
   const diff = fitting(changes.diff.split(/(?<=\n)/), room, (line) => JSON.stringify(line).length - 2).join('');
   const truncated = changes.diffTruncated || diff.length < changes.diff.length || files.length < total;
-  const note = truncated ? 'Truncated. "path" narrows this to a folder or file; read_text_file shows a file.' : undefined;
+  const note = truncated
+    ? 'Truncated. "path" narrows this to a folder or file; read_text_file shows a file.'
+    : undefined;
   const since = `${from.id} (${[labelOf(from), `${from.createdAt.slice(0, 19)}Z`].filter(Boolean).join(', ')})`;
   const lines = [
     `${total === 0 ? 'No changes' : counted(total, 'change')}${path ? ` in ${path.slice(0, 200)}` : ''} since ${since}.`,
