@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { OperatorError } from '../operator-error.ts';
 import type { Settings } from '../settings/schema.ts';
 import { claimDataFolder, DataFolderInUse } from '../store/data-folder.ts';
-import { DATABASE_FILE } from '../store/database.ts';
+import { DATABASE_FILE, type Database } from '../store/database.ts';
 import { Facts } from '../store/facts.ts';
 import { contains, workspacesFolder } from '../workspaces/definition.ts';
 import { bundlesFolder } from '../workspaces/runtimes/bundle.ts';
@@ -35,14 +35,20 @@ export async function openSandboxes(settings: Settings): Promise<Sandboxes> {
 
 /** A missing or damaged database is the usual reason for a restore. */
 function installationIdOf({ BERTH_DATA_DIR }: Settings): string {
-  let database: Sqlite.Database | undefined;
   try {
-    database = new Sqlite(join(BERTH_DATA_DIR, DATABASE_FILE), { fileMustExist: true });
-    return new Facts(database).get('installation') ?? 'unknown';
+    const file = join(BERTH_DATA_DIR, DATABASE_FILE);
+    return withDatabase(file, (database) => new Facts(database).get('installation')) ?? 'unknown';
   } catch {
     return 'unknown';
+  }
+}
+
+export function withDatabase<Result>(file: string, use: (database: Database) => Result): Result {
+  const database = new Sqlite(file, { fileMustExist: true });
+  try {
+    return use(database);
   } finally {
-    database?.close();
+    database.close();
   }
 }
 

@@ -8,22 +8,33 @@ const SYNTAX_ERRORS: Record<string, string> = {
   MULTIPLE_DOCS: 'expected one document: remove this `---`',
   TAG_RESOLVE_FAILED: 'a value that starts with ! needs quotes',
   UNEXPECTED_TOKEN: 'this is not valid YAML here. Check the indentation, and put quotes around text with signs in it.',
-  DUPLICATE_KEY: 'this name is given twice. Remove one of the two.',
   BAD_DQ_ESCAPE: 'a backslash needs single quotes around its value',
 };
 
 export function parseConfig(text: string, file: string): z.output<typeof sectionsSchema> {
   const lineCounter = new LineCounter();
   const place = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   // Later errors mostly follow from the first.
   const [error] = [...document.errors, ...document.warnings];
   if (error) refuse([`${place(error.pos[0])}: ${SYNTAX_ERRORS[error.code] ?? error.message}`]);
 
   visit(document, {
+    Map(_key, { items }, ancestors) {
+      // A section's names, such as those of workspaces, are lowered, and one twin would silently replace the other.
+      const isSection = ancestors.filter(isMap).length === 1;
+      const seen = new Set<string>();
+      for (const { key } of items) {
+        const name = isSection ? String(key).trim().toLowerCase() : String(key);
+        if (seen.has(name) && isNode(key))
+          refuse([`${place(key.range?.[0] ?? 0)}: this name is given twice. Remove one of the two.`]);
+        seen.add(name);
+      }
+    },
     Scalar(_key, node) {
-      // Read as a number, version 3.10 would become 3.1. Numeric settings take text as well.
-      if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source;
+      // As a value for `env`, 3.10 must not become 3.1, nor True true. Numbers and flags take text as well.
+      const isConverted = typeof node.value === 'number' || typeof node.value === 'boolean';
+      if (isConverted && String(node.value) !== node.source) node.value = node.source;
     },
     Alias(_key, node) {
       if (!node.resolve(document)) refuse([`${place(node.range?.[0] ?? 0)}: a value that starts with * needs quotes`]);

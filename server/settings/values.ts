@@ -10,6 +10,22 @@ export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGE
   return z.union([z.number(), digits], { error }).pipe(z.int({ error }).min(least, { error }).max(most, { error }));
 }
 
+/** Unlike `z.coerce.number`, it does not take an empty value for 0. */
+export function amount(least: number, most: number): z.ZodType<number> {
+  const error = `expected a number from ${least} to ${most}`;
+  const digits = z
+    .string()
+    .trim()
+    .regex(/^\d*\.?\d+$/, { error })
+    .transform(Number);
+  return z.union([z.number(), digits], { error }).pipe(z.number().min(least, { error }).max(most, { error }));
+}
+
+/** Text that YAML may have read as a number or a flag. Unlike `z.coerce.string`, it refuses a list or an empty value. */
+export const plainText = z
+  .union([z.string(), z.number(), z.boolean()], { error: 'expected text; write "" for none' })
+  .transform(String);
+
 export function choice<const Choices extends readonly string[]>(choices: Choices): z.ZodType<Choices[number]> {
   const error = `expected one of ${choices.join(', ')}`;
   return z.string({ error }).trim().toLowerCase().pipe(z.enum(choices, { error })) as z.ZodType<Choices[number]>;

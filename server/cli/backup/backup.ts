@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { copyFile, mkdtemp, open } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
 import { auditFolder } from '../../audit/files.ts';
 import { OperatorError } from '../../operator-error.ts';
@@ -10,7 +9,7 @@ import type { Settings } from '../../settings/schema.ts';
 import { DATABASE_FILE } from '../../store/database.ts';
 import { VERSION } from '../../version.ts';
 import { contains } from '../../workspaces/definition.ts';
-import { openSandboxes, requireInstallation } from '../data-folder.ts';
+import { openSandboxes, requireInstallation, withDatabase } from '../data-folder.ts';
 import { inUnits, type OutputOptions, print, progress } from '../output.ts';
 import { type Packed, pack } from './archive.ts';
 import { listSources, type Source } from './contents.ts';
@@ -48,7 +47,7 @@ export async function backup(named: string | undefined, options: OutputOptions):
 }
 
 function refuseExposedPlace(place: string, settings: Settings): void {
-  const copied = [settings.BERTH_DATA_DIR, ...listSources(settings).map(({ from }) => from)];
+  const copied = [settings.BERTH_DATA_DIR, ...[...listSources(settings)].map(({ from }) => from)];
   const holder = copied.find((folder) => existsSync(folder) && contains(realpathSync(folder), place));
   if (holder) throw new OperatorError(`A backup cannot go inside ${holder}, which it copies. Name another folder.`);
 }
@@ -61,10 +60,7 @@ async function copyAll(
 ): Promise<{ manifest: Manifest; changing: string[] }> {
   const sandboxes = await openSandboxes(settings);
   const createdAt = new Date().toISOString();
-  // The database goes first, so that the folders hold at least all that it knows of.
-  const database = { area: 'data', path: DATABASE_FILE, isFolder: false } as const;
-  const schema = await snapshot(join(settings.BERTH_DATA_DIR, DATABASE_FILE), storedAt(draft, database));
-  const parts = [{ ...database, ...(await digestOf(storedAt(draft, database))) }] as Manifest['parts'];
+  const parts: Manifest['parts'] = [];
   const missed: string[] = [];
   const changing: string[] = [];
 
@@ -89,9 +85,9 @@ async function copyAll(
     const { from, ...part } = source;
     const stored = storedAt(draft, part);
     mkdirSync(dirname(stored), { recursive: true });
-    if (part.isFolder) progress(options, `Copying ${part.path}`);
+    if (part.area !== 'settings') progress(options, `Copying ${part.path}`);
     try {
-      await (part.isFolder ? packSettled(source, stored) : copyFile(from, stored).then(() => flush(stored)));
+      await (part.isFolder ? packSettled(source, stored) : copyWhole(from, stored));
       parts.push({ ...part, ...(await digestOf(stored)) });
     } catch (error) {
       // A workspace may be purged while the backup runs.
@@ -99,24 +95,16 @@ async function copyAll(
       rmSync(stored, { force: true });
     }
   }
+  const database = join(settings.BERTH_DATA_DIR, DATABASE_FILE);
+  const schema = withDatabase(database, (opened) => opened.pragma('user_version', { simple: true }) as number);
   return { manifest: { format: FORMAT, version: VERSION, createdAt, schema, parts, missed }, changing };
 }
 
-/** One read transaction, which a running server neither disturbs nor waits for. Returns the schema's number. */
-async function snapshot(file: string, copy: string): Promise<number> {
-  mkdirSync(dirname(copy), { recursive: true });
-  const database = new Sqlite(file, { fileMustExist: true });
-  try {
-    database.prepare('VACUUM INTO ?').run(copy);
-    await flush(copy);
-    return database.pragma('user_version', { simple: true }) as number;
-  } finally {
-    database.close();
-  }
-}
-
-async function flush(path: string): Promise<void> {
-  const file = await open(path);
+/** A database is read in one transaction, which a running server neither disturbs nor waits for. */
+async function copyWhole(from: string, copy: string): Promise<void> {
+  if (from.endsWith('.db')) withDatabase(from, (database) => database.prepare('VACUUM INTO ?').run(copy));
+  else await copyFile(from, copy);
+  const file = await open(copy);
   await file.sync().finally(() => file.close());
 }
 

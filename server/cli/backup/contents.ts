@@ -6,12 +6,14 @@ import { DATABASE_FILE } from '../../store/database.ts';
 import { configuredWorkspaces } from '../../workspaces/definition.ts';
 import { bundlesFolder } from '../../workspaces/runtimes/bundle.ts';
 import { LOGS_FOLDER } from '../logs/log-file.ts';
-import type { Part } from './manifest.ts';
+import { PART_DEPTHS, type Part } from './manifest.ts';
 
 /** Where `restore --force` puts what the data folder held. */
 export const REPLACED_FOLDER = 'replaced';
 export const SETTINGS_NAMES = { env: 'env', config: 'berth.yaml' };
 const NOT_STATE = ['lock', basename(controlSocketPath('')), basename(bundlesFolder('')), LOGS_FOLDER, REPLACED_FOLDER];
+/** A database's journal, which its snapshot takes in, and records of sandboxes that run now. */
+const LEFT_OUT = /\.db-(wal|shm|journal)$|^workspaces\/[^/]+\/runtime$/;
 
 export interface Source extends Pick<Part, 'area' | 'path' | 'isFolder'> {
   from: string;
@@ -22,19 +24,18 @@ export function stateEntries(dataDir: string): string[] {
   return readdirSync(dataDir).filter((name) => !name.startsWith('.') && !NOT_STATE.includes(name));
 }
 
-/** Everything but the database, which needs a snapshot. */
-export function listSources(settings: Settings): Source[] {
+/** The main database comes first, so that the rest holds at least all that it knows of. */
+export function* listSources(settings: Settings): Generator<Source> {
   const dataDir = settings.BERTH_DATA_DIR;
-  const inside = (path: string): string[] =>
-    statSync(join(dataDir, path), { throwIfNoEntry: false })?.isDirectory()
-      ? readdirSync(join(dataDir, path)).map((name) => `${path}/${name}`)
-      : [];
-  const paths = [
-    ...stateEntries(dataDir).filter((name) => name !== 'workspaces' && !name.startsWith(DATABASE_FILE)),
-    ...inside('workspaces')
-      .flatMap(inside)
-      .filter((path) => basename(path) !== 'runtime'),
-  ];
+  yield { area: 'data', path: DATABASE_FILE, isFolder: false, from: join(dataDir, DATABASE_FILE) };
+  const descend = (path: string, depth: number): string[] => {
+    if (depth === 1) return [path];
+    if (!statSync(join(dataDir, path), { throwIfNoEntry: false })?.isDirectory()) return [];
+    return readdirSync(join(dataDir, path)).flatMap((name) => descend(`${path}/${name}`, depth - 1));
+  };
+  const paths = stateEntries(dataDir)
+    .flatMap((name) => descend(name, PART_DEPTHS.get(name) ?? 1))
+    .filter((path) => path !== DATABASE_FILE && !LEFT_OUT.test(path));
   const data = paths.flatMap((path): Source[] => {
     const from = join(dataDir, path);
     const entry = statSync(from, { throwIfNoEntry: false });
@@ -47,5 +48,5 @@ export function listSources(settings: Settings): Source[] {
     const from = settings.sourceFiles[kind];
     return existsSync(from) ? [{ area: 'settings', path: SETTINGS_NAMES[kind], isFolder: false, from }] : [];
   });
-  return [...files, ...data, ...folders];
+  yield* [...files, ...data, ...folders];
 }

@@ -7,12 +7,18 @@ import { OperatorError } from '../../operator-error.ts';
 export const MANIFEST_FILE = 'manifest.json';
 export const FORMAT = 1;
 
+/** Folders whose content is stored piece by piece: `workspaces/<id>/<folder>` and `history/<database>`. */
+export const PART_DEPTHS = new Map([
+  ['workspaces', 3],
+  ['history', 2],
+]);
+
 const isName = (name: string): boolean => !['', '.', '..'].includes(name) && !name.includes('\0');
 
 /** No part can lie inside another, so nothing is ever written through a link that an archive held. */
 function isPartPath(path: string): boolean {
   const names = path.split('/');
-  return names.every(isName) && names.length === (names[0] === 'workspaces' ? 3 : 1);
+  return names.every(isName) && names.length === (PART_DEPTHS.get(names[0] ?? '') ?? 1);
 }
 
 const part = z.object({

@@ -9,14 +9,13 @@ import {
   rmdirSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { OperatorError } from '../../operator-error.ts';
 import { loadSettings } from '../../settings/load.ts';
 import type { Settings } from '../../settings/schema.ts';
 import { DATABASE_FILE } from '../../store/database.ts';
 import { MIGRATIONS } from '../../store/migrations/index.ts';
 import { contains } from '../../workspaces/definition.ts';
-import { claimStopped, openSandboxes, removeFolder, type Sandboxes, stopAll } from '../data-folder.ts';
+import { claimStopped, openSandboxes, removeFolder, type Sandboxes, stopAll, withDatabase } from '../data-folder.ts';
 import { type OutputOptions, print, progress } from '../output.ts';
 import { unpack } from './archive.ts';
 import { timeAsName } from './backup.ts';
@@ -101,8 +100,8 @@ async function stage(
       }
     }
     // Containers are named after the installation, and a copy must not take over those of its original.
-    const database = new Sqlite(join(staging, DATABASE_FILE), { fileMustExist: true });
-    database.exec("DELETE FROM facts WHERE name = 'installation'").close();
+    const forget = "DELETE FROM facts WHERE name = 'installation'";
+    withDatabase(join(staging, DATABASE_FILE), (database) => database.exec(forget));
     return staging;
   } catch (error) {
     await removeFolder(sandboxes, staging).catch(() => {});
