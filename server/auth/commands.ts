@@ -1,3 +1,8 @@
 import type { Command } from 'commander';
+import { memberCommands } from './people/commands.ts';
+import { tokenCommands } from './token-commands.ts';
 
-export function authCommands(_program: Command): void {}
+export function authCommands(program: Command): void {
+  tokenCommands(program);
+  memberCommands(program);
+}

@@ -38,8 +38,8 @@ export interface Page {
   body: Html;
   /** Berth's own code, run at the end of the page. Data reaches it through attributes. */
   script?: string;
-  /** Origins besides the page's own that a form may go to, or be redirected to. */
-  formTargets?: string[];
+  /** Origins besides the page's own that a form may go to. Browsers hold every redirect that follows to this, too. */
+  formTargets?: string[] | 'any';
 }
 
 function cspHash(source: string): string {
@@ -55,7 +55,7 @@ export function renderPage({ title, body, script, formTargets = [] }: Page): {
     "default-src 'none'",
     `style-src ${cspHash(STYLE)}`,
     ...(script ? [`script-src ${cspHash(script)}`, "connect-src 'self'"] : []),
-    `form-action ${["'self'", ...formTargets].join(' ')}`,
+    ...(formTargets === 'any' ? [] : [`form-action ${["'self'", ...formTargets].join(' ')}`]),
     "frame-ancestors 'none'",
     "base-uri 'none'",
   ];

@@ -4,9 +4,10 @@ import type { Addresses } from '../../http/addresses.ts';
 
 /** The origin that the person's browser shows. TLS always ends at a proxy, so the socket cannot tell. */
 export function originOf({ headers }: IncomingMessage, addresses: Addresses): string {
-  const secure = `https://${headers.host?.toLowerCase()}`;
-  if (secure === addresses.publicUrl || headers['x-forwarded-proto'] === 'https') return secure;
-  return `http://${headers.host?.toLowerCase()}`;
+  const host = headers.host?.toLowerCase();
+  if ([host, headers['x-forwarded-host']].some((each) => `https://${each}` === addresses.publicUrl))
+    return addresses.publicUrl;
+  return `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${host}`;
 }
 
 /** A cookie of Berth's own origin. Over HTTPS it has the `__Host-` prefix, so that a preview on a sibling name cannot set it. */

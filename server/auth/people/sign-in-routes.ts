@@ -12,6 +12,8 @@ const TRIES_A_MINUTE_FOR_A_MEMBER = 60;
 function signInPage(next: string, name = '', problem?: string): Page {
   return {
     title: 'Sign in',
+    // Where the person was going may send them on, as to a preview's origin.
+    formTargets: 'any',
     body: html`${problemNotice(problem)}
 <form method="post" action="/sign-in"><input type="hidden" name="next" value="${next}">
 <label>Name or email<input name="name" value="${name}" autocomplete="username" autocapitalize="none" required autofocus></label>
