@@ -1,0 +1,58 @@
+import { Control } from '../server/cli/control.ts';
+import type { Settings } from '../server/settings/schema.ts';
+import { withBerth } from './support/berth.ts';
+import type { CallTool } from './support/client.ts';
+import { memoryOf, memoryOfTree, sandboxPids } from './support/memory.ts';
+import { megabytes, ms, type Row } from './support/report.ts';
+import { median, percentile, timeOf } from './support/timing.ts';
+
+const AWAKE = 50;
+const START_GOAL_MS = 200;
+const MEMORY_GOAL_MB = 60;
+
+/** A read needs only the daemon. The first command also waits for a login shell. */
+const FIRST_CALLS: Record<string, (call: CallTool, workspace: string) => Promise<unknown>> = {
+  'a listing': (call, workspace) => call('list_files', { workspace }),
+  'a command': (call, workspace) => call('run_terminal_command', { workspace, command: 'true' }),
+};
+
+function startRow(work: string, samples: number[]): Row {
+  const figure = `${ms(median(samples))} (90th percentile ${ms(percentile(samples, 0.9))})`;
+  return { work, figure, goal: ms(START_GOAL_MS), met: median(samples) <= START_GOAL_MS };
+}
+
+export function measureWorkspaces(): Promise<Row[]> {
+  return withBerth({ env: { BERTH_QUOTA_WORKSPACES: `${AWAKE}` } }, async ({ server, call }) => {
+    const control = new Control({ BERTH_DATA_DIR: server.dataDir } as Settings);
+    await control.api('POST', '/api/workspaces/default/stop');
+    const rows: Row[] = [];
+    const names: string[] = [];
+    for (const [what, first] of Object.entries(FIRST_CALLS)) {
+      const creates: number[] = [];
+      const wakes: number[] = [];
+      while (creates.length < AWAKE / Object.keys(FIRST_CALLS).length) {
+        const name = `bench-${names.length}`;
+        names.push(name);
+        creates.push(await timeOf(() => call('create_workspace', { name }).then(() => first(call, name))));
+        await control.api('POST', `/api/workspaces/${name}/stop`);
+        wakes.push(await timeOf(() => first(call, name)));
+      }
+      rows.push(startRow(`Create a workspace, to the result of ${what}`, creates));
+      rows.push(startRow(`Wake a stopped workspace, to the result of ${what}`, wakes));
+    }
+
+    await Promise.all(names.map((workspace) => call('run_terminal_command', { workspace, command: 'true' })));
+    const sandboxes = sandboxPids(server.dataDir).map(memoryOfTree);
+    if (sandboxes.length !== AWAKE) throw new Error(`${sandboxes.length} workspaces are awake, not ${AWAKE}.`);
+    const rss = median(sandboxes.map((each) => each.rss));
+    const pss = median(sandboxes.map((each) => each.pss));
+    rows.push({
+      work: `Memory per workspace, with ${AWAKE} awake that have each run a command`,
+      figure: `${megabytes(pss)} proportional, ${megabytes(rss)} resident`,
+      beside: `the server: ${megabytes(memoryOf(server.process?.pid ?? 0).rss)} resident`,
+      goal: `${megabytes(MEMORY_GOAL_MB)} proportional`,
+      met: pss <= MEMORY_GOAL_MB,
+    });
+    return rows;
+  });
+}
