@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { callApi, withControl } from '../cli/control.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../cli/output.ts';
 import type { DeletedView, WorkspaceView } from './overview.ts';
-import { describeSetup, type SetupResult } from './preparation.ts';
+import { describeSetup, FORK_NOTE, type SetupResult } from './preparation.ts';
 import type { TemplateSummary } from './templates.ts';
 
 interface CreateOptions extends OutputOptions {
@@ -77,8 +77,12 @@ async function create(name: string, options: CreateOptions): Promise<void> {
     members: options.share,
   });
   const { setup } = created;
-  const lines = [`Created ${created.name}. It expires at ${time(created.expiresAt)}.`];
-  print(options, created, [...lines, ...(setup ? [describeSetup(setup)] : [])].join('\n'));
+  const lines = [
+    `Created ${created.name}. It expires at ${time(created.expiresAt)}.`,
+    (options.from ?? options.checkpoint) && FORK_NOTE,
+    setup && describeSetup(setup),
+  ];
+  print(options, created, lines.filter(Boolean).join('\n'));
   if (setup && setup.exitCode !== 0) process.exitCode = 1;
 }
 

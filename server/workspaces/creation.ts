@@ -23,6 +23,10 @@ export const creationInput = {
 };
 export type CreationInput = z.output<z.ZodObject<typeof creationInput>>;
 
+export function isFork({ from_workspace, from_checkpoint }: CreationInput): boolean {
+  return from_workspace !== undefined || from_checkpoint !== undefined;
+}
+
 export interface Creator {
   member: Member;
   /** Finds the workspace to fork among those that the creator reaches. */
@@ -54,8 +58,7 @@ export class Creation {
   async create(input: CreationInput, creator: Creator): Promise<Created> {
     const { settings, workspaces, audit, log } = this.core;
     const { member } = creator;
-    const isFork = input.from_workspace !== undefined || input.from_checkpoint !== undefined;
-    const plan = isFork ? this.planFork(input, creator) : this.planFresh(input, member);
+    const plan = isFork(input) ? this.planFork(input, creator) : this.planFresh(input, member);
     const lifetime = lifetimeMs(input.ttl_minutes, plan.template.ttl_minutes, settings);
     // Nothing is awaited between these checks and the insert, so calls that race cannot both pass.
     requireFreeName(input.name, this.core);
@@ -140,11 +143,13 @@ export class Creation {
     preparation: Preparation,
   ): Promise<SetupResult | undefined> {
     const { workspace, signal } = preparation;
+    const { hooks } = this.core.workspaces;
+    if (fork) for (const hook of hooks) hook.forked?.(workspace, fork.source);
     // Even an empty workspace is started now, so that a bad image fails here.
     await workspace.runningProcesses();
     if (repository) await cloneRepository(repository, preparation);
     if (fork) {
-      const filler = this.core.workspaces.hooks.find((hook) => hook.fill);
+      const filler = hooks.find((hook) => hook.fill);
       if (!filler?.fill) throw new BerthError('E_UNSUPPORTED', 'This server keeps no history, and so cannot fork.');
       preparation.progress?.('Copying files');
       await filler.fill(workspace, { ...fork, signal });

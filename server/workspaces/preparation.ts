@@ -18,6 +18,9 @@ export interface SetupResult {
   output: string;
 }
 
+export const FORK_NOTE =
+  'Dependency and cache folders (such as node_modules and .venv), very large files and the home folder were not copied.';
+
 const VIEW = { wait: { ms: 2000 }, maxBytes: 4000 };
 
 /** Every value arrives as a variable, so none is read as shell code, and the password is in no command line or file. */

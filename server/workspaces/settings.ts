@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { egressWorkspaceSettings, networkMode } from '../egress/settings.ts';
 import { policyWorkspaceSettings } from '../policy/settings.ts';
-import { flag, wholeNumber } from '../settings/values.ts';
+import { amount, flag, plainText, wholeNumber } from '../settings/values.ts';
 import { gitUrl } from './git-url.ts';
 
 export const workspaceName = z
@@ -12,13 +12,8 @@ export const workspaceName = z
 
 const TEN_YEARS_IN_MINUTES = 10 * 365 * 24 * 60;
 
-function amount(least: number, most: number): z.ZodType<number> {
-  const error = `expected a number from ${least} to ${most}`;
-  return z.coerce.number({ error }).min(least, { error }).max(most, { error });
-}
-
 const lifetime = amount(0.01, TEN_YEARS_IN_MINUTES);
-const memberName = z.coerce.string().trim().toLowerCase();
+const memberName = plainText.pipe(z.string().trim().toLowerCase());
 /** `members:` with nothing after it is an empty list, so that it never means everyone. */
 const memberNames = z.preprocess((value) => (value === null ? [] : value), z.array(memberName).optional());
 
@@ -27,7 +22,7 @@ const sandboxSettings = {
   image: z.string().optional().describe('The container image, on the `docker` runtime.'),
   network: networkMode.optional().describe('The network mode. Unset: `BERTH_NETWORK`.'),
   env: z
-    .record(z.string().regex(/^[A-Za-z_]\w*$/), z.coerce.string())
+    .record(z.string().regex(/^[A-Za-z_]\w*$/), plainText)
     .default({})
     .describe('Environment variables for commands.'),
   secrets: z.array(z.string().trim()).default([]).describe('Names of stored secrets that commands get as variables.'),
@@ -38,7 +33,7 @@ const sandboxSettings = {
   limits: z
     .strictObject({
       memory_mb: wholeNumber(64).default(4096).describe('Memory, on the `docker` runtime.'),
-      cpus: z.coerce.number().positive().default(2).describe('Processor cores, on the `docker` runtime.'),
+      cpus: amount(0.01, 1024).default(2).describe('Processor cores, on the `docker` runtime.'),
       pids: wholeNumber(32).default(2048).describe('Processes and threads, on the `docker` runtime.'),
       disk_mb: wholeNumber(0)
         .optional()

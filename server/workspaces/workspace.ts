@@ -17,6 +17,8 @@ export interface WorkspaceHooks {
    * `source` has been checked. If it throws, the new workspace is purged.
    */
   fill?(workspace: Workspace, from: { source: Workspace; checkpoint?: string; signal?: AbortSignal }): Promise<void>;
+  /** It is a new fork of `source`, and nothing has run in it yet. Rules stored for `source` are copied here. */
+  forked?(workspace: Workspace, source: Workspace): void;
   /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
   deleted?(workspace: Workspace): Promise<void> | void;
   /** It is gone for good, and records about it can go. Runs again after a crash or a failure. */

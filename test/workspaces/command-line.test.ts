@@ -2,7 +2,9 @@ import { expect, test } from 'vitest';
 import { ownBerth } from '../support/berth.ts';
 
 test('the command line takes a workspace through its whole life', async () => {
-  const berth = await ownBerth({ config: { templates: { app: { description: 'The app', setup: 'touch ready' } } } }).open();
+  const berth = await ownBerth({
+    config: { templates: { app: { description: 'The app', setup: 'touch ready' } } },
+  }).open();
   await berth.api('POST', '/api/members', { name: 'ada', role: 'member' });
   const run = async (...args: string[]) => {
     const { exitCode, stdout, stderr } = await berth.cli('workspace', ...args);

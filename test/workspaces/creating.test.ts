@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, describe, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
-import { GIT_HOST, GIT_PASSWORD, startGitServer } from './git-server.ts';
+import { GIT_PASSWORD, startGitServer } from './git-server.ts';
 import { foldersOnDisk, statusOf, view } from './support.ts';
 
 const git = await startGitServer();
@@ -71,12 +71,17 @@ describe('from a repository', () => {
 
   test('#branch is checked out', async () => {
     await berth.call('create_workspace', { name: 'branch', git_url: git.url('app.git#next') });
-    expect(await berth.sh('git branch --show-current; cat next.txt', { workspace: 'branch' })).toBe('next\nfrom next\n');
+    expect(await berth.sh('git branch --show-current; cat next.txt', { workspace: 'branch' })).toBe(
+      'next\nfrom next\n',
+    );
   });
 
   test('a password is used, and then kept nowhere', async () => {
     const fromTemplate = await berth.call('create_workspace', { name: 'locked', template: 'private' });
-    const given = await berth.call('create_workspace', { name: 'given', git_url: git.url('private.git', GIT_PASSWORD) });
+    const given = await berth.call('create_workspace', {
+      name: 'given',
+      git_url: git.url('private.git', GIT_PASSWORD),
+    });
     expect(minutesUntil(fromTemplate.data.expiresAt)).toBe(60);
     expect(await berth.sh('git remote get-url origin', { workspace: 'given' })).toBe(`${git.url('private.git')}\n`);
     const forms = [GIT_PASSWORD, encodeURIComponent(GIT_PASSWORD)];
@@ -93,7 +98,10 @@ describe('from a repository', () => {
     ['a branch name that is shell code', { git_url: git.url('app.git#$(exit)') }, 'Remote branch $(exit) not found'],
     ['a template with no network', { git_url: git.url('app.git'), template: 'offline' }, 'network mode (none)'],
   ])('%s says why, and leaves nothing', async (_case, args, words) => {
-    expect(await failsLeavingNothing(args)).toMatchObject({ code: 'E_UPSTREAM', message: expect.stringContaining(words) });
+    expect(await failsLeavingNothing(args)).toMatchObject({
+      code: 'E_UPSTREAM',
+      message: expect.stringContaining(words),
+    });
   });
 });
 

@@ -22,7 +22,8 @@ export async function startGitServer() {
   git('init', '-qb', 'main');
   commit({
     'build.sh': "echo 'exports.add = (a, b) => a + b;' > built.cjs\n",
-    'add.test.cjs': "require('node:test')('adds', () => require('node:assert').equal(require('./built.cjs').add(1, 2), 3));\n",
+    'add.test.cjs':
+      "require('node:test')('adds', () => require('node:assert').equal(require('./built.cjs').add(1, 2), 3));\n",
   });
   git('checkout', '-qb', 'next');
   commit({ 'next.txt': 'from next\n' });

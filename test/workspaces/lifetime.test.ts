@@ -39,11 +39,14 @@ describe('idleness', () => {
 
   test('the API reports memory, processor time and disk, and stops a workspace', async () => {
     await create('watched');
-    const command = 'head -c 3M /dev/urandom > blob; node -e "b = Buffer.alloc(150e6, 1); console.log(1); setInterval(() => b, 1e3)"';
+    const command =
+      'head -c 3M /dev/urandom > blob; node -e "b = Buffer.alloc(150e6, 1); console.log(1); setInterval(() => b, 1e3)"';
     const { data } = await berth.call('start_background_process', { workspace: 'watched', command, wait_for: '1' });
     await expect
       .poll(() => view(berth, 'watched'))
-      .toSatisfy((now) => now.memoryBytes > 150e6 && now.diskBytes > 3e6 && now.cpuSeconds > 0 && now.cpuPercent !== null);
+      .toSatisfy(
+        (now) => now.memoryBytes > 150e6 && now.diskBytes > 3e6 && now.cpuSeconds > 0 && now.cpuPercent !== null,
+      );
     expect(await berth.api('POST', '/api/workspaces/watched/stop')).toMatchObject({ status: 'stopped' });
     const after = await berth.call('read_process_output', { workspace: 'watched', id: data.id });
     expect(after.data.status).toBe('interrupted');
@@ -111,7 +114,9 @@ describe('the disk budget', () => {
     const write = { workspace: 'full', path: 'a.txt', content: 'a' };
     await berth.sh('head -c 3M /dev/urandom > ~/blob', { workspace: 'full' });
     await expect.poll(async () => (await view(berth, 'full')).diskBytes).toBeGreaterThan(3 * 2 ** 20);
-    expect((await berth.fail('write_text_file', write)).text).toMatch(/^E_NO_SPACE.*4 MB, over its disk budget of 2 MB/);
+    expect((await berth.fail('write_text_file', write)).text).toMatch(
+      /^E_NO_SPACE.*4 MB, over its disk budget of 2 MB/,
+    );
     const command = await berth.call('run_terminal_command', { workspace: 'full', command: 'true' });
     expect(command.text).toContain('over its disk budget');
     const cleanUp = await berth.call('run_terminal_command', { workspace: 'full', command: 'rm ~/blob' });
@@ -125,7 +130,9 @@ describe('the disk budget', () => {
     await berth.call('start_background_process', { workspace: 'runaway', command });
     await expect
       .poll(() => berth.auditEntries())
-      .toContainEqual(expect.objectContaining({ event: 'workspace.stopped', workspace: 'runaway', detail: 'disk budget' }));
+      .toContainEqual(
+        expect.objectContaining({ event: 'workspace.stopped', workspace: 'runaway', detail: 'disk budget' }),
+      );
     expect(await statusOf(berth, 'runaway')).toBe('stopped');
   });
 });

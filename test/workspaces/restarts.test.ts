@@ -29,7 +29,11 @@ test('a crash during set-up leaves no sandbox, no files and a free name', async 
 
 test('a start finishes a deletion and a purge that a crash cut short, and expires what came due', async () => {
   const berth = await ownBerth().open();
-  const [deleting, purging, due] = [await create(berth, 'deleting'), await create(berth, 'purging'), await create(berth, 'due')];
+  const [deleting, purging, due] = [
+    await create(berth, 'deleting'),
+    await create(berth, 'purging'),
+    await create(berth, 'due'),
+  ];
   await berth.sh('echo kept > a.txt; sleep 600 &', { workspace: 'deleting' });
   rmSync(join(folderOf(berth, purging), 'home'), { recursive: true });
   await restartAfter(
@@ -78,7 +82,10 @@ test('workspaces follow the configuration: a changed template applies, and a dro
   await berth.sh('echo kept > a.txt; sleep 600 &', { workspace: 'retired' });
   const { data } = await berth.call('start_background_process', { workspace: 'second', command: 'sleep 600' });
   berth.configure({ templates: { changed: { env: { STAGE: 'new' } } } });
-  await restartAfter(berth, `UPDATE workspaces SET created_at = 0, expires_at = ${Date.now() + 540_000} WHERE name = 'first'`);
+  await restartAfter(
+    berth,
+    `UPDATE workspaces SET created_at = 0, expires_at = ${Date.now() + 540_000} WHERE name = 'first'`,
+  );
 
   const { text } = await berth.call('run_terminal_command', { workspace: 'first', command: 'echo $STAGE' });
   expect(text).toMatch(/^new\n.*This workspace expires at/s);

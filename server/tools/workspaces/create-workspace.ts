@@ -1,7 +1,7 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Core } from '../../core.ts';
-import { creationInput } from '../../workspaces/creation.ts';
-import { describeSetup } from '../../workspaces/preparation.ts';
+import { creationInput, isFork } from '../../workspaces/creation.ts';
+import { describeSetup, FORK_NOTE } from '../../workspaces/preparation.ts';
 import type { WorkspaceServices } from '../../workspaces/services.ts';
 import { ADDS, serverTool, type Tool } from '../tool.ts';
 
@@ -28,12 +28,16 @@ export function createWorkspace({ workspaces }: Core, { creation }: WorkspaceSer
         findSource: (name) => workspaces.pick(caller, name),
       });
       const { name, expiresAt, source } = record;
-      return { name, expiresAt: new Date(expiresAt).toISOString(), source: source ?? undefined, setup };
+      const note = isFork(input) ? FORK_NOTE : undefined;
+      return { name, expiresAt: new Date(expiresAt).toISOString(), source: source ?? undefined, note, setup };
     },
-    render: ({ name, expiresAt, source, setup }) =>
+    render: ({ name, expiresAt, source, note, setup }) =>
       [
         `Created "${name}"${source ? ` from ${source}` : ''}. Calls with workspace: "${name}" reach it until ${expiresAt}.`,
-        ...(setup ? [describeSetup(setup)] : []),
-      ].join('\n'),
+        note,
+        setup && describeSetup(setup),
+      ]
+        .filter(Boolean)
+        .join('\n'),
   });
 }
