@@ -14,8 +14,6 @@ const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-re
 /** An authorization server, whose access tokens agents may present. */
 export interface TokenIssuer {
   identify(token: string): Promise<Caller | undefined> | Caller | undefined;
-  /** The holder of one of its callers' ids as they are now, where that id is not a stored token's. */
-  current?(callerId: string): Caller | undefined;
   /** Where a client that was refused learns how to get a token. */
   metadataUrl(request: IncomingMessage): string;
 }
@@ -54,8 +52,7 @@ export class Credentials {
 
   /** An earlier caller as they are now, for work that outlives its request. Undefined once their access has ended. */
   current({ id }: Pick<Caller, 'id'>): Caller | undefined {
-    if (id === STDIO_CALLER.id) return STDIO_CALLER;
-    return this.tokens.current(id) ?? this.issuer?.current?.(id);
+    return id === STDIO_CALLER.id ? STDIO_CALLER : this.tokens.current(id);
   }
 
   /** The holder of an admin token, or else whoever is signed in. */

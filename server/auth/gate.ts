@@ -7,6 +7,7 @@ import { hashSecret, matchesHash } from '../store/ids.ts';
 import { type Caller, hasRole, type Member, type Role } from './caller.ts';
 import { OPERATOR, presentedToken, STDIO_CALLER } from './credentials.ts';
 import { MINUTE_MS } from './lifetimes.ts';
+import { OpenRequests } from './open-requests.ts';
 import { onlyReads, signInPath } from './people/sessions.ts';
 
 /** Who may use a route: anyone, an agent, or a person with at least this role. */
@@ -42,7 +43,7 @@ function isPageVisit({ raw, headers }: FastifyRequest): boolean {
 /** Checks every request before its body is read. */
 export async function registerGate(
   app: FastifyInstance,
-  { settings, addresses, credentials, controlSockets }: Core,
+  { settings, addresses, credentials, controlSockets, events }: Core,
 ): Promise<void> {
   await app.register(rateLimit, { global: false });
   const edgeSecret = settings.BERTH_EDGE_SECRET && hashSecret(settings.BERTH_EDGE_SECRET);
@@ -98,6 +99,9 @@ export async function registerGate(
     );
   }
 
+  const openRequests = new OpenRequests(credentials);
+  events.on('accessChanged', () => void openRequests.closeUnwelcome());
+
   app.decorateRequest('caller');
   app.decorateRequest('member');
   app.decorate('countCall', countCall);
@@ -120,6 +124,7 @@ export async function registerGate(
       request.caller =
         (isOperator ? STDIO_CALLER : await credentials.agent(request.raw)) ??
         (await refuseUnknown(request, credentials.adviceForAgent(request.raw), credentials.challenge(request.raw)));
+      if (!isOperator) openRequests.watch(reply.raw, access);
       return countCall(request);
     }
     const member = isOperator ? OPERATOR : await credentials.person(request.raw);
@@ -128,5 +133,6 @@ export async function registerGate(
     request.member = member ?? (await refuseUnknown(request, credentials.adviceForPerson(request.raw), 'Bearer'));
     if (!hasRole(request.member, access))
       throw new Refusal(403, 'E_DENIED', `This needs the ${access} role. Ask an owner.`);
+    if (!isOperator) openRequests.watch(reply.raw, access);
   });
 }

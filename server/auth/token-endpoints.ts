@@ -40,7 +40,7 @@ const tokenView = z.object({
   }),
   status: z.enum(['active', 'expired', 'revoked']),
   redirectHost: z.string().nullable().describe("Where a grant's client had the member sent back to."),
-  createdAt: z.string(),
+  createdAt: z.string().describe('Or last rotated.'),
   expiresAt: z.string().nullable(),
   lastUsedAt: z.string().nullable().describe('To the minute.'),
 });

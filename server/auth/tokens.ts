@@ -24,6 +24,9 @@ export interface TokenRecord {
   memberName: string;
   role: Role;
   redirectHost: string | null;
+  /** The MCP URL that a grant of the built-in authorization server is for. */
+  resource: string | null;
+  clientId: string | null;
   createdAt: number;
   expiresAt: number | null;
   revokedAt: number | null;
@@ -37,12 +40,14 @@ export interface NewToken {
   scope?: Scope;
   expiresAt?: number | null;
   redirectHost?: string;
+  resource?: string;
+  clientId?: string;
 }
 
 const SELECT = `
   SELECT tokens.id, tokens.name, kind, hash, scope, members.id AS memberId, members.name AS memberName, role,
     redirect_host AS redirectHost, tokens.created_at AS createdAt, expires_at AS expiresAt, revoked_at AS revokedAt,
-    used_at AS usedAt
+    used_at AS usedAt, resource, client_id AS clientId
   FROM tokens JOIN members ON members.id = member_id`;
 
 export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'expired' | 'revoked' {
@@ -82,8 +87,17 @@ export class Tokens {
     return this.findById.get(id);
   }
 
+  /** Newest first. */
+  grantsTo(clientId: string, memberId: string): TokenRecord[] {
+    return this.database
+      .prepare<[string, string], TokenRecord>(
+        `${SELECT} WHERE client_id = ? AND member_id = ? ORDER BY tokens.rowid DESC`,
+      )
+      .all(clientId, memberId);
+  }
+
   all(): TokenRecord[] {
-    return this.database.prepare<[], TokenRecord>(`${SELECT} ORDER BY tokens.created_at`).all();
+    return this.database.prepare<[], TokenRecord>(`${SELECT} ORDER BY tokens.rowid`).all();
   }
 
   create(token: NewToken): { id: string; secret: string } {
@@ -95,7 +109,9 @@ export class Tokens {
   /** A new secret under the same id, so that the holder's tasks and receipts stay its own. */
   rotate(id: string): string {
     const secret = newSecret('berth');
-    this.database.prepare('UPDATE tokens SET hash = ?, used_at = NULL WHERE id = ?').run(hashSecret(secret), id);
+    this.database
+      .prepare('UPDATE tokens SET hash = ?, created_at = ?, used_at = NULL WHERE id = ?')
+      .run(hashSecret(secret), Date.now(), id);
     return secret;
   }
 
@@ -145,12 +161,19 @@ export class Tokens {
   }
 
   private insert(id: string, secret: string, token: NewToken): void {
-    const { memberId, name, kind, scope = {}, expiresAt = null, redirectHost = null } = token;
+    const absent = { expiresAt: null, redirectHost: null, resource: null, clientId: null };
     this.database
       .prepare(
-        `INSERT INTO tokens (id, member_id, name, kind, hash, scope, created_at, expires_at, redirect_host)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO tokens (id, member_id, name, kind, hash, scope, created_at, expires_at, redirect_host, resource, client_id)
+         VALUES (@id, @memberId, @name, @kind, @hash, @scope, @now, @expiresAt, @redirectHost, @resource, @clientId)`,
       )
-      .run(id, memberId, name, kind, hashSecret(secret), JSON.stringify(scope), Date.now(), expiresAt, redirectHost);
+      .run({
+        ...absent,
+        ...token,
+        id,
+        hash: hashSecret(secret),
+        scope: JSON.stringify(token.scope ?? {}),
+        now: Date.now(),
+      });
   }
 }

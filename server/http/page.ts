@@ -30,7 +30,8 @@ label{display:block;margin:12px 0}fieldset{margin:16px 0;border:1px solid var(--
 input:not([type=checkbox],[type=radio]),select,textarea,progress{display:block;width:100%;margin-top:4px}
 input,select,textarea{padding:10px;font:inherit;color:inherit;background:none;border:1px solid var(--line);border-radius:8px;accent-color:var(--accent)}
 button,.button{display:inline-block;margin:8px 8px 0 0;padding:10px 18px;font:inherit;font-weight:600;color:#fff;background:var(--accent);border:1px solid var(--accent);border-radius:8px;cursor:pointer;text-decoration:none}
-.secondary{color:inherit;background:none;border-color:var(--line)}
+.secondary{color:inherit;background:none;border-color:var(--line)}.nested{margin-left:26px}summary{cursor:pointer}
+.link{margin:0;padding:0;font-weight:inherit;color:var(--accent);background:none;border:0;text-decoration:underline}
 pre{padding:12px;background:var(--page);border-radius:8px;white-space:pre-wrap;font-size:.875rem}`;
 
 export interface Page {

@@ -3,6 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Core } from '../../core.ts';
 import { type Html, html } from '../../http/page.ts';
 import { Refusal } from '../../http/refusal.ts';
+import type { Settings } from '../../settings/schema.ts';
 import type { Member } from '../caller.ts';
 import { onlyReads } from './sessions.ts';
 
@@ -36,6 +37,18 @@ export function localPath(wanted: string): string {
 
 export function problemNotice(problem: string | undefined): Html | undefined {
   return problem ? html`<p class="error" role="alert">${problem}</p>` : undefined;
+}
+
+export function providerButton(
+  { BERTH_OPENID_ISSUER: issuer }: Settings,
+  fields: { next?: string; invitation?: string },
+): Html | undefined {
+  if (!issuer) return undefined;
+  const inputs = Object.entries(fields).map(
+    ([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`,
+  );
+  return html`<form method="post" action="/sign-in/openid">${inputs}
+<button class="secondary">Continue with ${new URL(issuer).hostname}</button></form>`;
 }
 
 export function signIn(

@@ -2,14 +2,14 @@ import type { FastifyInstance } from 'fastify';
 import type { Core } from '../../core.ts';
 import { html, type Page, sendPage } from '../../http/page.ts';
 import { MINUTE_MS } from '../lifetimes.ts';
-import { field, localPath, PUBLIC_FORM, problemNotice, signIn } from './forms.ts';
+import { field, localPath, PUBLIC_FORM, problemNotice, providerButton, signIn } from './forms.ts';
 import { matchesPassword } from './passwords.ts';
 
 const TRIES_A_MINUTE_FROM_AN_ADDRESS = 20;
 /** More than one address may make, so that one stranger cannot keep a member out. */
 const TRIES_A_MINUTE_FOR_A_MEMBER = 60;
 
-function signInPage(next: string, name = '', problem?: string): Page {
+export function signInPage({ settings }: Core, next: string, name = '', problem?: string): Page {
   return {
     title: 'Sign in',
     // Where the person was going may send them on, as to a preview's origin.
@@ -18,7 +18,7 @@ function signInPage(next: string, name = '', problem?: string): Page {
 <form method="post" action="/sign-in"><input type="hidden" name="next" value="${next}">
 <label>Name or email<input name="name" value="${name}" autocomplete="username" autocapitalize="none" required autofocus></label>
 <label>Password<input name="password" type="password" autocomplete="current-password" required></label>
-<button>Sign in</button></form>
+<button>Sign in</button></form>${providerButton(settings, { next })}
 <p class="muted">No password, or forgot it? An owner can make you a link with <code>berth member invite</code>.</p>`,
   };
 }
@@ -36,7 +36,7 @@ export function registerSignIn(app: FastifyInstance, core: Core): void {
 
   app.get('/sign-in', PUBLIC_FORM, (request, reply) => {
     const next = localPath(field(request.query, 'next'));
-    return sessions.identify(request.raw) ? reply.redirect(next, 303) : sendPage(reply, signInPage(next));
+    return sessions.identify(request.raw) ? reply.redirect(next, 303) : sendPage(reply, signInPage(core, next));
   });
 
   app.post('/sign-in', PUBLIC_FORM, async (request, reply) => {
@@ -46,7 +46,7 @@ export function registerSignIn(app: FastifyInstance, core: Core): void {
       const count = await limit(request);
       if (count.isAllowed || !count.isExceeded) continue;
       reply.header('retry-after', count.ttlInSeconds);
-      return sendPage(reply, signInPage(next, name, `Too many tries. Wait ${count.ttlInSeconds} seconds.`), 429);
+      return sendPage(reply, signInPage(core, next, name, `Too many tries. Wait ${count.ttlInSeconds} seconds.`), 429);
     }
     const member = members.find(name);
     const matches = await matchesPassword(field(request.body, 'password'), member?.passwordHash);
@@ -55,7 +55,7 @@ export function registerSignIn(app: FastifyInstance, core: Core): void {
       return signIn(core, request, reply, { member, method: 'password', next });
     // Never the typed name, which is often a password in the wrong box.
     audit.record({ event: 'sign-in', member: member?.name, address: request.ip, outcome: 'E_DENIED' });
-    return sendPage(reply, signInPage(next, name, 'That name and password do not match.'), 401);
+    return sendPage(reply, signInPage(core, next, name, 'That name and password do not match.'), 401);
   });
 
   app.post('/sign-out', PUBLIC_FORM, (request, reply) => {

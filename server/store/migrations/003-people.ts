@@ -8,6 +8,8 @@ CREATE UNIQUE INDEX members_by_identity ON members (openid_identity);
 
 ALTER TABLE tokens ADD COLUMN used_at INTEGER;
 ALTER TABLE tokens ADD COLUMN redirect_host TEXT;
+ALTER TABLE tokens ADD COLUMN resource TEXT;
+ALTER TABLE tokens ADD COLUMN client_id TEXT;
 
 CREATE TABLE invitations (
   member_id TEXT PRIMARY KEY REFERENCES members ON DELETE CASCADE,
@@ -20,4 +22,16 @@ CREATE TABLE sessions (
   member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
   expires_at INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE oauth_records (
+  model TEXT NOT NULL,
+  hash BLOB NOT NULL,
+  grant_id TEXT REFERENCES tokens ON DELETE CASCADE,
+  payload BLOB NOT NULL,
+  expires_at INTEGER,
+  consumed_at INTEGER,
+  PRIMARY KEY (model, hash)
+) STRICT;
+CREATE INDEX oauth_records_by_grant ON oauth_records (grant_id);
+CREATE INDEX oauth_records_by_expiry ON oauth_records (expires_at);
 `;
