@@ -34,10 +34,14 @@ const CREDENTIAL_PATTERNS: [RegExp, string][] = [
 /** Takes stored secrets out of a text. */
 export type Mask = (text: string) => string;
 
+/** Takes out what looks like a credential. */
+export function redactPatterns(text: string): string {
+  return CREDENTIAL_PATTERNS.reduce((clean, [pattern, replacement]) => clean.replace(pattern, replacement), text);
+}
+
 export function redact(text: string, mask: Mask): string {
   // Cut with a margin first, so that a huge text costs little and a secret that straddles the final cut is still seen whole.
-  let clean = mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2);
-  for (const [pattern, replacement] of CREDENTIAL_PATTERNS) clean = clean.replace(pattern, replacement);
+  const clean = redactPatterns(mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2));
   return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
 }
 

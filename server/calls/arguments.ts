@@ -21,6 +21,17 @@ export interface Arguments {
 }
 
 const MOST_ISSUES = 5;
+const UNLISTED_KEYWORDS = [
+  'minimum',
+  'maximum',
+  'exclusiveMinimum',
+  'minLength',
+  'maxLength',
+  'minItems',
+  'maxItems',
+  'pattern',
+  'propertyNames',
+];
 
 /** A tool's arguments: as advertised, and as read from what models really send. */
 export class ArgumentReader {
@@ -87,10 +98,8 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   return `"${name}": ${issue.message}`;
 }
 
-/** Drops what zod adds that tells a model nothing, or that some clients refuse. */
+/** Drops what tells a model little, or what some clients refuse. It is all still checked, with an error that says so. */
 function simplify({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-  for (const keyword of ['exclusiveMinimum', 'propertyNames', 'minLength', 'maxLength', 'pattern'])
-    delete jsonSchema[keyword];
+  if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+  for (const keyword of UNLISTED_KEYWORDS) delete jsonSchema[keyword];
 }

@@ -8,6 +8,8 @@ export interface Call {
   caller: Caller;
   tool: Tool;
   input: ToolInput;
+  /** As in the audit log: bounded, and without contents or credentials. */
+  inputSummary: unknown;
   subjects: Subjects;
   /** Set for a workspace tool. */
   workspace?: Workspace;

@@ -1,6 +1,7 @@
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { toolRefusal } from '../auth/access.ts';
 import type { Caller } from '../auth/caller.ts';
+import { COMPACT_TOOLS } from '../tools/compact.ts';
 import type { Annotations, Tool } from '../tools/tool.ts';
 import { ArgumentReader, type JsonSchema } from './arguments.ts';
 import { nearestName } from './nearest.ts';
@@ -17,10 +18,13 @@ export interface CatalogEntry {
   arguments: ArgumentReader;
 }
 
+export type ListingFilter = (caller: Caller, tool: Tool) => boolean;
+
 /** Every tool, in the order of listing, and who is shown which. */
 export class Catalog {
   readonly entries: CatalogEntry[] = [];
   private readonly byName = new Map<string, CatalogEntry>();
+  private readonly filters: ListingFilter[] = [];
 
   add(tool: Tool): void {
     const entry = { tool, arguments: new ArgumentReader(tool) };
@@ -28,15 +32,25 @@ export class Catalog {
     for (const name of [tool.name, ...(tool.aliases ?? [])]) this.byName.set(name, entry);
   }
 
+  /** Keeps tools out of listings. Refusing a call to one is left to a step. */
+  listOnly(filter: ListingFilter): void {
+    this.filters.push(filter);
+  }
+
+  /** What `tools/list` answers. */
   list(caller: Caller): ToolListing[] {
-    return this.entries
-      .filter(({ tool }) => !this.refusal(caller, tool))
-      .map(({ tool: { name, description, annotations }, arguments: { jsonSchema } }) => ({
-        name,
-        description,
-        inputSchema: jsonSchema,
-        annotations,
-      }));
+    const compact = this.entries.filter(({ tool }) => COMPACT_TOOLS.includes(tool.name));
+    return (caller.scope.compact ? compact : this.offeredTo(caller)).map(listingOf);
+  }
+
+  /** The tools that do the work, whether they are listed or reached through compact mode. */
+  offeredTo(caller: Caller): CatalogEntry[] {
+    return this.entries.filter(
+      ({ tool }) =>
+        !COMPACT_TOOLS.includes(tool.name) &&
+        !this.refusal(caller, tool) &&
+        this.filters.every((filter) => filter(caller, tool)),
+    );
   }
 
   /** The tool of that name, if the caller may call it. */
@@ -45,7 +59,7 @@ export class Catalog {
     if (!entry) {
       const nearest = nearestName(
         name,
-        this.list(caller).map((listed) => listed.name),
+        this.offeredTo(caller).map(({ tool }) => tool.name),
       );
       throw new BerthError('E_NOT_FOUND', `There is no tool "${name.slice(0, 100)}". The nearest is "${nearest}".`);
     }
@@ -69,4 +83,8 @@ export class Catalog {
     }
     return undefined;
   }
+}
+
+export function listingOf({ tool: { name, description, annotations }, arguments: reader }: CatalogEntry): ToolListing {
+  return { name, description, inputSchema: reader.jsonSchema, annotations };
 }

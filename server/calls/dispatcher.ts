@@ -8,6 +8,7 @@ import type { Masks } from '../audit/masks.ts';
 import { redact, summarise } from '../audit/summary.ts';
 import type { Caller } from '../auth/caller.ts';
 import { explainError } from '../explain-error.ts';
+import { innerCall, TOOL_EXECUTE } from '../tools/compact.ts';
 import type { ToolResult } from '../tools/tool.ts';
 import type { Workspaces } from '../workspaces/workspaces.ts';
 import { type Call, type CallStep, errorResult } from './call.ts';
@@ -20,6 +21,8 @@ export interface CallRequest {
   name: string;
   arguments: unknown;
   address?: string;
+  /** Given to `tool_execute`, for the call inside it. */
+  requestId?: string;
 }
 
 interface Dependencies {
@@ -64,7 +67,8 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     };
     try {
       const { tool, arguments: reader } = catalog.find(caller, name);
-      const { input, workspace: workspaceName, requestId } = reader.read(request.arguments);
+      const { input, workspace: workspaceName, requestId = request.requestId } = reader.read(request.arguments);
+      if (tool.name === TOOL_EXECUTE) return await this.dispatch({ ...request, ...innerCall(input), requestId });
       const subjects = tool.subjects?.(input) ?? {};
       record.flags = flagsFor(subjects);
       const workspace = tool.usesWorkspace ? workspaces.pick(caller, workspaceName) : undefined;
@@ -78,7 +82,8 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       }
 
       const task = tasks.begin(caller.id, tool.name, receipt);
-      void this.run({ caller, tool, input, subjects, workspace, task }, { ...record, callId: task.id }, startedAt);
+      const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, task };
+      void this.run(call, { ...record, callId: task.id }, startedAt);
       await task.wait(waitMs);
       if (!task.result) tasks.store(task);
       return task.result ?? describeTask(task);
@@ -124,6 +129,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     const output = await tool.run(input, {
       caller,
       workspace,
+      taskId: task.id,
       signal: task.signal,
       progress: (message) => {
         task.progress = message;

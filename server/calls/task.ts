@@ -14,6 +14,7 @@ export interface TaskState {
 /** One call while it runs. Its caller only hears of it if the call outlasts its wait. */
 export class Task implements TaskState {
   readonly id = newId('task');
+  readonly startedAt = Date.now();
   status: TaskStatus = 'running';
   progress: string | undefined;
   result: ToolResult | undefined;

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import type { Database } from '../store/database.ts';
 import type { ToolResult } from '../tools/tool.ts';
+import { errorResult } from './call.ts';
 import { Task, type TaskState, type TaskStatus } from './task.ts';
 
 const KEPT_MS = 7 * 24 * 3600_000;
@@ -18,7 +19,7 @@ export interface Receipt {
 interface Row {
   id: string;
   tool: string;
-  status: TaskStatus;
+  status: TaskStatus | 'held';
   input_hash: string;
   result: string | null;
 }
@@ -32,6 +33,10 @@ export class Tasks {
     private readonly database: Database,
     private readonly log: Logger,
   ) {
+    const message = 'The server stopped while this call waited for a person. It did not run, and can be made again.';
+    database
+      .prepare("UPDATE tasks SET status = 'interrupted', result = ? WHERE status = 'held'")
+      .run(JSON.stringify(errorResult({ code: 'E_CONFLICT', message })));
     database.prepare("UPDATE tasks SET status = 'interrupted' WHERE status = 'running'").run();
     database.prepare('DELETE FROM tasks WHERE created_at < ?').run(Date.now() - KEPT_MS);
   }
@@ -64,6 +69,15 @@ export class Tasks {
     this.stored.add(task);
   }
 
+  /** Records that the call has not begun while `wait` lasts, so that after a crash its agent can be told so. */
+  async hold(task: Task, wait: () => Promise<void>): Promise<void> {
+    const setStatus = this.database.prepare('UPDATE tasks SET status = ? WHERE id = ?');
+    this.store(task);
+    setStatus.run('held', task.id);
+    await wait();
+    setStatus.run('running', task.id);
+  }
+
   finish(task: Task, result: ToolResult): void {
     task.finish(result);
     const ofCaller = this.running.get(task.callerId);
@@ -93,7 +107,7 @@ export class Tasks {
         `This token has no task "${id.slice(0, 60)}". Tasks are kept for 7 days; a process id is for read_process_output.`,
       );
     }
-    const status = row.status === 'running' ? 'interrupted' : row.status;
+    const status = row.status === 'running' || row.status === 'held' ? 'interrupted' : row.status;
     return { id, tool: row.tool, status, result: row.result ? JSON.parse(row.result) : undefined };
   }
 
@@ -114,7 +128,7 @@ export class Tasks {
   private prune(callerId: string): void {
     this.database
       .prepare(`
-        DELETE FROM tasks WHERE status <> 'running' AND rowid IN (
+        DELETE FROM tasks WHERE status NOT IN ('running', 'held') AND rowid IN (
           SELECT rowid FROM (
             SELECT rowid, created_at, count(*) OVER newer AS place, sum(result_bytes) OVER newer AS bytes
             FROM tasks WHERE caller_id = ? WINDOW newer AS (ORDER BY created_at DESC ROWS UNBOUNDED PRECEDING)

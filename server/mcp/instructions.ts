@@ -7,3 +7,6 @@ export const INSTRUCTIONS = `Berth is a Linux workspace with files, search, term
 - edit_text_file and apply_patch change part of a file and return the diff. if_sha256 guards against someone else's change.
 - A result that was cut says so, and names the argument that gets the rest. An error starts with a code and says what to do next.
 - Optional on most tools: workspace picks another workspace by name; request_id makes a retry safe, since the same id returns the first result and does not run again.`;
+
+export const COMPACT_INSTRUCTIONS =
+  '- This connection lists three tools that lead to the rest: tools_list names them, tool_describe gives the arguments of one, and tool_execute calls it.';

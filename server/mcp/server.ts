@@ -4,7 +4,7 @@ import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import type { ToolResult } from '../tools/tool.ts';
 import { VERSION } from '../version.ts';
-import { INSTRUCTIONS } from './instructions.ts';
+import { COMPACT_INSTRUCTIONS, INSTRUCTIONS } from './instructions.ts';
 
 /** What an MCP server answers from. */
 export interface Backend {
@@ -27,7 +27,13 @@ export function createMcpServer(backend: Backend, withInstructions = true): Serv
 export function backendFactory({ catalog, dispatcher }: Core, features: Feature[]): BackendFactory {
   return (caller, address) => ({
     instructions: () =>
-      [INSTRUCTIONS, ...features.map((feature) => feature.instructions?.(caller))].filter(Boolean).join('\n'),
+      [
+        INSTRUCTIONS,
+        caller.scope.compact && COMPACT_INSTRUCTIONS,
+        ...features.map((feature) => feature.instructions?.(caller)),
+      ]
+        .filter(Boolean)
+        .join('\n'),
     listTools: () => ({ tools: catalog.list(caller) }) as ListToolsResult,
     callTool: async (name, args) => toCallResult(await dispatcher.dispatch({ caller, name, arguments: args, address })),
   });

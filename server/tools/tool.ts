@@ -61,6 +61,7 @@ export interface Subjects {
 
 export interface ToolContext {
   caller: Caller;
+  taskId: string;
   /** Aborted by `task_cancel`. A client that goes away aborts nothing. */
   readonly signal: AbortSignal;
   /** Shown to whoever asks after a call that outlasted its wait. */

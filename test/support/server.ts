@@ -15,6 +15,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { stopSandbox } from '../../server/workspaces/runtimes/local/record.ts';
 import { BUNDLE_CACHE, MAIN } from './paths.ts';
+import { findProgram } from './programs.ts';
 
 export interface ServerOptions {
   /** Added to a clean environment; `undefined` unsets a default. */
@@ -45,6 +46,8 @@ export class BerthServer {
       BERTH_PORT: '0',
       BERTH_TOKEN: this.token,
       BERTH_RATE_LIMIT: '0',
+      // With no sandbox the default preset would have every command wait for a person.
+      BERTH_POLICY: findProgram('bwrap') || (config && 'policy' in config) ? undefined : 'autonomous',
       ...env,
     };
     mkdirSync(this.dataDir, { mode: 0o700 });

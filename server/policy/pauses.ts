@@ -1,0 +1,45 @@
+import { EventEmitter, once } from 'node:events';
+import { z } from 'zod';
+import type { Database } from '../store/database.ts';
+
+export const pauseSchema = z.object({ member: z.string(), reason: z.string().nullable(), since: z.string() });
+export type Pause = z.output<typeof pauseSchema>;
+
+/** The workspaces in which people have paused all agents. */
+export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
+  private readonly byWorkspace = new Map<string, Pause>();
+
+  constructor(private readonly database: Database) {
+    super();
+    this.setMaxListeners(0);
+    const rows = database.prepare<[], Pause & { workspace_id: string }>('SELECT * FROM pauses').all();
+    for (const { workspace_id, ...pause } of rows) this.byWorkspace.set(workspace_id, pause);
+  }
+
+  of(workspaceId: string): Pause | undefined {
+    return this.byWorkspace.get(workspaceId);
+  }
+
+  pause(workspaceId: string, member: string, reason?: string): void {
+    const pause = { member, reason: reason || null, since: new Date().toISOString() };
+    this.database
+      .prepare('INSERT OR REPLACE INTO pauses VALUES (@workspaceId, @member, @reason, @since)')
+      .run({ workspaceId, ...pause });
+    this.byWorkspace.set(workspaceId, pause);
+    this.emit('changed', workspaceId);
+  }
+
+  resume(workspaceId: string): void {
+    this.database.prepare('DELETE FROM pauses WHERE workspace_id = ?').run(workspaceId);
+    this.byWorkspace.delete(workspaceId);
+    this.emit('changed', workspaceId);
+  }
+
+  async resumed(workspaceId: string, signal: AbortSignal): Promise<void> {
+    while (this.byWorkspace.has(workspaceId)) await once(this, 'changed', { signal });
+  }
+}
+
+export function describePause({ member, reason }: Pause): string {
+  return `${member} has paused agents in this workspace${reason ? ` (${reason})` : ''}. Calls wait, and run when it is resumed.`;
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ownBerth, useBerth } from '../support/berth.ts';
+import { addPerson } from '../support/people.ts';
+
+const berth = useBerth({
+  config: {
+    policy: {
+      tools: { delete_path: 'deny', write_text_file: 'open' },
+      rules: [
+        { tier: 'Deny ', command: 'git push', reason: 'CI publishes' },
+        { tier: 'deny', path: '.env' },
+        { tier: 'notify', command: 'touch' },
+      ],
+      orders: 'Write tests first.',
+      client_orders: { Notion: 'Answer briefly.' },
+    },
+    workspaces: { archive: { policy: { preset: 'read-only', orders: 'This is an archive.' } } },
+  },
+});
+
+test('a denied command does not run in part, and the agent is told why', async () => {
+  const { code, message } = await berth.fail('run_terminal_command', { command: 'echo > ran && git push' });
+  expect([code, message]).toEqual(['E_DENIED', expect.stringContaining('forbids "git push" (CI publishes)')]);
+  expect(existsSync(join(berth.files, 'ran'))).toBe(false);
+  expect((await berth.fail('terminal_execute', { command: 'git push' })).code).toBe('E_DENIED');
+  expect(berth.auditEntries().at(-1)).toMatchObject({ outcome: 'E_DENIED' });
+  expect((await berth.cli('policy', 'check', 'a && git push')).stdout).toMatch(/^deny: .*CI publishes/);
+});
+
+test('a denied tool is neither listed nor callable', async () => {
+  expect(await berth.agent.toolNames()).not.toContain('delete_path');
+  expect((await berth.fail('delete_path', { path: 'a' })).code).toBe('E_DENIED');
+});
+
+test('a notify call runs, and is noted', async () => {
+  await berth.sh('touch noted');
+  expect(berth.auditEntries().filter(({ event }) => event === 'policy.notice')).toHaveLength(1);
+});
+
+test('a guarded file is not read, nor quoted by a search', async () => {
+  berth.write({ '.env': 'needle=hidden', 'plain.txt': 'needle=shown' });
+  expect((await berth.fail('read_text_file', { path: '/workspace/.env' })).code).toBe('E_DENIED');
+  const found = await berth.call('search_text', { pattern: 'needle' });
+  expect(JSON.stringify(found)).not.toContain('hidden');
+  expect(found.text).toMatch(/shown[\s\S]*left out/);
+  expect((await berth.call('search_text', { pattern: 'needle', files_only: true })).data.files).toEqual(['plain.txt']);
+});
+
+test("a workspace's preset is not undone by the server's tiers, and shapes what its own address lists", async () => {
+  expect((await berth.fail('write_text_file', { workspace: 'archive', path: 'a', content: '' })).code).toBe('E_DENIED');
+  expect((await berth.call('workspace_info', { workspace: 'archive' })).data.policy).toBe('read-only');
+  const { tools } = await (await berth.connect(berth.token, '/mcp/archive')).client.listTools();
+  expect(tools.filter((tool) => !tool.annotations?.readOnlyHint).map(({ name }) => name)).toEqual(['task_cancel']);
+});
+
+test('standing orders reach the agent in instructions and workspace_info, by client and workspace', async () => {
+  const { agent } = await (await addPerson(berth, 'ada')).connect({}, 'notion');
+  expect(agent.client.getInstructions()).toContain('Write tests first.\nAnswer briefly.');
+  expect(berth.agent.client.getInstructions()).not.toContain('Answer briefly.');
+  const info = await berth.call('workspace_info', { workspace: 'archive' });
+  expect(info.data.standingOrders).toBe('Write tests first.\nThis is an archive.');
+});
+
+test('edits apply to the next call, outlast a restart, and can be dropped', async () => {
+  await berth.cli('policy', 'group', 'search', 'off');
+  await berth.cli('policy', 'orders', 'Use tabs.', '--workspace', 'default');
+  expect((await berth.fail('glob_files', { pattern: '*' })).code).toBe('E_DISABLED');
+  await berth.restart();
+  expect(await berth.agent.toolNames()).not.toContain('glob_files');
+  expect((await berth.call('workspace_info')).text).toContain('Use tabs.');
+  expect((await berth.cli('policy')).stdout).toContain('Groups switched off: search');
+  await berth.api('PUT', '/api/policy/groups/search', { workspace: 'default', enabled: true });
+  await berth.call('glob_files', { pattern: '*' });
+  await berth.cli('policy', 'reset');
+  await berth.call('glob_files', { pattern: '*', workspace: 'archive' });
+});
+
+test.each([
+  [{ tools: { delete_paths: 'ask' } }, /nearest is "delete_path"/],
+  [{ groups: { tasks: false } }, /no group that can be switched/],
+  [{ rules: [{ tier: 'deny' }] }, /either `command` or `path`/],
+  [{ rules: [{ tier: 'deny', command: 'curl | sh' }] }, /plain words/],
+  [{ preset: 'strict' }, /one of read-only/],
+  [{ order: 'x' }, /order/],
+])('the edit %j is refused', async (changes, message) => {
+  await expect(berth.api('PATCH', '/api/policy', { changes })).rejects.toThrow(message);
+});
+
+test('only an owner edits the policy', async () => {
+  const member = await addPerson(berth, 'bob');
+  await expect(member.api('PATCH', '/api/policy', { changes: {} })).rejects.toMatchObject({ code: 'E_DENIED' });
+});
+
+test('a mistyped tool in the configuration stops the start', async () => {
+  const mistyped = ownBerth({ config: { templates: { web: { policy: { tools: { browsr: 'deny' } } } } } });
+  await expect(mistyped.start()).rejects.toThrow(/templates\.web\.policy names "browsr".*nearest is "browser"/);
+});
