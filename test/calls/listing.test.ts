@@ -8,7 +8,6 @@ const berth = useBerth({ config: { policy: { rules: [{ tier: 'deny', command: 'g
 test('tools/list is at most 32 KB, and the same after calls and a restart', async () => {
   const listing = async () => JSON.stringify((await (await berth.connect(berth.token)).client.listTools()).tools);
   const first = await listing();
-  console.log(first.length, JSON.parse(first).length);
   expect(Buffer.byteLength(first)).toBeLessThanOrEqual(32_000);
   await berth.call('list_files');
   await berth.restart();

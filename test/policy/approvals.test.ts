@@ -19,7 +19,6 @@ let ada: Person;
 
 beforeAll(async () => {
   ada = await addPerson(berth, 'ada');
-  await finished(berth.agent, 'list_files');
 });
 
 test('a call waits, runs once however many allow it, and its agent collects the result', async () => {

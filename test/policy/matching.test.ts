@@ -68,6 +68,7 @@ describe('a rule that restricts', () => {
     ["echo 'git push' | sh", 'ask'],
     ['find . -exec git push \\;', 'ask'],
     ['git push\r\n', 'ask'],
+    ['echo a\r#; git push', 'ask'],
     ['git push\nif (((', 'ask'],
     ['git stash && git push', 'ask'],
     ['git push origin --force', 'deny'],

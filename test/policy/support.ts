@@ -5,10 +5,10 @@ import type { Berth } from '../support/berth.ts';
 /** Makes a call that has to wait for a person, and gives its task and its approval. */
 export async function ask(berth: Berth, name: string, args: Record<string, unknown>, agent: Agent = berth.agent) {
   const { data } = await agent.call(name, args);
-  expect(data.status).toBe('pending_approval');
   const find = async () => (await berth.api('GET', '/api/approvals')).approvals.find((each) => each.taskId === data.id);
   await expect.poll(find).toBeDefined();
   const approval = await find();
+  expect((await agent.call('task_result', { id: data.id, wait_ms: 0 })).data.status).toBe('pending_approval');
   return { task: data.id as string, approval, path: `/api/approvals/${approval.id}` };
 }
 

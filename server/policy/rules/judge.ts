@@ -39,7 +39,10 @@ export class Judge {
 
   verdict({ tier, rules }: ToolPolicy, attempt: Attempt): Verdict {
     if (tier === 'deny') return { tier };
-    const touches = touchesOf(attempt);
+    const touches = touchesOf(
+      attempt,
+      rules.some((rule) => rule.path),
+    );
     const opening = rules.filter((rule) => rule.tier === 'open');
     let verdict: Verdict = { tier: tier !== 'open' && this.opens(opening, attempt, touches) ? 'open' : tier };
     for (const rule of rules) {
@@ -55,8 +58,6 @@ export class Judge {
       const patterns = rules.map((rule) => this.patternsOf(rule));
       // Variables can make any program run any other, and typed text joins what was typed before it.
       if (input.env || input.stdin || typeof input.command !== 'string') return false;
-      // It was read as a line's end, which to `bash -c` it is not.
-      if (input.command.includes('\r')) return false;
       return scripts.every(
         ({ isPlain, invocations }) =>
           isPlain &&
@@ -111,16 +112,16 @@ export class Judge {
   }
 }
 
-function touchesOf({ tool, input, subjects: { commands = [], paths = [] } }: Attempt): Touches {
+function touchesOf({ tool, input, subjects: { commands = [], paths = [] } }: Attempt, withPaths: boolean): Touches {
   const given = paths.map((path) => spelledPath(path));
   if (commands.length === 0) {
     const { readOnlyHint, destructiveHint } = tool.annotations;
     return { scripts: [], named: given, changed: readOnlyHint ? [] : given, replaced: destructiveHint ? given : [] };
   }
-  // To a terminal a carriage return is Enter, and a model that ends its lines with CRLF means no more by it.
-  const scripts = commands.map((command) =>
-    readScript(command.replace(/\r\n?/g, '\n'), input.stdin as string | undefined),
-  );
+  // A carriage return is Enter to a terminal, and part of a word to `bash -c`.
+  const readings = new Set(commands.flatMap((command) => [command, command.replace(/\r\n?/g, '\n')]));
+  const scripts = [...readings].map((command) => readScript(command, input.stdin as string | undefined));
+  if (!withPaths) return { scripts, named: [], changed: [], replaced: [] };
   const spell = (words: string[]): string[] =>
     [...new Set(words)].map((word) => spelledPath(word.replace(/^--?[\w-]+=/, ''), input.cwd as string | undefined));
   const changed = spell(scripts.flatMap(({ writes }) => writes));
