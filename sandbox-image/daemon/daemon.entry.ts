@@ -17,6 +17,7 @@ import { portHandlers } from './ports/handlers.ts';
 import { processHandlers } from './processes/handlers.ts';
 import { ProcessTable } from './processes/table.ts';
 import { searchHandlers } from './search/handlers.ts';
+import { secretHandlers } from './secrets/handlers.ts';
 import { sessionHandlers } from './session.ts';
 import { transferHandlers } from './transfer/handlers.ts';
 
@@ -41,7 +42,6 @@ const processes = processHandlers(context, table);
 const ports = portHandlers(context, table);
 const history = historyHandlers(context);
 const transfer = transferHandlers(context);
-const egress = egressHandlers(context);
 
 const server = createLinkServer(
   {
@@ -55,9 +55,9 @@ const server = createLinkServer(
     ...transfer.calls,
     ...documentHandlers(context),
     ...lspHandlers(context),
-    ...egress.calls,
+    ...secretHandlers(table),
   },
-  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egress.streams },
+  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egressHandlers() },
   context.paths,
 );
 

@@ -1,12 +1,13 @@
 import { browserOperations } from './browser.ts';
 import { documentOperations } from './documents.ts';
-import { egressOperations, egressStreams } from './egress.ts';
+import { egressStreams } from './egress.ts';
 import { fileOperations } from './files.ts';
 import { historyOperations, historyStreams } from './history.ts';
 import { lspOperations } from './lsp.ts';
 import { portOperations, portStreams } from './ports.ts';
 import { processOperations, processStreams } from './processes.ts';
 import { searchOperations } from './search.ts';
+import { secretOperations } from './secrets.ts';
 import { sessionOperations } from './session.ts';
 import { transferOperations, transferStreams } from './transfer.ts';
 
@@ -22,7 +23,7 @@ export const operations = {
   ...transferOperations,
   ...documentOperations,
   ...lspOperations,
-  ...egressOperations,
+  ...secretOperations,
 };
 
 /** A small JSON message each way, then bytes in both directions. */

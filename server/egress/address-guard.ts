@@ -83,6 +83,12 @@ export class AddressGuard {
     return this.network.dial(destination, allowed, deadline);
   }
 
+  /** For an address that needs no look-up to be refused. */
+  refusalOnSight({ host }: Destination): AddressRefused['kind'] | undefined {
+    const kind = isIP(host) ? classifyAddress(host, this.network.ownRanges()) : 'public';
+    return kind === 'public' ? undefined : kind;
+  }
+
   private async addressesOf(destination: Destination): Promise<string[]> {
     const { host } = destination;
     if (isIP(host)) return [host];

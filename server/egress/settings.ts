@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { choice, commaList, flag } from '../settings/values.ts';
 import { HostPattern } from './hosts.ts';
 
-export const networkMode = choice(['full', 'none']);
+export const networkMode = choice(['public', 'allowlist', 'none', 'full']);
 
 /** Stays text, in its one spelling, so that settings can be stored as JSON. */
 export const hostPattern = z.string().transform((text, context) => {
@@ -26,7 +26,13 @@ const proxyAddress = z
   .optional();
 
 export const egressVariables = {
-  BERTH_NETWORK: networkMode.default('full').describe("A workspace's default network mode."),
+  BERTH_NETWORK: networkMode
+    .default('public')
+    .describe("A workspace's default network mode: `public`, `allowlist`, `none` or `full`."),
+  BERTH_NETWORK_ALLOW: hostList.describe('Public hosts that every workspace in `allowlist` mode may reach.'),
+  BERTH_NETWORK_PRIVATE_HOSTS: hostList.describe(
+    'Hosts that every workspace in `public` or `allowlist` mode may reach, though their addresses are private.',
+  ),
   HTTPS_PROXY: proxyAddress.describe("An upstream proxy for the server's and the workspaces' connections."),
   HTTP_PROXY: proxyAddress.describe('The same, for port 80. Either stands in for the other.'),
   NO_PROXY: commaList.default([]).describe('Hosts that are reached without the upstream proxy.'),
@@ -35,6 +41,7 @@ export const egressVariables = {
     .describe('Gives the upstream proxy names, not checked addresses. It must then refuse private addresses itself.'),
 };
 
-export const egressSections = {};
-
-export const egressWorkspaceSettings = {};
+export const egressWorkspaceSettings = {
+  allow_hosts: hostList.describe('Public hosts to reach in `allowlist` mode, besides `BERTH_NETWORK_ALLOW`.'),
+  private_hosts: hostList.describe('Private hosts to reach, besides `BERTH_NETWORK_PRIVATE_HOSTS`.'),
+};

@@ -4,7 +4,7 @@ import { authSections, authVariables } from '../auth/settings.ts';
 import { browserVariables } from '../browser/settings.ts';
 import { codeSections, codeVariables } from '../code/settings.ts';
 import { consoleSections, consoleVariables } from '../console/settings.ts';
-import { egressSections, egressVariables } from '../egress/settings.ts';
+import { egressVariables } from '../egress/settings.ts';
 import { historySections, historyVariables } from '../history/settings.ts';
 import { ingressVariables } from '../ingress/settings.ts';
 import { notionSections, notionVariables } from '../notion/settings.ts';
@@ -35,7 +35,6 @@ export const variablesSchema = z.strictObject({
 /** The sections of the configuration file. */
 export const sectionsSchema = z.strictObject({
   ...workspaceSections,
-  ...egressSections,
   ...authSections,
   ...policySections,
   ...historySections,

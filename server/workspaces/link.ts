@@ -22,6 +22,7 @@ import {
 } from '../../sandbox-image/protocol/link.ts';
 import type { InputOf, OutputOf } from '../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../sandbox-image/protocol/operations.ts';
+import { unbatched } from '../../sandbox-image/protocol/unbatched.ts';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -58,6 +59,8 @@ const errorReply = z.object({ code: z.enum(ERROR_CODES), message: z.string() });
 export class Link implements Daemon {
   private readonly session: ClientHttp2Session;
   readonly closed: Promise<void>;
+  /** Every reply and error message passes through it, so that no feature is handed a secret. Streams do not. */
+  maskReply: <Reply>(reply: Reply) => Reply = (reply) => reply;
 
   constructor(private readonly transport: Duplex) {
     this.session = connect('http://workspace', { ...SESSION_OPTIONS, createConnection: () => transport });
@@ -87,7 +90,7 @@ export class Link implements Daemon {
     const stream = this.request({ ':path': CALL_PREFIX + name }, options);
     stream.end(JSON.stringify(input));
     const { body } = await this.reply(stream, options, false);
-    return parse(name, operations[name].output, () => JSON.parse(body)) as OutputOf<Operations[Name]>;
+    return this.maskReply(parse(name, operations[name].output, () => JSON.parse(body))) as OutputOf<Operations[Name]>;
   }
 
   async open<Name extends keyof Streams>(
@@ -101,7 +104,7 @@ export class Link implements Daemon {
       const { output: schema } = streams[name];
       return {
         output: parse(name, schema, () => decodeHeader(headers[STREAM_HEADER])) as OutputOf<Streams[Name]>,
-        stream,
+        stream: unbatched(stream),
       };
     } catch (error) {
       stream.destroy();
@@ -158,7 +161,7 @@ export class Link implements Daemon {
         stream.on('end', () => {
           if (!this.isOpen) return fail(lost());
           const body = Buffer.concat(chunks).toString();
-          if (!succeeded) return fail(failureIn(body));
+          if (!succeeded) return fail(failureIn(body, this.maskReply));
           finish();
           resolve({ headers, body });
         });
@@ -174,6 +177,14 @@ export class Link implements Daemon {
   }
 }
 
+/** For what a link can do without, until its older daemon is upgraded. */
+export function unlessUnsupported<Reply>(reply: Promise<Reply>): Promise<Reply | undefined> {
+  return reply.catch((error) => {
+    if (error instanceof BerthError && error.code === 'E_UNSUPPORTED') return undefined;
+    throw error;
+  });
+}
+
 function parse<Schema extends z.ZodType>(name: string, schema: Schema, read: () => unknown): z.output<Schema> {
   try {
     return schema.parse(read());
@@ -182,10 +193,10 @@ function parse<Schema extends z.ZodType>(name: string, schema: Schema, read: () 
   }
 }
 
-function failureIn(body: string): unknown {
+function failureIn(body: string, mask: (text: string) => string): unknown {
   try {
     const { code, message } = parse('this call', errorReply, () => JSON.parse(body));
-    return new BerthError(code, message.slice(0, MAX_MESSAGE_LENGTH));
+    return new BerthError(code, mask(message).slice(0, MAX_MESSAGE_LENGTH));
   } catch (error) {
     return error;
   }

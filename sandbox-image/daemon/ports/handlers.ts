@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
 import { BerthError, errnoOf } from '../../protocol/errors.ts';
 import type { ListeningPort, portOperations, portStreams } from '../../protocol/ports.ts';
+import { splice } from '../../protocol/splice.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
@@ -54,17 +54,6 @@ async function dial(address: string, port: number): Promise<Socket> {
       `The program on port ${port} did not take the connection. read_process_output may show why.`,
     );
   }
-}
-
-/** Each direction ends by itself. A failure on either side ends both. */
-function splice(stream: Duplex, socket: Socket): void {
-  socket.on('error', (error) => stream.destroy(error));
-  if (stream.destroyed) return void socket.destroy();
-  // A reset stream does not close by itself while a write to it is held up.
-  stream.once('aborted', () => stream.destroy());
-  // What the stream had already handed over is still delivered, unless it was cut off.
-  stream.once('close', () => (stream.readableEnded && socket.readableEnded ? socket.end() : socket.destroy()));
-  stream.pipe(socket).pipe(stream);
 }
 
 export function requireListener(listeners: Listeners, port: number): ListeningPort {

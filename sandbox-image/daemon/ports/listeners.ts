@@ -30,8 +30,9 @@ export class Listeners {
     private readonly scan: () => SystemProcess[],
   ) {}
 
+  /** Without the daemon's own proxy, which a preview must never lead to. */
   list(): ListeningPort[] {
-    this.lastFound = listenersAmong(this.scan());
+    this.lastFound = listenersAmong(this.scan().filter(({ pid }) => pid !== process.pid));
     return [...this.lastFound.values()].sort((a, b) => a.port - b.port).map((listener) => this.describe(listener));
   }
 

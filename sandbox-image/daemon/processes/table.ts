@@ -28,7 +28,7 @@ export interface Start extends Launch {
 /** Every process that the workspace runs or remembers. */
 export class ProcessTable {
   /** Makes the filter for each stream of each process started from now on. */
-  createFilter: () => OutputFilter | undefined = () => undefined;
+  createFilter: (isTerminal: boolean) => OutputFilter | undefined = () => undefined;
   readonly listeners: Listeners;
   private readonly processes = new Map<string, ManagedProcess>();
   private readonly folder: string;
@@ -82,7 +82,8 @@ export class ProcessTable {
   async start(start: Start): Promise<ManagedProcess> {
     this.checkRoom();
     const id = newProcessId();
-    const filters = { stdout: this.createFilter(), stderr: this.createFilter() };
+    const isTerminal = start.terminal !== undefined;
+    const filters = { stdout: this.createFilter(isTerminal), stderr: this.createFilter(isTerminal) };
     const output = new ProcessOutput(this.logPath(id), { filters });
     start.observe?.(output);
     this.starting++;
@@ -97,7 +98,7 @@ export class ProcessTable {
       name: start.name?.trim().slice(0, NAME_CHARACTERS) || null,
       command: shortened(start.command),
       cwd,
-      tty: start.terminal !== undefined,
+      tty: isTerminal,
       startedAt: new Date().toISOString(),
       endedAt: null,
       background: start.background,

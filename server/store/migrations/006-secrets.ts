@@ -1,1 +1,15 @@
-export const secrets = '';
+export const secrets = `
+-- A removed secret keeps its row, without a value: an agent may still hold its mask, and try to write it.
+CREATE TABLE secrets (
+  name TEXT PRIMARY KEY COLLATE NOCASE,
+  sealed BLOB,
+  updated_by TEXT NOT NULL,
+  updated_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE secret_grants (
+  name TEXT NOT NULL COLLATE NOCASE REFERENCES secrets ON UPDATE CASCADE,
+  workspace_id TEXT NOT NULL,
+  PRIMARY KEY (workspace_id, name)
+) STRICT;
+`;

@@ -1,0 +1,106 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { afterAll, beforeAll } from 'vitest';
+
+/** Makes every `*.test` name resolve to loopback in the server, and no other name at all. */
+export const TEST_RESOLVER = { NODE_OPTIONS: `--import=${new URL('resolver.mjs', import.meta.url)}` };
+
+export async function listen(server: Server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return (server.address() as AddressInfo).port;
+}
+
+const FIXTURES = `
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=origin.test \
+    -addext subjectAltName=DNS:origin.test -keyout key.pem -out cert.pem
+  mkdir package && echo '{"name":"greet","version":"1.0.0"}' > package/package.json
+  echo 'module.exports = "from npm"' > package/index.js && tar czf greet.tgz package
+  mkdir greet-1.0.dist-info && echo 'word = "from pip"' > greet.py && touch greet-1.0.dist-info/RECORD
+  printf 'Metadata-Version: 2.1\\nName: greet\\nVersion: 1.0\\n' > greet-1.0.dist-info/METADATA
+  printf 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n' > greet-1.0.dist-info/WHEEL
+  python3 -m zipfile -c greet-1.0-py3-none-any.whl greet.py greet-1.0.dist-info
+  git init -q repo && echo 'from git' > repo/README && git -C repo add . 
+  git -C repo -c user.name=Test -c user.email=test@example.com commit -qm First
+`;
+
+/** An npm registry, a Python index, a git server and a few pages, on loopback over HTTP and HTTPS. */
+export function useOrigin() {
+  const dir = mkdtempSync(join(tmpdir(), 'berth-origin-'));
+  const origin = { http: '', https: '', port: 0, certificate: '', hosts: [] as string[], held: new Set<object>() };
+  const servers: Server[] = [];
+
+  async function git(request: IncomingMessage, response: ServerResponse, url: URL) {
+    const env = {
+      PATH: process.env.PATH,
+      GIT_PROJECT_ROOT: dir,
+      GIT_HTTP_EXPORT_ALL: '1',
+      PATH_INFO: url.pathname,
+      QUERY_STRING: url.search.slice(1),
+      REQUEST_METHOD: request.method,
+      CONTENT_TYPE: request.headers['content-type'],
+    };
+    const backend = spawn('git', ['http-backend'], { env });
+    request.pipe(backend.stdin.on('error', () => {}));
+    const output = await buffer(backend.stdout);
+    response.setHeader('content-type', /Content-Type: (.*)\r/.exec(output.toString())?.[1] ?? 'text/plain');
+    response.end(output.subarray(output.indexOf('\r\n\r\n') + 4));
+  }
+
+  async function answer(request: IncomingMessage, response: ServerResponse) {
+    origin.hosts.push(request.headers.host!);
+    const url = new URL(request.url!, origin.https);
+    const page = (html: string) => response.setHeader('content-type', 'text/html').end(html);
+    if (url.pathname.startsWith('/repo/')) return git(request, response, url);
+    if (url.pathname === '/simple/greet/') return page('<a href="/greet-1.0-py3-none-any.whl">greet</a>');
+    if (url.pathname === '/greet') {
+      const version = { name: 'greet', version: '1.0.0', dist: { tarball: `${origin.https}/greet.tgz` } };
+      return response.end(
+        JSON.stringify({ name: 'greet', 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }),
+      );
+    }
+    if (/\.(tgz|whl)$/.test(url.pathname)) return response.end(readFileSync(join(dir, url.pathname)));
+    if (url.pathname === '/large') return response.end(Buffer.alloc(40 * 2 ** 20, 'berth'));
+    if (url.pathname === '/redirect') return response.writeHead(302, { location: url.searchParams.get('to')! }).end();
+    if (url.pathname === '/cut') return response.write('half', () => response.socket!.destroy());
+    if (url.pathname === '/hold') {
+      origin.held.add(response.once('close', () => origin.held.delete(response)));
+      if (url.searchParams.has('sized')) response.setHeader('content-length', 100);
+      return response.write('held\n');
+    }
+    if (url.pathname.startsWith('/echo')) {
+      const sha256 = createHash('sha256')
+        .update(await buffer(request))
+        .digest('hex');
+      return response.end(JSON.stringify({ url: request.url, headers: request.headers, sha256 }));
+    }
+    page('hello');
+  }
+
+  beforeAll(async () => {
+    execFileSync('sh', ['-ec', FIXTURES], { cwd: dir, stdio: 'pipe' });
+    origin.certificate = readFileSync(join(dir, 'cert.pem'), 'utf8');
+    const keys = { key: readFileSync(join(dir, 'key.pem')), cert: origin.certificate };
+    servers.push(createServer(answer), createSecureServer(keys, answer));
+    origin.port = await listen(servers[0]!);
+    origin.http = `http://origin.test:${origin.port}`;
+    origin.https = `https://origin.test:${await listen(servers[1]!)}`;
+  });
+  afterAll(() => {
+    for (const server of servers) server.close().closeAllConnections();
+    rmSync(dir, { recursive: true });
+  });
+  return origin;
+}
+
+export function lookups({ dir }: { dir: string }) {
+  const log = join(dir, 'lookups.log');
+  return existsSync(log) ? readFileSync(log, 'utf8').split('\n') : [];
+}
