@@ -43,6 +43,7 @@ export class AutomaticCheckpoints {
     private readonly history: History,
   ) {
     this.burstMs = core.settings.BERTH_HISTORY_BURST_SECONDS * 1000;
+    history.on('saved', ({ id }) => this.problems.delete(id));
   }
 
   readonly step: CallStep = async (call, next) => {
@@ -135,15 +136,14 @@ export class AutomaticCheckpoints {
     burst.unsavedSince = undefined;
     if (workspace.isLinked)
       await this.take(workspace, burst, { label: `After ${burst.lastTool}`, author: burst.author });
+    burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - now);
     if (!isOver) this.schedule(workspace, burst);
   }
 
   private async take(workspace: Workspace, burst: Burst, details: Omit<NewCheckpoint, 'kind'>): Promise<void> {
-    const startedAt = performance.now();
     burst.unsavedSince = undefined;
     try {
       await this.history.create(workspace, { kind: 'automatic', ...details });
-      this.problems.delete(workspace.id);
     } catch (thrown) {
       if (this.isClosed) return;
       const { code, message } = explainError(thrown, this.core.log);
@@ -151,7 +151,6 @@ export class AutomaticCheckpoints {
       this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
       this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
     }
-    burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - startedAt);
   }
 }
 

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../sandbox-image/protocol/history/frames.ts';
@@ -30,13 +30,14 @@ export interface RestoreRequest {
 class StaleCache extends Error {}
 
 /** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
-export class History {
+export class History extends EventEmitter<{ saved: [Workspace] }> {
   private readonly stores: Stores;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly restores = new Map<string, Promise<unknown>>();
   private readonly closing = new AbortController();
 
   constructor(private readonly core: Core) {
+    super();
     this.stores = new Stores(core);
     setMaxListeners(0, this.closing.signal);
   }
@@ -49,6 +50,7 @@ export class History {
     return this.inTurn(workspace, async (store) => {
       const scanned = await this.scan(workspace, store, signal);
       const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
+      this.emit('saved', workspace);
       return { ...checkpoint, leftOut: await store('omissions', root) };
     });
   }
@@ -90,6 +92,7 @@ export class History {
         author,
         target: id,
       });
+      this.emit('saved', workspace);
       const outcome = await this.carryOut(workspace, store, signal).catch((thrown) => {
         const { code, message } = explainError(thrown, this.core.log);
         throw new BerthError(

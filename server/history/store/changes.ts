@@ -41,13 +41,13 @@ export function inNeither(path: string): BerthError {
 function* foldingGit(objects: Objects, whole: Pair): Generator<Pair> {
   const isOpaque = ({ path, before, after }: Pair): boolean =>
     GIT_RECORDS.test(path) || (GIT_FOLDER.test(path) && !(before && after));
-  let lastFolded: string | undefined;
+  const folded = new Set<string>();
   for (const pair of differences(objects, whole, isOpaque)) {
     const match = GIT_RECORDS.exec(pair.path);
-    const path = match ? pair.path.slice(0, match.index + match[0].length - 1) : undefined;
-    if (path === undefined) yield pair;
-    else if (path !== lastFolded) {
-      lastFolded = path;
+    const path = match && pair.path.slice(0, match.index + match[0].length - 1);
+    if (path === null) yield pair;
+    else if (!folded.has(path)) {
+      folded.add(path);
       const folder: Entry = { name: '.git', type: 'folder', mode: -1, parts: [] };
       yield { path, before: folder, after: folder };
     }
