@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
 import { type CallOptions, measureCalls } from './calls.ts';
+import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
 import { measureSearch } from './search.ts';
@@ -10,6 +11,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   calls: measureCalls,
   search: measureSearch,
   output: measureOutput,
+  history: measureHistory,
 };
 
 program
