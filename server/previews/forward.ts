@@ -68,7 +68,7 @@ export function forwardUpgrade(request: IncomingMessage, socket: Duplex, head: B
   const outgoing = ask(request, { ...route, headers: { ...headers, connection: 'Upgrade', upgrade: 'websocket' } });
   socket.once('close', () => outgoing.destroy());
   outgoing.on('error', (error) => refuseUpgrade(socket, noticeOf(error)));
-  outgoing.once('response', ({ statusCode = 0 }) => refuseUpgrade(socket, statusCode >= 400 ? statusCode : 400));
+  outgoing.once('response', ({ statusCode = 0 }) => refuseUpgrade(socket, Math.max(statusCode, 400)));
   outgoing.once('upgrade', (reply, stream, appHead) => {
     stream.on('error', () => socket.destroy());
     if (socket.destroyed) return void stream.destroy();

@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { ownBerth } from '../support/berth.ts';
+import { needs } from '../support/programs.ts';
+import { PORT, startSite } from './support.ts';
+
+const BROWSER_PROCESSES = "pgrep -f '[c]hromium|[b]rowser-driver' || true";
+
+needs('chromium')('Chromium starts on first use, ends when idle, and starts again', async () => {
+  const berth = await ownBerth({ env: { BERTH_NETWORK: 'none', BERTH_BROWSER_IDLE_SECONDS: '1' } }).open();
+  await startSite(berth);
+  expect((await berth.call('browser_status')).data).toEqual({ available: true, running: false, sessions: [] });
+  const { sessionId } = (await berth.call('browser_open', { port: PORT })).data;
+  expect(await berth.sh(BROWSER_PROCESSES)).not.toBe('');
+  await expect.poll(() => berth.sh(BROWSER_PROCESSES), { interval: 500, timeout: 60_000 }).toBe('');
+  expect((await berth.fail('browser_snapshot', { session_id: sessionId })).message).toContain('close by themselves');
+  expect((await berth.call('browser_open', { port: PORT })).data.title).toBe('Shop');
+});
+
+test('without a Chromium that works, the error gives the remedy', async () => {
+  const berth = await ownBerth({ env: { BERTH_NETWORK: 'none', BERTH_CHROMIUM: '/workspace/chrome' } }).open();
+  await startSite(berth);
+  expect((await berth.call('browser_status')).data.available).toBe(false);
+  expect((await berth.fail('browser_open', { port: PORT })).text).toMatch(/^E_BROWSER_UNAVAILABLE.*apt install/);
+  await berth.sh("printf '#!/bin/sh\\necho libnss3 is missing >&2; exit 1' > chrome; chmod +x chrome");
+  expect((await berth.fail('browser_open', { port: PORT })).text).toMatch(/^E_BROWSER_UNAVAILABLE.*did not start/);
+});
