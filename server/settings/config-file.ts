@@ -11,13 +11,22 @@ const SYNTAX_ERRORS: Record<string, string> = {
   BAD_DQ_ESCAPE: 'a backslash needs single quotes around its value',
 };
 
+const PASTING_MISTAKES: [RegExp, string][] = [
+  [/\u00a0/, 'this line has a no-break space, as copying from a web page leaves. Type its spaces again.'],
+  [/^\s*```/, 'remove the ``` lines around the settings'],
+];
+
 export function parseConfig(text: string, file: string): z.output<typeof sectionsSchema> {
   const lineCounter = new LineCounter();
   const place = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   // Later errors mostly follow from the first.
   const [error] = [...document.errors, ...document.warnings];
-  if (error) refuse([`${place(error.pos[0])}: ${SYNTAX_ERRORS[error.code] ?? error.message}`]);
+  if (error) {
+    const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? '';
+    const pasted = PASTING_MISTAKES.find(([pattern]) => pattern.test(line))?.[1];
+    refuse([`${place(error.pos[0])}: ${pasted ?? SYNTAX_ERRORS[error.code] ?? error.message}`]);
+  }
 
   visit(document, {
     Map(_key, { items }, ancestors) {

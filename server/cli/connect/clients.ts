@@ -12,7 +12,8 @@ export interface ClientGuide {
   steps(connection: Connection): string[];
 }
 
-const SIGN_IN = 'Berth asks you to sign in and approve. `berth login` prints a sign-in link.';
+const SIGN_IN =
+  'Berth asks you to sign in and approve. If you have no password yet, `berth member invite owner` prints a link that sets one.';
 
 const asJson = (value: object): string => JSON.stringify(value, null, 2);
 const bearer = (token: string): object => ({ Authorization: `Bearer ${token}` });

@@ -16,7 +16,9 @@ export async function connect(client: string, options: ConnectOptions): Promise<
   const paragraphs = [
     `To connect ${guide.client}:`,
     ...guide.steps.map((step, index) => `${index + 1}. ${step.replace('\n', '\n\n').replace(/\n(?=.)/g, '\n     ')}`),
-    ...(guide.token ? [`The token is new, and shown only now. \`berth token revoke ${guide.token.id}\` ends it.`] : []),
+    ...(guide.token
+      ? [`The token is new, and shown only now. It lasts until \`berth token revoke ${guide.token.id}\`.`]
+      : []),
     ...guide.warnings.map((warning) => `Note: ${warning}`),
   ];
   print(options, guide, paragraphs.join('\n\n'));
