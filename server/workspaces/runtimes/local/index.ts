@@ -64,7 +64,7 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     // Node has no public way to name a listener's descriptor.
     const descriptor = (listener as unknown as { _handle: { fd: number } })._handle.fd;
     const output = openSync(logOf(spec), 'w');
-    const stdio = ['ignore' as const, output, output, descriptor, ...(sandboxed ? ['pipe' as const] : [])];
+    const stdio = ['pipe' as const, output, output, descriptor, ...(sandboxed ? ['pipe' as const] : [])];
     let child: ReturnType<typeof spawn>;
     try {
       child = spawn(program as string, args, { env, cwd, detached: true, stdio });
@@ -88,6 +88,8 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
       process.kill(pid, 'SIGKILL');
       throw error;
     }
+    // A sandbox that has died already fails its handshake.
+    child.stdin?.on('error', () => {}).end('\n');
   }
 
   function isListening(spec: SandboxSpec): Promise<boolean> {

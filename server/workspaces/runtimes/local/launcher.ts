@@ -22,6 +22,9 @@ export interface Launcher {
 /** The descriptor on which bubblewrap tells the id of the sandbox's first process. */
 export const INFO_FD = 4;
 
+/** Holds the daemon back until the server has recorded it, so that a crash in between leaves no sandbox that nobody knows. */
+const ONCE_RECORDED = ['/bin/sh', '-c', 'read -r recorded && unset PWD && exec "$@" </dev/null', 'sh'];
+
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 function daemonEnvironment(home: string, path: string): Record<string, string> {
@@ -43,7 +46,7 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
         ...['--ro-bind', bundle.dir, SANDBOX.bundle, '--bind', folders.files, SANDBOX.files],
         ...['--bind', folders.home, SANDBOX.home, '--bind', folders.state, SANDBOX.state],
         ...['--remount-ro', '/', '--chdir', '/', '--info-fd', `${INFO_FD}`],
-        ...[`${SANDBOX.bundle}/${DAEMON_EXECUTABLE}`, `${SANDBOX.bundle}/daemon.js`],
+        ...[...ONCE_RECORDED, `${SANDBOX.bundle}/${DAEMON_EXECUTABLE}`, `${SANDBOX.bundle}/daemon.js`],
       ];
       return { command, env: daemonEnvironment(SANDBOX.home, path), cwd: '/' };
     },
@@ -75,6 +78,7 @@ export function bareLauncher(bundle: Bundle): Launcher {
   return {
     daemon: ({ folders }) => ({
       command: [
+        ...ONCE_RECORDED,
         join(bundle.dir, DAEMON_EXECUTABLE),
         join(bundle.dir, 'daemon.js'),
         '--files',
