@@ -37,6 +37,20 @@ describe('idleness', () => {
     await expect.poll(() => statusOf(berth, 'busy')).toBe('stopped');
   });
 
+  test('a live preview keeps it awake, even with its server gone', async () => {
+    await create('shown', { template: 'sleepy' });
+    const workspace = 'shown';
+    const command = `node -e "require('http').createServer((_, r) => r.end()).listen(3000)"`;
+    const { data } = await berth.call('start_background_process', { workspace, command, wait_for_port: 3000 });
+    await berth.call('share_preview', { workspace, port: 3000, confirm_public: true });
+    await berth.call('stop_background_process', { workspace, id: data.id });
+    await create('unshown', { template: 'sleepy' });
+    await expect.poll(() => statusOf(berth, 'unshown')).toBe('stopped');
+    expect(await statusOf(berth, 'shown')).toBe('running');
+    await berth.call('stop_preview', { workspace });
+    await expect.poll(() => statusOf(berth, 'shown')).toBe('stopped');
+  });
+
   test('the API reports memory, processor time and disk, and stops a workspace', async () => {
     await create('watched');
     const command =

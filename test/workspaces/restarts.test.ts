@@ -1,8 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../server/store/database.ts';
+import type { Bundle } from '../../server/workspaces/runtimes/bundle.ts';
+import { bareLauncher } from '../../server/workspaces/runtimes/local/launcher.ts';
+import type { SandboxSpec } from '../../server/workspaces/runtimes/runtime.ts';
 import { type Berth, ownBerth } from '../support/berth.ts';
 import { deletedOnes, folderOf, foldersOnDisk, isSandboxRunning, QUICK_POLL, statusOf, view } from './support.ts';
 
@@ -25,6 +29,15 @@ test('a crash during set-up leaves no sandbox, no files and a free name', async 
   await berth.restart();
   await expect.poll(() => foldersOnDisk(berth)).toEqual([]);
   await berth.call('create_workspace', { name: 'torn' });
+});
+
+test('a daemon whose server dies before recording it never starts', () => {
+  const folders = { files: '/', home: '/', state: '/' };
+  const { command, env } = bareLauncher({ dir: '/no-bundle' } as Bundle).daemon({ folders } as SandboxSpec);
+  const stderrAfter = (input: string) =>
+    spawnSync(command[0]!, command.slice(1), { env, input, encoding: 'utf8' }).stderr;
+  expect(stderrAfter('')).toBe('');
+  expect(stderrAfter('\n')).toContain('/no-bundle/berthd');
 });
 
 test('a start finishes a deletion and a purge that a crash cut short, and expires what came due', async () => {
