@@ -19,6 +19,8 @@ export interface Problem {
 }
 
 interface Burst {
+  /** False while the next changing call has to wait for a checkpoint. */
+  hasStart: boolean;
   /** The checkpoint that calls wait for, while it is being taken. */
   gate?: Promise<void>;
   running: number;
@@ -86,17 +88,15 @@ export class AutomaticCheckpoints {
   }
 
   private join(workspace: Workspace, call: Call): Burst {
-    const ongoing = this.bursts.get(workspace);
     const author = authorOf(call);
-    const burst = ongoing ?? { running: 0, lastCallAt: 0, restUntil: 0, lastTool: call.tool.name, author };
+    const fresh = { hasStart: false, running: 0, lastCallAt: 0, restUntil: 0, lastTool: call.tool.name, author };
+    const burst: Burst = this.bursts.get(workspace) ?? fresh;
     this.bursts.set(workspace, burst);
     burst.running++;
-    if (!ongoing || (!burst.gate && isSweeping(call))) {
-      burst.gate = this.take(workspace, burst, {
-        label: `Before ${call.tool.name}`,
-        author,
-        startsBurst: !ongoing,
-      }).then(() => {
+    if (!workspace.isLinked && !burst.gate) burst.hasStart = false;
+    if (!burst.gate && (!burst.hasStart || isSweeping(call))) {
+      const details = { label: `Before ${call.tool.name}`, author, startsBurst: !burst.hasStart };
+      burst.gate = this.takeBefore(workspace, burst, { kind: 'automatic', ...details }).then(() => {
         burst.gate = undefined;
       });
     }
@@ -129,28 +129,46 @@ export class AutomaticCheckpoints {
   private async onTimer(workspace: Workspace, burst: Burst): Promise<void> {
     const now = performance.now();
     if (now < this.dueAt(burst)) return this.schedule(workspace, burst);
-    // A stopped workspace's files do not change, and its next burst begins with a checkpoint.
     const isOver = now >= burst.lastCallAt + this.burstMs || !workspace.isLinked;
     // A call that still runs keeps the burst, and sets the timer when it ends.
     if (isOver && burst.running === 0) this.bursts.delete(workspace);
-    burst.unsavedSince = undefined;
-    if (workspace.isLinked)
-      await this.take(workspace, burst, { label: `After ${burst.lastTool}`, author: burst.author });
+    await this.takeAfter(workspace, burst);
     burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - now);
     if (!isOver) this.schedule(workspace, burst);
   }
 
-  private async take(workspace: Workspace, burst: Burst, details: Omit<NewCheckpoint, 'kind'>): Promise<void> {
+  /** Settles once the workspace may change. */
+  private async takeBefore(workspace: Workspace, burst: Burst, details: NewCheckpoint): Promise<void> {
     burst.unsavedSince = undefined;
     try {
-      await this.history.create(workspace, { kind: 'automatic', ...details });
-    } catch (thrown) {
-      if (this.isClosed) return;
-      const { code, message } = explainError(thrown, this.core.log);
-      this.problems.set(workspace.id, { at: new Date().toISOString(), message, isTold: false });
-      this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
-      this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
+      const { mode } = await workspace.call('history.modeIfEmpty', {});
+      // From here on, a failure would only come again and slow every call.
+      burst.hasStart = true;
+      if (mode === undefined) await this.history.create(workspace, details);
+      else this.history.createEmpty(workspace, mode, details).catch((error) => this.report(workspace, error));
+    } catch (error) {
+      this.report(workspace, error);
     }
+  }
+
+  private async takeAfter(workspace: Workspace, burst: Burst): Promise<void> {
+    const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastTool}`, author: burst.author };
+    burst.unsavedSince = undefined;
+    try {
+      if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true });
+    } catch (error) {
+      if (workspace.isLinked) this.report(workspace, error);
+    }
+    // A stopped workspace's files do not change, so the checkpoint can wait for the next changing call.
+    if (!workspace.isLinked) burst.hasStart = false;
+  }
+
+  private report(workspace: Workspace, error: unknown): void {
+    if (this.isClosed || this.core.workspaces.byId(workspace.id) !== workspace) return;
+    const { code, message } = explainError(error, this.core.log);
+    this.problems.set(workspace.id, { at: new Date().toISOString(), message, isTold: false });
+    this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
+    this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
   }
 }
 

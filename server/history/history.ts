@@ -27,6 +27,12 @@ export interface RestoreRequest {
   signal?: AbortSignal;
 }
 
+interface ScanOptions {
+  signal?: AbortSignal;
+  /** Fails rather than wake a workspace that has stopped. */
+  staysAsleep?: boolean;
+}
+
 class StaleCache extends Error {}
 
 /** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
@@ -45,14 +51,20 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
   create(
     workspace: Workspace,
     details: NewCheckpoint,
-    signal?: AbortSignal,
+    options: ScanOptions = {},
   ): Promise<Checkpoint & { leftOut: Omissions }> {
     return this.inTurn(workspace, async (store) => {
-      const scanned = await this.scan(workspace, store, signal);
+      const scanned = await this.scan(workspace, store, options);
       const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
       this.emit('saved', workspace);
       return { ...checkpoint, leftOut: await store('omissions', root) };
     });
+  }
+
+  /** Records that a workspace was found empty. It asks nothing more of the workspace, which may change meanwhile. */
+  async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
+    await this.inTurn(workspace, (store) => store('addEmpty', workspace.id, mode, details));
+    this.emit('saved', workspace);
   }
 
   list(
@@ -74,7 +86,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
       const { root, ...start } = await store('find', workspace.id, from);
       const end =
         to === undefined
-          ? await this.inTurn(workspace, () => this.scan(workspace, store, signal))
+          ? await this.inTurn(workspace, () => this.scan(workspace, store, { signal }))
           : (await store('find', workspace.id, to)).root;
       return { from: start, ...(await store('changes', root, end, { ...query, path })) };
     });
@@ -84,7 +96,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
     const chosen = paths.map(treePath);
     const restoring = this.inTurn(workspace, async (store) => {
       const { id, root } = await store('find', workspace.id, checkpoint);
-      const now = await this.scan(workspace, store, signal);
+      const now = await this.scan(workspace, store, { signal });
       await store('planRestore', workspace.id, now, root, chosen);
       const undo = await store('add', workspace.id, now, {
         kind: 'undo',
@@ -116,12 +128,12 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
     await this.stores.use(source.id, async (store) => {
       const root =
         checkpoint === undefined
-          ? await this.inTurn(source, () => this.scan(source, store, signal))
+          ? await this.inTurn(source, () => this.scan(source, store, { signal }))
           : (await store('find', source.id, checkpoint)).root;
       this.stores.share(workspace.id, source.id);
       await this.inTurn(workspace, async () => {
         await store('add', workspace.id, root, { kind: 'origin', label: `Forked from ${source.name}` });
-        await store('planRestore', workspace.id, await this.scan(workspace, store, signal), root, ['']);
+        await store('planRestore', workspace.id, await this.scan(workspace, store, { signal }), root, ['']);
         const { problems } = await this.carryOut(workspace, store, signal);
         if (problems[0]) throw new BerthError('E_CONFLICT', `The files could not all be copied: ${problems[0]}`);
       });
@@ -153,7 +165,10 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
   }
 
   /** Brings the store up to date with the workspace, and returns the hash of its tree. */
-  private async scan(workspace: Workspace, store: StoreClient, signal?: AbortSignal, fresh = false): Promise<string> {
+  private async scan(workspace: Workspace, store: StoreClient, options: ScanOptions, fresh = false): Promise<string> {
+    const { signal, staysAsleep } = options;
+    if (staysAsleep && !workspace.isLinked)
+      throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
     const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.core.settings;
     const rules = { skipFolders: BERTH_HISTORY_SKIP, maxFileBytes: BERTH_HISTORY_FILE_MB * 2 ** 20 };
     try {
@@ -171,7 +186,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
       if (!(error instanceof StaleCache)) throw error;
     }
     if (fresh) throw malformed('a tree with parts missing');
-    return this.scan(workspace, store, signal, true);
+    return this.scan(workspace, store, options, true);
   }
 
   private async carryOut(

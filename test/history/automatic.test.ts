@@ -104,3 +104,17 @@ test('a checkpoint that cannot be taken is reported, the call runs, and history 
   expect((await berth.call('workspace_info')).data.checkpointProblem).toBeUndefined();
   expect(await storedBytes(berth)).toBeLessThan(0.8 * 2 * 2 ** 20);
 });
+
+test('an empty workspace can be restored to, and one that stopped is saved by its next changing call', async () => {
+  const berth = await ownBerth({ env: { BERTH_HISTORY_BURST_SECONDS: '0.2' } }).open();
+  await berth.call(...write('note', 'first'));
+  await berth.api('POST', '/api/workspaces/default/stop', {});
+  const empty = (await checkpoints(berth)).at(-1);
+  expect(empty).toMatchObject({ label: 'Before write_text_file', files: 0 });
+  await berth.call(...write('note', 'second'));
+  const first = (await checkpoints(berth)).findLast(({ files }) => files === 1);
+  await berth.call('restore_checkpoint', { id: first.id });
+  expect(berth.read('note')).toBe('first');
+  await berth.call('restore_checkpoint', { id: empty.id });
+  expect(Object.keys(treeOf(berth.files))).toEqual(['']);
+});

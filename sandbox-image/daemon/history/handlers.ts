@@ -1,9 +1,10 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import type { historyStreams } from '../../protocol/history.ts';
+import type { historyOperations, historyStreams } from '../../protocol/history.ts';
 import type { DaemonContext } from '../context.ts';
-import type { StreamHandlers } from '../handlers.ts';
+import type { Handlers, StreamHandlers } from '../handlers.ts';
 
 /** A warm scanner answers in half the time; one that has gone gives all its memory back. */
 const LINGER_MS = 10_000;
@@ -12,7 +13,7 @@ type Scanner = ChildProcessByStdio<Writable, Readable, null>;
 
 /** A child does the work, so that a large tree neither holds up other calls nor grows the daemon. */
 export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): {
-  calls: object;
+  calls: Handlers<typeof historyOperations>;
   streams: StreamHandlers<typeof historyStreams>;
 } {
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
@@ -51,5 +52,20 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     });
   }
 
-  return { calls: {}, streams: { 'history.exchange': async () => ({ output: {}, serve }) } };
+  return {
+    calls: { 'history.modeIfEmpty': () => ({ mode: modeIfEmpty(paths.root) }) },
+    streams: { 'history.exchange': async () => ({ output: {}, serve }) },
+  };
+}
+
+function modeIfEmpty(root: string): number | undefined {
+  const mode = statSync(root).mode & 0o7777;
+  // A closed folder is the scanner's to open.
+  if ((mode & 0o500) !== 0o500) return undefined;
+  const folder = opendirSync(root, { bufferSize: 1 });
+  try {
+    return folder.readSync() ? undefined : mode;
+  } finally {
+    folder.closeSync();
+  }
 }

@@ -1,7 +1,7 @@
 import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { FRAME, malformed } from '../../../sandbox-image/protocol/history/frames.ts';
-import { fromByteString } from '../../../sandbox-image/protocol/history/tree.ts';
+import { type FolderEntry, fromByteString, hashOf } from '../../../sandbox-image/protocol/history/tree.ts';
 import type { Changes, ChangesQuery, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
 import { describeChanges, inNeither } from './changes.ts';
 import { Checkpoints } from './checkpoints.ts';
@@ -65,6 +65,13 @@ export class Store {
 
   add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
     return this.checkpoints.add(workspace, root, details);
+  }
+
+  addEmpty(workspace: string, mode: number, details: NewCheckpoint): void {
+    const top: FolderEntry = { name: '', type: 'folder', mode, parts: [] };
+    const page = Buffer.from(JSON.stringify([top]));
+    this.objects.addPage(page);
+    this.checkpoints.add(workspace, hashOf(page), details);
   }
 
   list(workspace: string, offset: number, limit: number): ReturnType<Checkpoints['list']> & { storedBytes: number } {

@@ -17,7 +17,11 @@ export function createCheckpoint(history: History): Tool {
     annotations: ADDS,
     input: { label: inputs.label },
     run: ({ label = '' }, context) =>
-      history.create(context.workspace, { kind: 'manual', label, author: authorOf(context) }, context.signal),
+      history.create(
+        context.workspace,
+        { kind: 'manual', label, author: authorOf(context) },
+        { signal: context.signal },
+      ),
     render: describeCreated,
   });
 }
