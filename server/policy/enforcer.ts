@@ -2,16 +2,17 @@ import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import type { Call, CallStep } from '../calls/call.ts';
 import type { Core } from '../core.ts';
 import type { ToolResult } from '../tools/tool.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
 import type { Feeds } from './activity/feed.ts';
 import type { Allowances } from './approvals/allowances.ts';
 import type { Approvals } from './approvals/approvals.ts';
 import { summaryOf } from './approvals/preview.ts';
 import { isStricter, type Tier } from './document.ts';
-import { describePause, type Pauses } from './pauses.ts';
+import { describePause, type Pause, type Pauses } from './pauses.ts';
 import type { Policies } from './policies.ts';
 import type { ToolPolicy } from './policy.ts';
 import type { Judge, Verdict } from './rules/judge.ts';
-import { withoutGuardedMatches } from './rules/search-results.ts';
+import { QUOTE_FILTERS } from './rules/quoted-files.ts';
 import type { Webhook } from './webhook.ts';
 
 export interface PolicyServices {
@@ -46,35 +47,50 @@ export class Enforcer {
       const policy = this.policyFor(call);
       const verdict = await this.verdictOn(call, policy);
       const pause = this.pauseOf(call);
-      if (pause && call.workspace) {
-        const { id } = call.workspace;
+      if (pause) {
         call.task.progress = describePause(pause);
-        await this.hold(call, (signal) => pauses.resumed(id, signal));
+        await this.hold(call, (signal) => pauses.resumed(pause.workspaceId, signal));
       } else if (verdict.tier === 'ask' && !isApproved && !allowances.covers(call)) {
         call.task.status = 'pending_approval';
         await this.hold(call, (signal) => approvals.obtain(call, explain(call, verdict), signal));
         isApproved = true;
       } else {
         if (verdict.tier === 'notify') this.notify(call, verdict);
-        const result = await next();
-        const mayQuoteFiles = call.tool.name === 'search_text' && !result.isError && policy.rules.length > 0;
-        if (!mayQuoteFiles) return result;
-        const judge = await this.services.judge();
-        const passed = verdict.tier === 'ask' ? 'ask' : 'notify';
-        const tierOf = (path: string): Tier => judge.verdict(policy, { ...call, subjects: { paths: [path] } }).tier;
-        return withoutGuardedMatches(call, result, (path) => isStricter(tierOf(path), passed));
+        return this.withoutGuardedFiles(call, policy, verdict, await next());
       }
     }
   }
 
-  private policyFor({ workspace, caller, tool }: Call): ToolPolicy {
-    const { policies } = this.services;
-    return (workspace ? policies.at(workspace) : policies.ofCaller(caller)).of(tool);
+  /** Deleting or forking a workspace does not run in it, and is that workspace's business all the same. */
+  private placeOf({ workspace, caller, tool, input }: Call): Workspace | undefined {
+    const name = tool.group === 'workspaces' && (tool.name === 'delete_workspace' ? input.name : input.from_workspace);
+    return name ? this.services.core.workspaces.pick(caller, name as string) : workspace;
   }
 
-  private pauseOf({ workspace, tool }: Call): ReturnType<Pauses['of']> {
+  private policyFor(call: Call): ToolPolicy {
+    const { policies } = this.services;
+    const place = this.placeOf(call);
+    return (place ? policies.at(place) : policies.ofCaller(call.caller)).of(call.tool);
+  }
+
+  private pauseOf(call: Call): Pause | undefined {
+    const place = this.placeOf(call);
     // `workspace_info` is how an agent learns of a pause.
-    return workspace && tool.group !== 'info' ? this.services.pauses.of(workspace.id) : undefined;
+    return place && call.tool.group !== 'info' ? this.services.pauses.of(place.id) : undefined;
+  }
+
+  private async withoutGuardedFiles(
+    call: Call,
+    policy: ToolPolicy,
+    { tier }: Verdict,
+    result: ToolResult,
+  ): Promise<ToolResult> {
+    const filter = QUOTE_FILTERS[call.tool.name];
+    if (!filter || result.isError || !policy.rules.some((rule) => rule.path && !rule.changes_only)) return result;
+    const judge = await this.services.judge();
+    const passed = tier === 'ask' ? 'ask' : 'notify';
+    const tierOf = (path: string): Tier => judge.verdict(policy, { ...call, subjects: { paths: [path] } }).tier;
+    return filter(call, result, (path) => isStricter(tierOf(path), passed));
   }
 
   private async verdictOn(call: Call, policy: ToolPolicy): Promise<Verdict> {

@@ -34,6 +34,7 @@ export function policyFeature(core: Core): Feature {
   dispatcher.on('started', feeds.record).on('finished', feeds.record);
   pauses.on('changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
   workspaces.use({
+    forked: (fork, source) => policies.inherit(fork, source),
     purged(id) {
       for (const records of [policies, allowances]) records.forget(id);
       pauses.resume(id);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Database } from '../store/database.ts';
 
 export const pauseSchema = z.object({ member: z.string(), reason: z.string().nullable(), since: z.string() });
-export type Pause = z.output<typeof pauseSchema>;
+export type Pause = z.output<typeof pauseSchema> & { workspaceId: string };
 
 /** The workspaces in which people have paused all agents. */
 export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
@@ -12,8 +12,10 @@ export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
   constructor(private readonly database: Database) {
     super();
     this.setMaxListeners(0);
-    const rows = database.prepare<[], Pause & { workspace_id: string }>('SELECT * FROM pauses').all();
-    for (const { workspace_id, ...pause } of rows) this.byWorkspace.set(workspace_id, pause);
+    const rows = database
+      .prepare<[], Pause>('SELECT workspace_id AS workspaceId, member, reason, since FROM pauses')
+      .all();
+    for (const pause of rows) this.byWorkspace.set(pause.workspaceId, pause);
   }
 
   of(workspaceId: string): Pause | undefined {
@@ -21,10 +23,8 @@ export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
   }
 
   pause(workspaceId: string, member: string, reason?: string): void {
-    const pause = { member, reason: reason || null, since: new Date().toISOString() };
-    this.database
-      .prepare('INSERT OR REPLACE INTO pauses VALUES (@workspaceId, @member, @reason, @since)')
-      .run({ workspaceId, ...pause });
+    const pause = { workspaceId, member, reason: reason || null, since: new Date().toISOString() };
+    this.database.prepare('INSERT OR REPLACE INTO pauses VALUES (@workspaceId, @member, @reason, @since)').run(pause);
     this.byWorkspace.set(workspaceId, pause);
     this.emit('changed', workspaceId);
   }

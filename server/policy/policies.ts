@@ -70,10 +70,13 @@ export class Policies {
   edit(workspace: Workspace | undefined, document: PolicyDocument): void {
     const problem = this.problemIn(document);
     if (problem) throw new BerthError('E_INVALID_ARGUMENT', `The policy ${problem}`);
-    const id = workspace?.id ?? WHOLE_SERVER;
-    this.core.database.prepare('INSERT OR REPLACE INTO policies VALUES (?, ?)').run(id, JSON.stringify(document));
-    this.edits.set(id, document);
-    this.known = new WeakMap();
+    this.store(workspace?.id ?? WHOLE_SERVER, document);
+  }
+
+  /** Or an agent could leave a workspace's rules behind by forking it. */
+  inherit(fork: Workspace, source: Workspace): void {
+    const document = this.edits.get(source.id);
+    if (document) this.store(fork.id, document);
   }
 
   forget(workspaceId: string): void {
@@ -94,6 +97,12 @@ export class Policies {
       const problem = document && this.problemIn(document);
       if (problem) throw new OperatorError(`The setting ${place} ${problem}`);
     }
+  }
+
+  private store(id: string, document: PolicyDocument): void {
+    this.core.database.prepare('INSERT OR REPLACE INTO policies VALUES (?, ?)').run(id, JSON.stringify(document));
+    this.edits.set(id, document);
+    this.known = new WeakMap();
   }
 
   private problemIn({ tools, groups, rules }: PolicyDocument): string | undefined {

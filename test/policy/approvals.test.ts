@@ -130,7 +130,6 @@ needs('chromium')('the link leads through sign-in to the call, where a person al
   await ada.signInOn(page);
   expect(await page.locator('pre').first().textContent()).toContain(`+${content}`);
   expect(await page.locator('img').count()).toBe(0);
-  await page.screenshot({ path: '/tmp/berth/policy-page.png' });
   await page.getByRole('button', { name: 'Allow once' }).click();
   await page.getByRole('heading', { name: 'Allowed' }).waitFor();
   await outcome(berth.agent, task);

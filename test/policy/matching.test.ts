@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { policyDocument } from '../../server/policy/document.ts';
 import { Judge } from '../../server/policy/rules/judge.ts';
-import { readScript } from '../../server/policy/rules/script.ts';
 import { fileTools } from '../../server/tools/files/index.ts';
 import { processTools } from '../../server/tools/processes/index.ts';
 
@@ -120,8 +119,8 @@ describe('a rule that restricts', () => {
   test('holds beyond the limits of parsing', () => {
     expect(tierOf(`${'$('.repeat(5000)}git push${')'.repeat(5000)}`)).toBe('ask');
     expect(tierOf(`${'eval '.repeat(20_000)}git push`)).toBe('ask');
-    expect(tierOf(`${'true; '.repeat(100_000)}git push`)).toBe('ask');
-    expect(readScript('true; '.repeat(100_000)).invocations).toHaveLength(1);
+    expect(() => tierOf('true; '.repeat(30_000))).toThrow(/128 KB/);
+    expect(tierOf({ command: 'cat', stdin: 'true; '.repeat(30_000) })).toBe('open');
   });
 });
 
@@ -172,6 +171,7 @@ describe('path rules', () => {
     ['a/b/.env.local', 'deny'],
     ['/workspace/x/../config//keys/a/b', 'deny'],
     ['../workspace/config/keys', 'deny'],
+    ['line\nbreak/.env', 'deny'],
     ['.env.example', 'open'],
     ['other/config/keys/a', 'open'],
     ['config', 'open'],
@@ -188,6 +188,11 @@ describe('path rules', () => {
     expect(tierOf('cat package-lock.json')).toBe('open');
     expect(tierOf('echo > package-lock.json')).toBe('ask');
     expect(tierOf({ path: 'package-lock.json' }, 'write_text_file')).toBe('ask');
+  });
+
+  test('take a name with brackets or parentheses as it is written, too', () => {
+    const routes = judging('open', { tier: 'deny', path: ['app/[id]/page.tsx', 'app/(admin)/'] });
+    for (const path of ['app/[id]/page.tsx', 'app/(admin)/a']) expect(routes({ path }, 'read_text_file')).toBe('deny');
   });
 
   test('that open need every path, and open no command', () => {

@@ -48,6 +48,22 @@ test('a guarded file is not read, nor quoted by a search', async () => {
   expect((await berth.call('search_text', { pattern: 'needle', files_only: true })).data.files).toEqual(['plain.txt']);
 });
 
+test('a guarded file is not quoted among the changes', async () => {
+  const { id } = (await berth.call('create_checkpoint')).data;
+  berth.write({ 'app/.env': 'KEY=hidden\n', 'notes.txt': 'shown\n' });
+  expect(JSON.stringify(await berth.call('show_changes', { since: id }))).not.toContain('hidden');
+  expect((await berth.call('show_changes', { since: id, path: 'notes.txt' })).data.diff).toContain('+shown');
+});
+
+test("a fork keeps its source's edited rules, and deleting a workspace goes by its own", async () => {
+  await berth.call('create_workspace', { name: 'source' });
+  const changes = { tools: { delete_workspace: 'deny' }, rules: [{ tier: 'deny', command: 'make' }] };
+  await berth.api('PATCH', '/api/policy', { workspace: 'source', changes });
+  await berth.call('create_workspace', { name: 'fork', from_workspace: 'source' });
+  expect((await berth.fail('run_terminal_command', { workspace: 'fork', command: 'make' })).code).toBe('E_DENIED');
+  expect((await berth.fail('delete_workspace', { name: 'fork' })).code).toBe('E_DENIED');
+});
+
 test("a workspace's preset is not undone by the server's tiers, and shapes what its own address lists", async () => {
   expect((await berth.fail('write_text_file', { workspace: 'archive', path: 'a', content: '' })).code).toBe('E_DENIED');
   expect((await berth.call('workspace_info', { workspace: 'archive' })).data.policy).toBe('read-only');

@@ -5,9 +5,13 @@ const SHORT_OPTIONS = /^-[A-Za-z]+$/;
 /** Words with `*` for any text. A rule that restricts matches loosely and one that permits strictly, so both err towards caution. */
 export class CommandPattern {
   private readonly words: string[];
+  private readonly program: string;
+  private readonly args: string[];
 
   constructor(text: string) {
     this.words = text.trim().split(/\s+/);
+    this.program = programOf(this.words[0] ?? '');
+    this.args = this.words.slice(1, this.words.at(-1) === '*' ? -1 : undefined);
   }
 
   /** The command starts with exactly these words. */
@@ -20,14 +24,11 @@ export class CommandPattern {
 
   /** The program runs, from any folder, with these operands in this order and these options in any. */
   occursIn({ words, wraps }: Invocation): boolean {
-    const [program = '', ...rest] = this.words;
-    const wanted = programOf(program);
-    const start = (wraps ? words : words.slice(0, 1)).findIndex((word) => fits(wanted, programOf(word)));
+    const start = (wraps ? words : words.slice(0, 1)).findIndex((word) => fits(this.program, programOf(word)));
     if (start < 0) return false;
     const args = words.slice(start + 1);
-    if (rest.at(-1) === '*') rest.pop();
     let next = 0;
-    return rest.every((pattern) => {
+    return this.args.every((pattern) => {
       if (pattern.startsWith('-')) return hasOption(args, pattern);
       while (next < args.length) if (fits(pattern, args[next++] as string)) return true;
       return false;

@@ -1,5 +1,5 @@
-import { posix } from 'node:path';
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 
 /** One program and its arguments, with quotes removed. */
 export interface Invocation {
@@ -38,12 +38,14 @@ const NOT_PLAIN = new Set<SyntaxNode['type']>([
   'FileDescriptorVariable',
 ]);
 
-/** Scripts inside arguments are parsed this deep, and this many characters in all. The rest is only split into words. */
+/** The most that the kernel passes to `bash -c`. */
+const LONGEST_SCRIPT = 128 * 1024;
+/** Scripts inside scripts are parsed this deep, and this many characters in all. The rest is only split into words. */
 const DEEPEST = 8;
 const PARSED_CHARACTERS = 256 * 1024;
 
 export function programOf(word: string): string {
-  return posix.basename(word);
+  return word.slice(word.lastIndexOf('/') + 1);
 }
 
 /** `input` is what the command gets on standard input, which is a script too if a shell reads it. */
@@ -68,6 +70,12 @@ class ScriptReader {
   private charactersLeft = PARSED_CHARACTERS;
 
   read(source: string, depth: number): void {
+    if (source.length > LONGEST_SCRIPT) {
+      throw new BerthError(
+        'E_TOO_LARGE',
+        'The policy checks commands, and reads 128 KB of one. Send it in parts, or put the bulk in a file with write_text_file.',
+      );
+    }
     this.charactersLeft -= source.length;
     if (depth > DEEPEST || this.charactersLeft < 0) {
       this.skim(source);
@@ -77,6 +85,9 @@ class ScriptReader {
     const nodes: SyntaxNode[] = [parse(source)];
     // The list grows as it is walked, so nesting costs no stack.
     for (const node of nodes) {
+      // The parser reads a substitution again for each one around it.
+      if (node.type === 'CommandExpansion') this.charactersLeft -= node.text.length;
+      if (this.charactersLeft < 0) break;
       if (node.type === 'Script' && node.errors?.length) hasErrors = true;
       else if (node.type === 'Command') this.addCommand(node, depth);
       else if (node.type === 'Redirect') this.addRedirect(node);
@@ -85,7 +96,7 @@ class ScriptReader {
       else if (NOT_PLAIN.has(node.type)) this.script.isPlain = false;
       forEachChild(node, (child) => void nodes.push(child));
     }
-    if (hasErrors) this.skim(source);
+    if (hasErrors || this.charactersLeft < 0) this.skim(source);
   }
 
   /** For what cannot be parsed: any word may be a program, and any later one its argument. */
