@@ -42,6 +42,7 @@ const NOT_PLAIN = new Set<SyntaxNode['type']>([
 const LONGEST_SCRIPT = 128 * 1024;
 /** Scripts inside scripts are parsed this deep, and this many characters in all. The rest is only split into words. */
 const DEEPEST = 8;
+const DEEPEST_BRACKETS = 64;
 const PARSED_CHARACTERS = 256 * 1024;
 
 export function programOf(word: string): string {
@@ -54,6 +55,17 @@ export function readScript(source: string, input?: string): Script {
   reader.read(source, 0);
   if (input && reader.script.invocations.some(startsShell)) reader.read(input, 1);
   return reader.script;
+}
+
+/** The parser's time grows with length times depth, and other calls wait for it. */
+function nestsTooDeep(source: string): boolean {
+  let depth = 0;
+  for (const character of source) {
+    if (character === '(' || character === '{') depth++;
+    else if (depth > 0 && (character === ')' || character === '}')) depth--;
+    if (depth > DEEPEST_BRACKETS) return true;
+  }
+  return false;
 }
 
 function startsShell({ words, wraps }: Invocation): boolean {
@@ -77,7 +89,7 @@ class ScriptReader {
       );
     }
     this.charactersLeft -= source.length;
-    if (depth > DEEPEST || this.charactersLeft < 0) {
+    if (depth > DEEPEST || this.charactersLeft < 0 || nestsTooDeep(source)) {
       this.skim(source);
       return;
     }
