@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, describe, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
-import { GIT_PASSWORD, startGitServer } from './git-server.ts';
+import { GIT_HOST, GIT_PASSWORD, startGitServer } from './git-server.ts';
 import { foldersOnDisk, statusOf, view } from './support.ts';
 
 const git = await startGitServer();
 afterAll(() => git.close());
 
 const berth = useBerth({
-  env: { BERTH_NETWORK: 'full', BERTH_QUOTA_WORKSPACES: '50' },
+  env: { BERTH_NETWORK_PRIVATE_HOSTS: GIT_HOST, BERTH_QUOTA_WORKSPACES: '50' },
   config: {
     templates: {
       app: { description: 'The app, built', git_url: git.url('app.git'), setup: 'sh build.sh', env: { STAGE: 'test' } },

@@ -1,13 +1,17 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
-import { addPerson } from '../support/people.ts';
+import { addPerson, type Person } from '../support/people.ts';
 import { foldersOnDisk, view } from './support.ts';
 
 const config = {
-  workspaces: { fenced: { network: 'none', members: ['ada'], env: { STAGE: 'fenced' } } },
+  workspaces: { fenced: { network: 'none', members: ['ada'], env: { STAGE: 'fenced' }, secrets: ['KEY'] } },
   templates: { app: { setup: 'mkdir -p node_modules; echo installed >> node_modules/log' } },
 };
 const berth = useBerth({ config });
+let ada: Person;
+beforeAll(async () => {
+  ada = await addPerson(berth, 'ada');
+});
 
 test("a fork has its parent's files and a set-up of its own, and the two go their own ways", async () => {
   await berth.call('create_workspace', { name: 'parent', template: 'app' });
@@ -35,10 +39,19 @@ test("from_checkpoint alone forks the caller's own workspace as it was", async (
 });
 
 test("a fork, and its fork, stay inside their parent's fence and are not shared", async () => {
-  const ada = await addPerson(berth, 'ada');
   await berth.call('create_workspace', { name: 'copy', from_workspace: 'fenced' });
   await berth.call('create_workspace', { name: 'copy-2', from_workspace: 'copy' });
   expect(await view(berth, 'copy-2')).toMatchObject({ network: 'none', members: [] });
   expect(await berth.sh('echo $STAGE', { workspace: 'copy-2' })).toBe('fenced\n');
   expect((await ada.agent.fail('list_files', { workspace: 'copy' })).code).toBe('E_NOT_FOUND');
+});
+
+test("a fork loses its parent's secrets when its creator loses the parent", async () => {
+  await berth.api('PUT', '/api/secrets/KEY', { value: 'a-value-for-the-test' });
+  await ada.agent.call('create_workspace', { name: 'hers', from_workspace: 'fenced' });
+  const keyLength = () => ada.agent.sh('printf %s "$KEY" | wc -c', { workspace: 'hers' });
+  expect(await keyLength()).toBe('20\n');
+  berth.configure({ workspaces: { fenced: { ...config.workspaces.fenced, members: [] } } });
+  await berth.restart();
+  expect(await keyLength()).toBe('0\n');
 });
