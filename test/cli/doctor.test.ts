@@ -76,6 +76,7 @@ needs('openssl')(
       if (fault === 'redirects') return void reply.writeHead(302, { location: '/login' }).end();
       if (fault === 'is another site') return void reply.end('<html>');
       const { method, headers } = incoming;
+      headers['x-forwarded-for'] = '192.0.2.1';
       if (fault === 'drops the token') delete headers.authorization;
       const onward = request(berth.url + incoming.url, { method, headers }, (answer) =>
         answer.pipe(reply.writeHead(answer.statusCode!, answer.headers)),
@@ -101,6 +102,10 @@ needs('openssl')(
     expect((await call()).remedy).toContain('redirects');
     fault = 'is another site';
     expect((await call()).detail).toContain('does not answer as an MCP server');
+    fault = 'none';
+    berth.env.BERTH_PUBLIC_TOKENS = 'false';
+    await berth.restart();
+    expect(await call()).toMatchObject({ status: 'ok', detail: expect.stringContaining('only OAuth') });
     proxy.close().closeAllConnections();
     expect((await call()).detail).toContain('cannot be reached');
   },

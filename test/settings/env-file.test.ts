@@ -97,6 +97,11 @@ test('the environment wins, an empty value is unset, and variables and ~ are fil
   expect(refusal({}, { BERTH_PORT: 'x' })).toMatch(/^In the environment: BERTH_PORT: /);
 });
 
+test('proxy variables count in lower case too', () => {
+  const given = load({ '.env': 'no_proxy=a.example' }, { https_proxy: 'http://proxy.example:3128' });
+  expect(given).toMatchObject({ HTTPS_PROXY: 'http://proxy.example:3128', NO_PROXY: ['a.example'] });
+});
+
 test('a file in another encoding, or too large, is refused as such', () => {
   expect(refusal({ '.env': Buffer.from('\ufeffBERTH_PORT=1', 'utf16le') })).toContain('Save it as UTF-8');
   expect(refusal({ '.env': '#'.repeat(2 ** 20 + 1) })).toContain('1 MB');

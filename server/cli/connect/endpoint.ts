@@ -38,12 +38,19 @@ export function connectEndpoint(core: Core, isListening: () => boolean): Endpoin
   });
 }
 
-function warningsFor({ title, isHosted }: ClientGuide, { addresses, settings }: Core, isListening: boolean): string[] {
+function warningsFor(
+  { title, isHosted, takesToken }: ClientGuide,
+  { addresses, settings }: Core,
+  isListening: boolean,
+): string[] {
   const { protocol, hostname } = new URL(addresses.publicUrl);
   const warnings: string[] = [];
   if (!isListening) warnings.push('The server is not running. Start it before you connect.');
   if (isHosted && (protocol !== 'https:' || isLoopback(hostname)))
     warnings.push(`${title} cannot reach this URL: it needs a public HTTPS address. \`berth init\` sets one up.`);
+  if (takesToken && !settings.BERTH_PUBLIC_TOKENS)
+    warnings.push('BERTH_PUBLIC_TOKENS is off, so a token works only on this machine. From elsewhere, choose OAuth.');
+  if (!takesToken && !settings.BERTH_OAUTH) warnings.push(`${title} needs OAuth, and BERTH_OAUTH is off.`);
   if (settings.BERTH_INGRESS === 'quick-tunnel')
     warnings.push('A quick tunnel gets a new address each time that it starts, and the client then needs the new URL.');
   return warnings;

@@ -104,6 +104,8 @@ async function callAsClient({ addresses, settings }: Core, token: string, signal
     return failed(`${url} is reached, but the call failed: ${message}`, 'Mend the failures above, or the policy.');
   } catch (error) {
     const { code } = error as { code?: unknown };
+    if (code === 401 && String(error).includes('BERTH_PUBLIC_TOKENS'))
+      return ok(`Berth answers at ${url}; no tool was called, since it takes only OAuth there`);
     if (typeof code === 'number' && code >= 300) return failed(`${url} answers with HTTP ${code}.`, remedyFor(code));
     if (error instanceof TypeError) return failed(`${url} cannot be reached (${causeOf(error)}).`, CHECK_THE_WAY);
     return failed(`${url} does not answer as an MCP server.`, CHECK_THE_WAY);
