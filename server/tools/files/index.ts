@@ -4,6 +4,7 @@ import { createDirectory, deletePath, movePath } from './arrange.ts';
 import { editTextFile } from './edit-text-file.ts';
 import { listFiles } from './list-files.ts';
 import { readBytes, readMediaFile } from './read-binary.ts';
+import { readDocument } from './read-document.ts';
 import { readTextFile } from './read-text-file.ts';
 import { writeTextFile } from './write-text-file.ts';
 
@@ -12,6 +13,7 @@ export const fileTools: Tool[] = [
   readTextFile,
   readBytes,
   readMediaFile,
+  readDocument,
   writeTextFile,
   editTextFile,
   applyPatch,
