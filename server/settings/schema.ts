@@ -10,6 +10,7 @@ import { ingressVariables } from '../ingress/settings.ts';
 import { notionSections, notionVariables } from '../notion/settings.ts';
 import { policySections, policyVariables } from '../policy/settings.ts';
 import { previewsVariables } from '../previews/settings.ts';
+import { transferVariables } from '../transfer/settings.ts';
 import { dockerVariables } from '../workspaces/runtimes/docker/settings.ts';
 import { workspaceSections, workspaceVariables } from '../workspaces/settings.ts';
 import { serverVariables } from './server-variables.ts';
@@ -26,6 +27,7 @@ export const variablesSchema = z.strictObject({
   ...previewsVariables,
   ...browserVariables,
   ...historyVariables,
+  ...transferVariables,
   ...codeVariables,
   ...notionVariables,
   ...auditVariables,
