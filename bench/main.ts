@@ -6,12 +6,14 @@ import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
 import { measureSearch } from './search.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
+import { measureTransfer } from './transfer.ts';
 
 const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   calls: measureCalls,
   search: measureSearch,
   output: measureOutput,
   history: measureHistory,
+  transfer: measureTransfer,
 };
 
 program

@@ -18,7 +18,7 @@ declare module 'fastify' {
 export async function buildApp(core: Core, features: Feature[]): Promise<FastifyInstance> {
   const interceptors = features.flatMap((feature) => feature.interceptor ?? []);
   const app = Fastify({
-    serverFactory: (handler) => createListener(handler, core.upgrades, interceptors),
+    serverFactory: (handler) => createListener(handler, interceptors),
     trustProxy: trustedProxies(core.settings),
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 300 },
     forceCloseConnections: true,

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { createServer, type Server } from 'node:http';
 import type { Logger } from 'pino';
 import { auditFolder } from './audit/files.ts';
 import { AuditLog } from './audit/log.ts';
@@ -50,8 +49,6 @@ export interface Core {
   events: EventEmitter<Events>;
   /** Connections that came in on the control socket, and so are the operator's. */
   controlSockets: WeakSet<object>;
-  /** Never listens. WebSocket routes attach to it, and get the upgrades that are not a preview's. */
-  upgrades: Server;
 }
 
 /** The caller has claimed the data folder. */
@@ -101,6 +98,5 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
     dispatcher,
     events,
     controlSockets: new WeakSet(),
-    upgrades: createServer(),
   };
 }

@@ -13,6 +13,7 @@ import { notionFeature } from './notion/feature.ts';
 import { policyFeature } from './policy/feature.ts';
 import { previewsFeature } from './previews/feature.ts';
 import { secretsFeature } from './secrets/feature.ts';
+import { terminalsFeature } from './terminals/feature.ts';
 import { fileTools } from './tools/files/index.ts';
 import { processTools } from './tools/processes/index.ts';
 import { searchTools } from './tools/search/index.ts';
@@ -43,6 +44,7 @@ export function createFeatures(core: Core): Feature[] {
     previewsFeature(core),
     browserFeature(core),
     transferFeature(core),
+    terminalsFeature(core),
     codeFeature(core),
     notionFeature(core),
     auditFeature(core),

@@ -27,9 +27,7 @@ export async function openInstance(settings: Settings, log: Logger): Promise<Ins
     core.tokens.adoptSetting(settings.BERTH_TOKEN);
     const features = createFeatures(core);
     const app = await buildApp(core, features);
-    const control = createListener(app.routing, core.upgrades, []).on('connection', (socket) =>
-      core.controlSockets.add(socket),
-    );
+    const control = createListener(app.routing, []).on('connection', (socket) => core.controlSockets.add(socket));
     await listenOnSocket(control, controlSocketPath(settings.BERTH_DATA_DIR));
 
     async function close(): Promise<string[]> {

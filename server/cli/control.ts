@@ -25,11 +25,7 @@ export class Control {
   /** Calls an endpoint, and throws its error. */
   async api<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
     const headers = body === undefined ? {} : { 'content-type': 'application/json' };
-    const response = await this.request(method, path, headers, JSON.stringify(body));
-    const reply = await json(response);
-    if ((response.statusCode ?? 500) < 400) return reply as Reply;
-    const { code, message, error } = reply as { code: ErrorCode; message?: string; error?: { message: string } };
-    throw new BerthError(code ?? 'E_INTERNAL', message ?? error?.message ?? 'The server refused.');
+    return readReply(await this.request(method, path, headers, JSON.stringify(body)));
   }
 
   async request(
@@ -77,6 +73,13 @@ export class Control {
       if (!(error instanceof DataFolderInUse)) throw error;
     });
   }
+}
+
+export async function readReply<Reply>(response: IncomingMessage): Promise<Reply> {
+  const reply = await json(response);
+  if ((response.statusCode ?? 500) < 400) return reply as Reply;
+  const { code, message, error } = reply as { code: ErrorCode; message?: string; error?: { message: string } };
+  throw new BerthError(code ?? 'E_INTERNAL', message ?? error?.message ?? 'The server refused.');
 }
 
 export async function withControl<Result>(use: (control: Control) => Promise<Result>): Promise<Result> {

@@ -7,6 +7,7 @@ import { notionCommands } from '../notion/commands.ts';
 import { policyCommands } from '../policy/commands.ts';
 import { previewsCommands } from '../previews/commands.ts';
 import { secretsCommands } from '../secrets/commands.ts';
+import { terminalCommands } from '../terminals/commands.ts';
 import { transferCommands } from '../transfer/commands.ts';
 import { VERSION } from '../version.ts';
 import { workspacesCommands } from '../workspaces/commands.ts';
@@ -38,6 +39,7 @@ export function createProgram(): Command {
     egressCommands,
     historyCommands,
     transferCommands,
+    terminalCommands,
     previewsCommands,
     notionCommands,
     auditCommands,

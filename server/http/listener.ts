@@ -1,4 +1,5 @@
-import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 
 /** Takes whole origins away from the app, so that nothing of Berth's own is served on them. */
@@ -11,8 +12,7 @@ export interface Interceptor {
 /** Longer than a proxy keeps an idle connection, or a request could meet one that is just being closed. */
 const KEEP_ALIVE_MS = 130_000;
 
-/** Upgrades that no interceptor owns are emitted on `upgrades`, for the app's own WebSocket routes. */
-export function createListener(app: RequestListener, upgrades: Server, interceptors: Interceptor[]): Server {
+export function createListener(app: RequestListener, interceptors: Interceptor[]): Server {
   const ownerOf = (request: IncomingMessage): Interceptor | undefined =>
     interceptors.find((each) => each.owns(request));
   // A large upload over a slow line may take any time; headers still have their own limit.
@@ -26,9 +26,37 @@ export function createListener(app: RequestListener, upgrades: Server, intercept
   );
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
+    // Sent behind a request that is not yet answered, it cannot have the connection.
+    if ((socket as { _httpMessage?: unknown })._httpMessage) return void socket.destroy();
+    // Java's client offers HTTP/2 with every plain request.
+    if (request.headers.upgrade === 'h2c') return decline(server, request, socket, head);
     const owner = ownerOf(request);
     if (owner) owner.upgrade(request, socket, head);
-    else if (!upgrades.emit('upgrade', request, socket, head)) socket.destroy();
+    else app(request, responseOn(socket as Socket, request, head));
   });
   return server;
+}
+
+/** Lets an upgrade go through the app's routes, so that it meets the same gate as any request. */
+function responseOn(socket: Socket, request: IncomingMessage, head: Buffer): ServerResponse {
+  socket.unshift(head);
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket);
+  return response.once('finish', () => socket.destroySoon());
+}
+
+/** Node has already let go of the connection, so it is handed back with the request rewritten as an ordinary one. */
+function decline(
+  server: Server,
+  { method, url, headersDistinct }: IncomingMessage,
+  socket: Duplex,
+  head: Buffer,
+): void {
+  const { upgrade: _offer, ...headers } = headersDistinct;
+  const lines = Object.entries(headers).flatMap(([name, values = []]) =>
+    values.map((value) => `${name}: ${value}\r\n`),
+  );
+  socket.unshift(Buffer.concat([Buffer.from(`${method} ${url} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1'), head]));
+  server.emit('connection', socket);
 }

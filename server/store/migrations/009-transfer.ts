@@ -1,1 +1,11 @@
-export const transfer = '';
+export const transfer = `
+CREATE TABLE transfer_links (
+  hash BLOB PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  kind TEXT NOT NULL,
+  workspace_id TEXT NOT NULL,
+  caller_id TEXT NOT NULL,
+  path TEXT NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT;
+`;
