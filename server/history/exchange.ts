@@ -10,6 +10,7 @@ import {
   malformed,
   messageFrame,
 } from '../../sandbox-image/protocol/history/frames.ts';
+import type { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
 import type { Daemon } from '../workspaces/link.ts';
 
 const SILENCE_MS = 60_000;
@@ -23,6 +24,7 @@ export interface Exchange<Answer> {
   request: HistoryRequest;
   answer: z.ZodType<Answer>;
   signals: (AbortSignal | undefined)[];
+  spent: SpentBuffers;
   /** The most that the workspace may send. */
   maxBytes: number;
   /** Takes the chunks and pages. No more is read until it returns. */
@@ -62,14 +64,16 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
   }
 }
 
-async function send(stream: Duplex, { supply }: Exchange<unknown>): Promise<void> {
-  for (let bytes = await supply?.(); bytes?.length && !stream.destroyed; bytes = await supply?.())
+async function send(stream: Duplex, { supply, spent }: Exchange<unknown>): Promise<void> {
+  for (let bytes = await supply?.(); bytes?.length && !stream.destroyed; bytes = await supply?.()) {
     await new Promise((resolve) => stream.write(bytes, resolve));
+    spent.add(bytes);
+  }
 }
 
 async function readAnswer(
   stream: Duplex,
-  { maxBytes, receive }: Exchange<unknown>,
+  { maxBytes, receive, spent }: Exchange<unknown>,
   silence: NodeJS.Timeout,
 ): Promise<Buffer> {
   const reader = new FrameReader();
@@ -79,6 +83,7 @@ async function readAnswer(
       const { done, value } = await pieces.next().catch(() => ({ done: true, value: undefined }));
       if (done) throw brokenOff();
       total += value.length;
+      spent.add(value);
       if (total > maxBytes) throw malformed('more bytes than a checkpoint can hold');
       const frames = reader.push(value);
       const content = frames.filter(({ kind }) => kind !== FRAME.alive && kind !== FRAME.answer);

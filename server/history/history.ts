@@ -2,6 +2,7 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../sandbox-image/protocol/history/frames.ts';
+import { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
 import type { Core } from '../core.ts';
 import { explainError } from '../explain-error.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
@@ -40,6 +41,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
   private readonly stores: Stores;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly restores = new Map<string, Promise<unknown>>();
+  private readonly spent = new SpentBuffers();
   private readonly closing = new AbortController();
 
   constructor(private readonly core: Core) {
@@ -176,6 +178,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
         request: { action: 'scan', rules, fresh },
         answer: scanAnswer,
         signals: [signal, this.closing.signal],
+        spent: this.spent,
         maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
         async receive(frames) {
           if (!(await store('receive', frames))) throw new StaleCache();
@@ -198,6 +201,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
       request: { action: 'restore' },
       answer: restoreAnswer,
       signals: [signal, this.closing.signal],
+      spent: this.spent,
       maxBytes: 2 ** 20,
       supply: () => store('restoreBytes', workspace.id),
     });

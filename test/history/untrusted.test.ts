@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
 import { encodeFrame, FRAME, FrameReader, messageFrame } from '../../sandbox-image/protocol/history/frames.ts';
+import { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
 import { hashOf } from '../../sandbox-image/protocol/history/tree.ts';
 import { exchange } from '../../server/history/exchange.ts';
 import { Store } from '../../server/history/store/store.ts';
@@ -69,7 +70,7 @@ test.each([
     () => {},
   );
   const daemon: any = { open: async () => ({ stream }) };
-  const details = { answer: z.object({ root: z.string() }), signals: [], maxBytes: 100_000 };
+  const details = { answer: z.object({ root: z.string() }), signals: [], spent: new SpentBuffers(), maxBytes: 100_000 };
   await expect(exchange(daemon, { request: { action: 'restore' }, ...details })).rejects.toMatchObject({
     code: 'E_WORKSPACE_UNAVAILABLE',
     message: expect.stringMatching(message),

@@ -2,6 +2,7 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex, Readable, Writable } from 'node:stream';
+import { SpentBuffers } from '../../protocol/history/spent-buffers.ts';
 import type { historyOperations, historyStreams } from '../../protocol/history.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
@@ -16,6 +17,7 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
   calls: Handlers<typeof historyOperations>;
   streams: StreamHandlers<typeof historyStreams>;
 } {
+  const spent = new SpentBuffers();
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
 
   function start(): Scanner {
@@ -41,10 +43,11 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     const reset = (): void => void stream.destroy(new Error('The scanner ended.'));
     scanner.stdout.once('close', reset).pipe(stream, { end: false });
     stream.once('close', abandon).pipe(scanner.stdin, { end: false });
+    for (const source of [stream, scanner.stdout]) source.on('data', spent.add);
     // The server ends its side once it has the whole answer, and resets the stream in any other case.
     stream.once('end', () => {
       if ((stream as Duplex & { aborted: boolean }).aborted) return;
-      scanner.stdout.off('close', reset).unpipe(stream);
+      scanner.stdout.off('close', reset).off('data', spent.add).unpipe(stream);
       stream.off('close', abandon).unpipe(scanner.stdin);
       takeIdle()?.stdin.end();
       idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), LINGER_MS) };

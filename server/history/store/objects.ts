@@ -113,7 +113,7 @@ export class Objects {
 
 /** Deflated if that makes it smaller. A sample spares the work on what is compressed already. */
 function pack(body: Buffer): Buffer {
-  const deflate = (bytes: Buffer): Buffer => deflateRawSync(bytes, { level: 1 });
+  const deflate = (bytes: Buffer): Buffer => deflateRawSync(bytes, { level: 1, chunkSize: bytes.length });
   if (body.length < 256) return body;
   if (body.length > 4 * SAMPLE_BYTES && deflate(body.subarray(-SAMPLE_BYTES)).length > 0.95 * SAMPLE_BYTES) return body;
   const deflated = deflate(body);
@@ -122,7 +122,7 @@ function pack(body: Buffer): Buffer {
 
 function unpack(hash: string, row: Packed | undefined): Buffer {
   try {
-    const body = row && (row.data.length < row.size ? inflateRawSync(row.data) : row.data);
+    const body = row && (row.data.length < row.size ? inflateRawSync(row.data, { chunkSize: row.size + 1 }) : row.data);
     if (body && hashOf(body) === hash) return body;
   } catch {
     // Damaged, like one with the wrong hash.

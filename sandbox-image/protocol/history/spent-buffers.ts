@@ -1,0 +1,24 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const COLLECT_EVERY_BYTES = 1024 * 1024;
+
+/**
+ * V8 lets tens of megabytes of spent buffers pile up before it frees any, and the allocator then keeps that memory for
+ * good. A minor collection for each megabyte that passes takes a fraction of a millisecond, and prevents the pile.
+ */
+export class SpentBuffers {
+  private bytes = 0;
+  private collect: ((options: { type: 'minor' }) => void) | undefined;
+
+  readonly add = ({ length }: Uint8Array): void => {
+    this.bytes += length;
+    if (this.bytes < COLLECT_EVERY_BYTES) return;
+    this.bytes = 0;
+    if (!this.collect) {
+      setFlagsFromString('--expose-gc');
+      this.collect = runInNewContext('gc');
+    }
+    this.collect?.({ type: 'minor' });
+  };
+}
