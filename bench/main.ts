@@ -4,14 +4,18 @@ import { type CallOptions, measureCalls } from './calls.ts';
 import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
+import { measurePolicy } from './policy.ts';
 import { measureSearch } from './search.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
 import { measureTransfer } from './transfer.ts';
+import { measureWorkspaces } from './workspaces.ts';
 
 const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   calls: measureCalls,
   search: measureSearch,
   output: measureOutput,
+  workspaces: measureWorkspaces,
+  policy: measurePolicy,
   history: measureHistory,
   transfer: measureTransfer,
 };
