@@ -36,5 +36,3 @@ export const authVariables = {
     .describe("The claim of its tokens that holds a member's email address or name."),
   BERTH_OAUTH_SCOPES: commaList.default([]).describe('Scopes that its tokens must have, and that clients ask it for.'),
 };
-
-export const authSections = {};
