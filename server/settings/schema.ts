@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { auditVariables } from '../audit/settings.ts';
-import { authSections, authVariables } from '../auth/settings.ts';
+import { authVariables } from '../auth/settings.ts';
 import { browserVariables } from '../browser/settings.ts';
 import { codeSections, codeVariables } from '../code/settings.ts';
 import { consoleSections, consoleVariables } from '../console/settings.ts';
@@ -37,7 +37,6 @@ export const variablesSchema = z.strictObject({
 /** The sections of the configuration file. */
 export const sectionsSchema = z.strictObject({
   ...workspaceSections,
-  ...authSections,
   ...policySections,
   ...historySections,
   ...codeSections,
