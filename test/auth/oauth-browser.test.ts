@@ -17,7 +17,14 @@ const { visitor } = useChromium();
 
 /** What an application gives the official client. Like a hosted one, its callback sends the browser on to another site. */
 async function application(name: string) {
-  const kept: { client?: any; tokens?: any; discovery?: any; verifier?: string; authorizationUrl?: URL; callback?: URL } = {};
+  const kept: {
+    client?: any;
+    tokens?: any;
+    discovery?: any;
+    verifier?: string;
+    authorizationUrl?: URL;
+    callback?: URL;
+  } = {};
   const site = await serve((request, response) => {
     if (!request.url!.startsWith('/callback')) return void response.end('Connected');
     kept.callback = new URL(request.url!, site.url);
