@@ -41,6 +41,7 @@ export function serveTunnels(
   server.on('session', (session) => {
     session.setLocalWindowSize(TUNNELS_WINDOW_BYTES);
     session.once('close', () => transport.destroy());
+    for (const event of ['end', 'aborted']) transport.once(event, () => transport.destroy());
     transport.once('close', () => session.destroy());
   });
   server.on('stream', (stream: ServerHttp2Stream, headers) => {

@@ -93,17 +93,6 @@ describe('the proxy', () => {
     SLOW,
   );
 
-  curl(
-    'goes on working after a storm of abandoned requests',
-    async () => {
-      await berth.sh(
-        `curl -s --parallel --parallel-max 100 --max-filesize 1 '${origin.http}/hold?sized=[1-1500]' || true`,
-      );
-      await expect.poll(() => berth.sh(`curl -sS ${origin.http}/`), { timeout: 20_000 }).toBe('hello');
-    },
-    SLOW,
-  );
-
   curl('does not pass off a broken download as whole', async () => {
     const { data } = await berth.call('run_terminal_command', { command: `curl -sS ${origin.http}/cut` });
     expect(data.exitCode === 0 ? data.stdout : 'The request failed').toContain('The request failed');

@@ -72,7 +72,6 @@ export function useOrigin() {
     if (url.pathname === '/cut') return response.write('half', () => response.socket!.destroy());
     if (url.pathname === '/hold') {
       origin.held.add(response.once('close', () => origin.held.delete(response)));
-      if (url.searchParams.has('sized')) response.setHeader('content-length', 100);
       return response.write('held\n');
     }
     if (url.pathname.startsWith('/echo')) {

@@ -47,6 +47,12 @@ describe('a secret', () => {
     expect((await berth.cli('secret')).stdout).toMatch(/^NAME.*\nAPI_KEY +default, named .*\n$/);
   });
 
+  test('goes with a fork, whose files may hold it', async () => {
+    await berth.call('create_workspace', { name: 'fork', from_workspace: 'default' });
+    expect(await berth.sh('echo $API_KEY', { workspace: 'fork' })).toBe(`${MASK}\n`);
+    await berth.call('delete_workspace', { name: 'fork' });
+  });
+
   test('can be typed, and is not echoed', async () => {
     const args = [MAIN, 'secret', 'set', 'TYPED', '--workspace', 'default'];
     const terminal = spawn(process.execPath, args, { cwd: berth.dir, env: berth.env });
@@ -138,6 +144,20 @@ describe('masking', () => {
     }
     expect((await berth.fail('read_bytes', { path: '.env', length: 20 })).message).toContain('API_KEY');
     expect(atob((await berth.call('read_bytes', { path: '.env', length: 4 })).data.base64)).toBe('A=2\n');
+  });
+
+  test("holds in an app's reply, also where that is cut", async () => {
+    const serve = `require('http').createServer((q, r) => r.end(process.env.API_KEY.repeat(q.url.slice(1)))).listen(3000)`;
+    const { data } = await berth.call('start_background_process', {
+      command: `node -e "${serve}"`,
+      wait_for_port: 3000,
+    });
+    for (const path of ['/1', '/5000']) {
+      const reply = await berth.call('http_probe', { port: 3000, path });
+      expect(reply.text).toContain(MASK);
+      expect(JSON.stringify(reply)).not.toMatch(PIECE);
+    }
+    await berth.call('stop_background_process', { id: data.id });
   });
 
   test('holds for each line of a key, which arrives whole', async () => {

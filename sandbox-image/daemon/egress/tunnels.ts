@@ -28,14 +28,14 @@ export class Tunnels {
   attach(transport: Duplex): void {
     if (transport.destroyed) return;
     const session = connect('http://server', { ...TUNNEL_SESSION_OPTIONS, createConnection: () => transport });
-    session.on('error', () => {});
+    // The server opens a new session once this one's transport has closed.
+    for (const event of ['error', 'goaway', 'close']) session.on(event, () => transport.destroy());
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(TUNNELS_WINDOW_BYTES));
     session.once('remoteSettings', () => {
       this.session = session;
       this.events.emit('attached');
     });
     transport.once('close', () => session.destroy());
-    session.once('close', () => transport.destroy());
   }
 
   /** Gives up when `client` closes. */
