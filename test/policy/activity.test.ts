@@ -35,6 +35,24 @@ test('credentials are masked, and large inputs and results are cut', async () =>
   expect(shown.length).toBeLessThan(10_000);
 });
 
+test('a stored secret is masked in the feed and in an approval', async () => {
+  const value = 'correct-horse-battery';
+  await berth.api('PUT', '/api/secrets/DEPLOY', { value, workspaces: ['default'] });
+  await berth.api('PATCH', '/api/policy', { changes: { rules: [{ tier: 'ask', command: 'printf' }] } });
+  const call = berth.sh(`printf '%s %s' ${value} "$DEPLOY"`);
+  await expect.poll(latest).toMatchObject({ status: 'pending_approval' });
+  const path = `/api/approvals/${(await berth.api('GET', '/api/approvals')).approvals[0].id}`;
+  const approval = await berth.api('GET', path);
+  await berth.api('POST', path, { decision: 'once' });
+  await call;
+  const entry = await latest();
+  expect([approval.preview.text, entry.result]).toEqual([
+    expect.stringMatching(/^printf/),
+    expect.stringContaining('DEPLOY'),
+  ]);
+  expect(JSON.stringify([approval, entry])).not.toContain(value);
+});
+
 test('the feed keeps the newest 200 calls', async () => {
   for (let index = 0; index < 205; index++) await berth.attempt('read_text_file', { path: `missing${index}` });
   const { calls } = await activity();
