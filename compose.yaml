@@ -25,7 +25,8 @@ x-caddy: &caddy
   depends_on: [server]
   healthcheck:
     test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8079/"]
-    interval: 10s
+    interval: 30s
+    start_period: 30s
 
 x-tunnel: &tunnel
   <<: *service
@@ -35,7 +36,7 @@ x-tunnel: &tunnel
   depends_on: [caddy]
   healthcheck:
     test: [CMD, cloudflared, tunnel, --metrics, "127.0.0.1:2000", ready]
-    interval: 15s
+    interval: 30s
     start_period: 1m
 
 services:
@@ -71,8 +72,13 @@ services:
       keeper: { condition: service_started }
       sandbox: { condition: service_completed_successfully }
     healthcheck:
-      test: [CMD, node, -e, "fetch('http://localhost:${BERTH_PORT:-8787}/health').then((r) => process.exit(+!r.ok))"]
-      interval: 15s
+      # Bash, since starting Node for each check would cost more than the idle server does.
+      test:
+        - CMD
+        - bash
+        - -c
+        - exec 3<>/dev/tcp/127.0.0.1/${BERTH_PORT:-8787} && printf 'GET /health HTTP/1.0\r\nHost:localhost\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
+      interval: 30s
       start_period: 2m
 
   # Builds the workspaces' image and exits. The server starts the workspaces themselves.
