@@ -18,6 +18,8 @@ export const docker = (...args: string[]) => output(['docker', ...args]);
 export class Deployment {
   readonly dir = join(tmpdir(), PROJECT);
   readonly inGuest = Boolean(process.env.GUEST_PORT);
+  /** The operator is then root in every container, and there may be no cgroups to enforce limits. */
+  rootless = false;
   port = 0;
   token = '';
   agent!: Agent;
@@ -29,6 +31,7 @@ export class Deployment {
 
   async create() {
     this.composeCommand = composeCommand();
+    this.rootless = (await docker('info', '--format={{.SecurityOptions}}')).includes('rootless');
     this.port = Number(process.env.GUEST_PORT ?? (await freePort()));
     rmSync(this.dir, { recursive: true, force: true });
     const listed = await output(['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
@@ -49,14 +52,11 @@ export class Deployment {
       mkdirSync(dirname(join(this.dir, path)), { recursive: true });
       writeFileSync(join(this.dir, path), content);
     }
-    const owner = `${OPERATOR_UID}:${OPERATOR_UID}`;
+    const owner = this.rootless ? 0 : OPERATOR_UID;
     if (this.inGuest) {
-      const archive = await output(
-        ['sh', '-c', `tar -c --owner=+${OPERATOR_UID} --group=+${OPERATOR_UID} . | base64`],
-        { cwd: this.dir },
-      );
-      await this.onHost('base64 -d | tar -x', archive);
-    } else if (process.getuid?.() === 0) await output(['chown', '-R', owner, this.dir]);
+      const pack = `tar -c --owner=+${owner} --group=+${owner} . | base64`;
+      await this.onHost('base64 -d | tar -x', await output(['sh', '-c', pack], { cwd: this.dir }));
+    } else if (process.getuid?.() === 0) await output(['chown', '-R', `${owner}:${owner}`, this.dir]);
   }
 
   /** Runs a script as root in the checkout, on the engine's machine. */

@@ -8,6 +8,8 @@ workspaces:
   right: { network: full }
 `;
 
+const NO_CGROUPS = 'a rootless engine enforces limits only where systemd delegates cgroups';
+
 const addressOf = (container: any) => Object.values<any>(container.NetworkSettings.Networks)[0].IPAddress;
 
 export function isolation(deployment: Deployment) {
@@ -58,13 +60,21 @@ export function isolation(deployment: Deployment) {
     await deployment.agent.call('stop_background_process', { workspace: 'right', id: data.id });
   });
 
-  test('a process that outgrows the memory limit is killed, and the workspace lives on', async () => {
+  test('a process that outgrows the memory limit is killed, and the workspace lives on', async ({ skip }) => {
+    skip(deployment.rootless, NO_CGROUPS);
     const allocate = (mb: number) => sh(`python3 -c 'b"x" * (${mb} << 20)' 2>/dev/null; echo $?`, 'small');
     expect(await allocate(600)).toBe('137\n');
     expect(await allocate(50)).toBe('0\n');
   });
 
-  test('processes stop at the pid limit', async () => {
+  test('workspace_info names limits only if they are enforced', async () => {
+    const { data } = await deployment.agent.call('workspace_info', { workspace: 'small' });
+    const enforced = (await docker('info', '--format={{.MemoryLimit}}')) === 'true';
+    expect(data.limits.memoryMb).toBe(enforced ? 400 : undefined);
+  });
+
+  test('processes stop at the pid limit', async ({ skip }) => {
+    skip(deployment.rootless, NO_CGROUPS);
     const script = `
 import os, signal
 children = []

@@ -26,4 +26,12 @@ export function job(deployment: Deployment) {
       '/home/berth/.local/bin/greet\n',
     );
   });
+
+  test('the image has language servers, fonts, and shared memory for a browser', async () => {
+    expect(await sh('typescript-language-server --version && tsc --version && pyright --version')).toMatch(
+      /^[\d.]+\nVersion 5\.[\d.]+\npyright [\d.]+\n$/,
+    );
+    expect(await sh('fc-match --format "%{family}" Arial')).toBe('Liberation Sans');
+    expect(await sh('df --output=size -BM /dev/shm')).toContain('1024M');
+  });
 }

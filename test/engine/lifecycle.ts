@@ -106,6 +106,7 @@ export function lifecycle(deployment: Deployment) {
     skip,
   }) => {
     skip(!deployment.inGuest, 'would leave files of root on this machine; it runs in the guest');
+    skip(deployment.rootless, 'under a rootless engine, root is the operator');
     await sh('echo kept > before-root');
     await deployment.compose('down');
     await deployment.onHost('chown -R 0:0 .');

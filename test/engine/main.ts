@@ -1,34 +1,24 @@
 // `npm run test:engine`: the suite in this folder, on the engine at DOCKER_HOST or else on one in a QEMU guest.
-// With `--hold` the guest stays up in place of a run. Other arguments go to Vitest.
+// `--rootless` makes the guest's engine rootless, and `--hold` keeps it up in place of a run. The rest goes to Vitest.
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { makeEngineDisk } from './guest/engine-disk.ts';
 import { bootGuest } from './guest/guest.ts';
 import { engineAnswers, show, succeeds } from './programs.ts';
-import { buildImages, loadImages, STAND_INS } from './stand-ins/images.ts';
+import { buildImages, builtImages, STAND_INS } from './stand-ins/images.ts';
 
 const GUEST_NEEDS = ['docker', 'qemu-system-x86_64', 'mmdebstrap', 'mke2fs', 'buildah', 'micromamba', 'caddy'];
 
 const args = process.argv.slice(2);
+const vitestArgs = args.filter((arg) => arg !== '--rootless');
+const rootless = args.includes('--rootless');
 const checkout = join(import.meta.dirname, '../..');
+const VITEST = ['npx', 'vitest', 'run', 'test/engine', 'test/runtimes/docker'];
+const REPORTERS = ['--reporter=verbose', '--reporter=./test/support/reporter.ts'];
 const runSuite = (env = {}) =>
-  show(
-    [
-      'npx',
-      'vitest',
-      'run',
-      'test/engine',
-      'test/runtimes/docker',
-      '--reporter=verbose',
-      '--reporter=./test/support/reporter.ts',
-      ...args,
-    ],
-    {
-      cwd: checkout,
-      env: { ...process.env, ...env },
-    },
-  );
+  show([...VITEST, ...REPORTERS, ...vitestArgs], { cwd: checkout, env: { ...process.env, ...env } });
 
 async function step<Result>(name: string, work: () => Promise<Result>) {
   const started = Date.now();
@@ -51,11 +41,18 @@ async function runInGuest() {
   mkdirSync(cache, { recursive: true });
 
   await step('Building the images', () => buildImages(cache, checkout));
-  const guest = await step('Booting the guest', () => bootGuest(join(cache, 'guest')));
+  await step("Making the engine's disk", async () => makeEngineDisk(join(cache, 'guest'), await builtImages(cache)));
+  const guest = await step('Booting the guest', () =>
+    bootGuest(join(cache, 'guest'), rootless ? 'rootless' : 'rootful'),
+  );
   const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]).then(() => 130);
   async function use() {
-    await step('Loading the images', () => loadImages(cache, guest.dockerHost));
-    const env = { ...STAND_INS, DOCKER_HOST: guest.dockerHost, GUEST_PORT: String(guest.publishedPort) };
+    const env = {
+      ...STAND_INS,
+      DOCKER_HOST: guest.dockerHost,
+      GUEST_PORT: String(guest.publishedPort),
+      ...(rootless && { DOCKER_SOCKET: '/run/user/4321/docker.sock' }),
+    };
     if (!args.includes('--hold')) return step('Running the suite', () => runSuite(env));
     console.log(
       `export ${Object.entries(env)
@@ -67,7 +64,7 @@ async function runInGuest() {
   try {
     return await Promise.race([use(), interrupted]);
   } finally {
-    await step('Stopping the guest', guest.stop);
+    await guest.stop();
   }
 }
 

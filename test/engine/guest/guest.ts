@@ -8,8 +8,8 @@ import { output } from '../programs.ts';
 
 const BOOT_TIMEOUT_MS = 10 * 60_000;
 
-/** Boots a guest that runs a Docker engine. It is emulated, can reach nothing, and is reached on loopback alone. */
-export async function bootGuest(folder: string) {
+/** Boots a guest that runs a Docker engine. It is emulated, reaches nothing, keeps nothing, and is reached on loopback. */
+export async function bootGuest(folder: string, mode: 'rootful' | 'rootless') {
   await output(['nice', '-n5', join(import.meta.dirname, 'make-disks.sh'), folder]);
   const [enginePort, publishedPort] = [await freePort(), await freePort()];
   const forwards = `hostfwd=tcp:127.0.0.1:${enginePort}-:2375,hostfwd=tcp:127.0.0.1:${publishedPort}-:${publishedPort}`;
@@ -17,27 +17,25 @@ export async function bootGuest(folder: string) {
   const consoleLog = join(folder, 'console.log');
   const log = openSync(consoleLog, 'w');
   const qemu = spawn(
-    'nice',
+    'setpriv',
     [
-      ['-n5', 'qemu-system-x86_64', '-accel', 'tcg,thread=multi', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
-      ['-smp', '2', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'stdio'],
+      // The guest ends with this process, however that ends.
+      ['--pdeathsig=TERM', 'nice', '-n5', 'qemu-system-x86_64'],
+      ['-accel', 'tcg,thread=multi', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      ['-smp', '2', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
       ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
-      ['-append', `${kernelOptions} init=/guest-init published_port=${publishedPort}`],
+      ['-append', `${kernelOptions} init=/guest-init mode=${mode} published_port=${publishedPort}`],
       ['-drive', 'file=root.img,format=raw,if=virtio,snapshot=on'],
-      ['-drive', 'file=engine.img,format=raw,if=virtio,cache=unsafe'],
+      ['-drive', 'file=engine.img,format=raw,if=virtio,snapshot=on'],
       ['-nic', `user,model=virtio-net-pci,restrict=on,${forwards}`],
     ].flat(),
-    // In a group of its own, so that Ctrl-C leaves it time to unmount the engine's disk.
-    { cwd: folder, stdio: ['pipe', log, log], detached: true },
+    { cwd: folder, stdio: ['ignore', log, log], detached: true },
   );
   const exited = once(qemu, 'exit');
-  qemu.stdin!.on('error', () => {});
 
   async function stop() {
-    qemu.stdin!.write('\n');
-    const impatient = setTimeout(() => qemu.kill(), 120_000);
+    qemu.kill();
     await exited;
-    clearTimeout(impatient);
   }
 
   const answers = () =>

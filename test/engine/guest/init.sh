@@ -2,11 +2,11 @@
 # Process 1 of the guest: a network, a Docker engine, and nothing else.
 export PATH=/usr/sbin:/usr/bin
 address=10.0.2.15
+# From the kernel's command line.
+: "${mode:?}" "${published_port:?}"
 
 mount -t cgroup2 none /sys/fs/cgroup
-mkdir -p /dev/shm /var/lib/docker
-mount -t tmpfs none /dev/shm
-mount /dev/vdb /var/lib/docker
+mount --mkdir -t tmpfs none /dev/shm
 modprobe -a virtio_net overlay br_netfilter veth
 echo '127.0.0.1 localhost' >/etc/hosts
 echo 'nameserver 10.0.2.3' >/etc/resolv.conf
@@ -15,19 +15,26 @@ ip link set eth0 up
 ip address add $address/24 dev eth0
 ip route add default via 10.0.2.2
 
-# Containers of a run that was cut short would start again with the engine.
-rm -rf /var/lib/docker/{containers,network,volumes}
-dockerd --host unix:///run/docker.sock --log-level warn &
+options=(--storage-driver overlay2 --log-level warn)
+if [ "$mode" = rootless ]; then
+  modprobe -a tun nf_tables
+  chmod 666 /dev/net/tun
+  sysctl -q net.ipv4.ip_unprivileged_port_start=0
+  useradd --uid 4321 --create-home --user-group rootless
+  install -d -o rootless -g rootless -m 700 /run/user/4321
+  ln -s /run/user/4321/docker.sock /run/docker.sock
+  # The images' files get the owners that this user's engine would have given them.
+  mount --mkdir -o 'X-mount.idmap=b:0:4321:1 b:1:100000:65536' /dev/vdb /home/rootless/engine
+  HOME=/home/rootless XDG_RUNTIME_DIR=/run/user/4321 setpriv --reuid rootless --regid rootless --init-groups \
+    sh /usr/share/docker.io/contrib/dockerd-rootless.sh --data-root /home/rootless/engine "${options[@]}" &
+else
+  mount --mkdir /dev/vdb /var/lib/docker
+  dockerd "${options[@]}" &
+fi
 engine=$!
 
 # QEMU forwards to the guest's interface, and Compose publishes on its loopback.
-socat -t 86400 TCP-LISTEN:2375,bind=$address,fork,reuseaddr,nodelay UNIX-CONNECT:/run/docker.sock &
-socat -t 86400 "TCP-LISTEN:$published_port,bind=$address,fork,reuseaddr,nodelay" "TCP:127.0.0.1:$published_port,nodelay" &
+socat -lf /dev/null -t 86400 TCP-LISTEN:2375,bind=$address,fork,reuseaddr,nodelay UNIX-CONNECT:/run/docker.sock &
+socat -lf /dev/null -t 86400 "TCP-LISTEN:$published_port,bind=$address,fork,reuseaddr,nodelay" "TCP:127.0.0.1:$published_port,nodelay" &
 
-# A line on the console, or its end, is the order to stop.
-read -r _
-kill $engine
 wait $engine
-sync
-umount /var/lib/docker
-busybox poweroff -f

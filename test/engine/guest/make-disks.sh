@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes the guest's kernel and disks in the folder given, and remakes only what is out of date.
+# Makes the guest's kernel and root disk in the folder given, and remakes only what is out of date.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 mkdir -p "$1" && cd "$1"
@@ -18,6 +18,3 @@ if [ ! -e root.img ] || ! cmp -s "$here/init.sh" tree/guest-init; then
   mke2fs -q -F -t ext4 -d tree root.part 8G
   mv root.part root.img
 fi
-
-# The engine's own disk outlives a run, so that unchanged layers are loaded once.
-[ -e engine.img ] || mke2fs -q -t ext4 engine.img 30G

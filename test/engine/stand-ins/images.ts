@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT } from '../deployment.ts';
 import { output } from '../programs.ts';
@@ -10,12 +10,20 @@ export const STAND_INS = {
   CLOUDFLARED_IMAGE: 'localhost/stand-in-cloudflared',
 };
 
-/** From buildah's name to the engine's, bases first. */
-const IMAGES = {
+/** From the engine's name to buildah's. */
+const NAMES = {
   ...Object.fromEntries(Object.values(STAND_INS).map((name) => [name, name])),
-  'localhost/berth-sandbox': `${PROJECT}-sandbox`,
-  'localhost/berth-server': `${PROJECT}-server`,
+  [`${PROJECT}-sandbox`]: 'localhost/berth-sandbox',
+  [`${PROJECT}-server`]: 'localhost/berth-server',
 };
+
+export interface Image {
+  name: string;
+  id: string;
+  config: string;
+  /** From the base up, each with the folder that holds it unpacked. */
+  layers: { digest: string; size: number; folder: string }[];
+}
 
 export async function buildImages(cache: string, checkout: string) {
   const nodeVersion = /NODE_IMAGE=node:([\d.]+)/.exec(readFileSync(join(checkout, 'Dockerfile'), 'utf8'))![1]!;
@@ -23,34 +31,21 @@ export async function buildImages(cache: string, checkout: string) {
   await output(['nice', '-n5', join(import.meta.dirname, 'build-images.sh'), cache, checkout]);
 }
 
-export async function loadImages(cache: string, dockerHost: string) {
-  const buildah = (...args: string[]) =>
-    output(['buildah', '--root', join(cache, 'images'), '--runroot', join(cache, 'images-run'), ...args]);
-  const docker = (...args: string[]) => output(['docker', '--host', dockerHost, ...args]);
-  const folder = join(cache, 'export');
-  for (const [built, name] of Object.entries(IMAGES)) {
-    const { FromImageID, OCIv1 } = JSON.parse(await buildah('inspect', '--type', 'image', built));
-    const ids = (await docker('images', '--quiet', '--no-trunc')).split('\n').filter(Boolean);
-    if (!ids.includes(`sha256:${FromImageID}`)) {
-      const present = ids.length ? JSON.parse(await docker('image', 'inspect', ...ids)) : [];
-      const layers: string[] = OCIv1.rootfs.diff_ids;
-      rmSync(folder, { recursive: true, force: true });
-      await buildah('push', '--quiet', '--disable-compression', built, `dir:${folder}`);
-      const Layers = layers.map((layer) => layer.replace('sha256:', ''));
-      writeFileSync(join(folder, 'manifest.json'), JSON.stringify([{ Config: FromImageID, Layers }]));
-      // The engine never opens a layer that it has, and sending one to an emulated machine takes minutes.
-      const files = ['manifest.json', FromImageID, ...new Set(Layers.slice(sharedLayers(layers, present)))];
-      await output(['tar', '--create', '--file', 'image.tar', ...files], { cwd: folder });
-      await docker('load', '--quiet', '--input', join(folder, 'image.tar'));
-      rmSync(folder, { recursive: true });
-    }
-    await docker('tag', FromImageID, name);
+export async function builtImages(cache: string): Promise<Image[]> {
+  const store = join(cache, 'images');
+  const records = (path: string): any[] => JSON.parse(readFileSync(join(store, path), 'utf8'));
+  const [images, layers] = [records('overlay-images/images.json'), records('overlay-layers/layers.json')];
+  function stack(id: string | undefined): Image['layers'] {
+    const layer = layers.find((record) => record.id === id);
+    if (!layer) return [];
+    const folder = join(store, 'overlay', layer.id, 'diff');
+    return [...stack(layer.parent), { digest: layer['diff-digest'], size: layer['diff-size'], folder }];
   }
-  await docker('image', 'prune', '--force');
-}
-
-/** How many of an image's first layers the engine already holds. */
-function sharedLayers(layers: string[], images: { RootFS: { Layers: string[] } }[]) {
-  const lengths = images.map(({ RootFS }) => [...layers, 'end'].findIndex((layer, at) => RootFS.Layers[at] !== layer));
-  return Math.max(0, ...lengths);
+  const inspect = ['buildah', '--root', store, '--runroot', `${store}-run`, 'inspect', '--type=image'];
+  return Promise.all(
+    Object.entries(NAMES).map(async ([name, built]) => {
+      const { FromImageID: id, Config: config } = JSON.parse(await output([...inspect, built]));
+      return { name, id, config, layers: stack(images.find((image) => image.id === id).layer) };
+    }),
+  );
 }
