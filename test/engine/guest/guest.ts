@@ -13,15 +13,17 @@ export async function bootGuest(folder: string, mode: 'rootful' | 'rootless') {
   await output(['nice', '-n5', join(import.meta.dirname, 'make-disks.sh'), folder]);
   const [enginePort, publishedPort] = [await freePort(), await freePort()];
   const forwards = `hostfwd=tcp:127.0.0.1:${enginePort}-:2375,hostfwd=tcp:127.0.0.1:${publishedPort}-:${publishedPort}`;
-  const kernelOptions = 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0';
+  // With fixed addresses, QEMU translates a program once and not at each of its starts.
+  const faster = 'norandmaps mitigations=off init_on_alloc=0 audit=0 cryptomgr.notests';
+  const kernelOptions = `root=/dev/vda rw console=ttyS0 quiet panic=-1 net.ifnames=0 ${faster}`;
   const consoleLog = join(folder, 'console.log');
   const log = openSync(consoleLog, 'w');
   const qemu = spawn(
     'setpriv',
     [
       // The guest ends with this process, however that ends.
-      ['--pdeathsig=TERM', 'nice', '-n5', 'qemu-system-x86_64'],
-      ['-accel', 'tcg,thread=multi', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      ['--pdeathsig=TERM', 'qemu-system-x86_64'],
+      ['-accel', 'tcg,thread=multi,tb-size=2048', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
       ['-smp', '2', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
       ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
       ['-append', `${kernelOptions} init=/guest-init mode=${mode} published_port=${publishedPort}`],

@@ -15,7 +15,6 @@ ip link set eth0 up
 ip address add $address/24 dev eth0
 ip route add default via 10.0.2.2
 
-options=(--storage-driver overlay2 --log-level warn)
 if [ "$mode" = rootless ]; then
   modprobe -a tun nf_tables
   chmod 666 /dev/net/tun
@@ -25,16 +24,17 @@ if [ "$mode" = rootless ]; then
   ln -s /run/user/4321/docker.sock /run/docker.sock
   # The images' files get the owners that this user's engine would have given them.
   mount --mkdir -o 'X-mount.idmap=b:0:4321:1 b:1:100000:65536' /dev/vdb /home/rootless/engine
-  HOME=/home/rootless XDG_RUNTIME_DIR=/run/user/4321 setpriv --reuid rootless --regid rootless --init-groups \
-    sh /usr/share/docker.io/contrib/dockerd-rootless.sh --data-root /home/rootless/engine "${options[@]}" &
+  export HOME=/home/rootless XDG_RUNTIME_DIR=/run/user/4321
+  engine=(setpriv --reuid rootless --regid rootless --init-groups)
+  engine+=(sh /usr/share/docker.io/contrib/dockerd-rootless.sh --data-root /home/rootless/engine)
 else
   mount --mkdir /dev/vdb /var/lib/docker
-  dockerd "${options[@]}" &
+  engine=(dockerd)
 fi
-engine=$!
 
 # QEMU forwards to the guest's interface, and Compose publishes on its loopback.
 socat -lf /dev/null -t 86400 TCP-LISTEN:2375,bind=$address,fork,reuseaddr,nodelay UNIX-CONNECT:/run/docker.sock &
 socat -lf /dev/null -t 86400 "TCP-LISTEN:$published_port,bind=$address,fork,reuseaddr,nodelay" "TCP:127.0.0.1:$published_port,nodelay" &
 
-wait $engine
+# On a busy machine the engine can give up waiting for containerd.
+for _ in 1 2 3 4; do "${engine[@]}" --storage-driver overlay2 --log-level warn; done
