@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
 import { Deployment } from './deployment.ts';
+import { features } from './features.ts';
 import { isolation } from './isolation.ts';
 import { job } from './job.ts';
 import { lifecycle } from './lifecycle.ts';
+import { operator } from './operator.ts';
 import { engineAnswers } from './programs.ts';
 import { publicWays } from './public-ways.ts';
 
@@ -39,6 +41,8 @@ describe('under Compose', () => {
       },
     }));
   describe('a whole job', () => job(deployment));
+  describe('features in a container', () => features(deployment));
+  describe('the command line', () => operator(deployment));
   describe('from inside a workspace', () => isolation(deployment));
   describe('going public', () => publicWays(deployment));
   describe('over its life', () => lifecycle(deployment));

@@ -12,6 +12,16 @@ const SOURCE = join(import.meta.dirname, '../..');
 /** An operator that no image has heard of. */
 const OPERATOR_UID = process.getuid?.() || 4321;
 
+/** Under emulation a health check takes seconds, so at the shipped pace the checks would leave time for nothing else. */
+const UNHURRIED_CHECKS = JSON.stringify({
+  services: Object.fromEntries(
+    ['server', 'caddy', 'caddy-public', 'quick-tunnel', 'preview-tunnel', 'named-tunnel'].map((name) => [
+      name,
+      { healthcheck: { start_interval: '1m', interval: '10m', timeout: '5m', start_period: '10m' } },
+    ]),
+  ),
+});
+
 export const docker = (...args: string[]) => output(['docker', ...args]);
 
 /** A fresh checkout under Compose. A guest gets a copy at the same path, and has the images already. */
@@ -22,7 +32,7 @@ export class Deployment {
   rootless = false;
   port = 0;
   token = '';
-  agent!: Agent;
+  agent!: PatientAgent;
   private composeCommand: string[] = [];
 
   get url() {
@@ -42,7 +52,7 @@ export class Deployment {
     for (const file of listed.split('\0').filter((path) => path && !unused.test(path))) {
       cpSync(join(SOURCE, file), join(this.dir, file));
     }
-    await this.write({});
+    await this.write({ 'compose.override.yaml': 'services: {}\n', 'unhurried.json': UNHURRIED_CHECKS });
     if (!this.inGuest) await this.compose('build');
   }
 
@@ -68,7 +78,8 @@ export class Deployment {
 
   compose(...args: string[]) {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(BERTH|COMPOSE)_/.test(name));
-    const env = { ...Object.fromEntries(inherited), BERTH_PORT: String(this.port) };
+    const files = this.inGuest && { COMPOSE_FILE: 'compose.yaml:compose.override.yaml:unhurried.json' };
+    const env = { ...Object.fromEntries(inherited), ...files, BERTH_PORT: String(this.port) };
     return output([...this.composeCommand, ...args], { cwd: this.dir, env });
   }
 
@@ -84,9 +95,8 @@ export class Deployment {
       const { State, RestartCount } = JSON.parse(await docker('inspect', server))[0];
       const log = await output(['sh', '-c', 'docker logs --since "$0" "$1" 2>&1', State.StartedAt, server]);
       if (RestartCount > 0) throw new Error(`The server does not start:\n${await this.logs('server')}`);
-      const health = await fetch(`${this.url}/health`).catch(() => undefined);
-      if (log.includes('Ready.') && health?.ok) return;
-      await new Promise((resolve) => setTimeout(resolve, 1000));
+      if (log.includes('Ready.') && (await fetch(`${this.url}/health`).catch(() => undefined))?.ok) return;
+      await new Promise((resolve) => setTimeout(resolve, 4000));
     }
   }
 

@@ -4,6 +4,7 @@ import { type Deployment, docker } from './deployment.ts';
 const CONFIG = `
 workspaces:
   small: { limits: { memory_mb: 400, pids: 100, cpus: 64 } }
+  allowed: { private_hosts: ['caddy:8080'] }
   left: { network: full }
   right: { network: full }
 `;
@@ -41,6 +42,12 @@ export function isolation(deployment: Deployment) {
 
   test('the default network has no interface but loopback', async () => {
     expect(await sh('ls /sys/class/net')).toBe('lo\n');
+  });
+
+  test("the server's proxy is the way out, and opens no neighbour of the server's that is not named", async () => {
+    const command = 'curl -fs --proxytunnel -H Host:localhost -o /dev/null http://caddy:8080/health; echo $?';
+    expect(await sh(command, 'allowed')).toBe('0\n');
+    expect(await sh(command)).not.toBe('0\n');
   });
 
   test('a real interface leads neither to the server nor to another workspace', async () => {

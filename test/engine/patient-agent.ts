@@ -9,6 +9,15 @@ export class PatientAgent extends Agent {
     return id ? { ...reply, isError: reply.data.status !== 'done', data: reply.data.result ?? reply.data } : reply;
   }
 
+  /** Starts a process, and waits for its port for as long as that takes. */
+  async startUntil(command: string, wait: { wait_for_port: number; workspace?: string }) {
+    let { data } = await this.call('start_background_process', { command, ...wait });
+    while (data.status === 'running' && !data.ports?.includes(wait.wait_for_port)) {
+      ({ data } = await this.call('read_process_output', { id: data.id, ...wait }));
+    }
+    return data;
+  }
+
   override async sh(command: string, args: Record<string, unknown> = {}) {
     let { data, text } = await this.call('run_terminal_command', { command, ...args });
     const wait = { id: data.id, workspace: args.workspace, wait_ms: 40_000 };

@@ -22,7 +22,7 @@ export async function show(command: string[], options: Options = {}): Promise<nu
 }
 
 export const succeeds = (...command: string[]) =>
-  spawnSync(command[0]!, command.slice(1), { stdio: 'ignore', timeout: 20_000 }).status === 0;
+  spawnSync(command[0]!, command.slice(1), { stdio: 'ignore', timeout: 60_000 }).status === 0;
 
 export const engineAnswers = () => Boolean(process.env.DOCKER_HOST) && succeeds('docker', 'version');
 

@@ -23,8 +23,9 @@ export async function bootGuest(folder: string, mode: 'rootful' | 'rootless') {
     [
       // The guest ends with this process, however that ends.
       ['--pdeathsig=TERM', 'qemu-system-x86_64'],
-      ['-accel', 'tcg,thread=multi,tb-size=2048', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
-      ['-smp', '2', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
+      ['-accel', 'tcg,thread=single,tb-size=2048', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      // One processor: on a busy machine, two spend their time waiting for each other.
+      ['-smp', '1', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
       ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
       ['-append', `${kernelOptions} init=/guest-init mode=${mode} published_port=${publishedPort}`],
       ['-drive', 'file=root.img,format=raw,if=virtio,snapshot=on'],
@@ -45,7 +46,7 @@ export async function bootGuest(folder: string, mode: 'rootful' | 'rootless') {
       (reply) => reply.ok,
       () => false,
     );
-  for (const deadline = Date.now() + BOOT_TIMEOUT_MS; !(await answers()); await sleep(1000)) {
+  for (const deadline = Date.now() + BOOT_TIMEOUT_MS; !(await answers()); await sleep(3000)) {
     if (qemu.exitCode === null && Date.now() < deadline) continue;
     qemu.kill();
     throw new Error(`The guest's engine did not start. Its console is in ${consoleLog}.`);

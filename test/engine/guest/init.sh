@@ -7,6 +7,8 @@ address=10.0.2.15
 
 mount -t cgroup2 none /sys/fs/cgroup
 mount --mkdir -t tmpfs none /dev/shm
+# From a writable place runc starts as a fresh copy of itself, which QEMU must translate again.
+mount --bind -o ro "$(command -v runc)" "$(command -v runc)"
 modprobe -a virtio_net overlay br_netfilter veth
 echo '127.0.0.1 localhost' >/etc/hosts
 echo 'nameserver 10.0.2.3' >/etc/resolv.conf
@@ -29,7 +31,9 @@ if [ "$mode" = rootless ]; then
   engine+=(sh /usr/share/docker.io/contrib/dockerd-rootless.sh --data-root /home/rootless/engine)
 else
   mount --mkdir /dev/vdb /var/lib/docker
-  engine=(dockerd)
+  containerd --log-level warn &
+  until [ -S /run/containerd/containerd.sock ]; do sleep 1; done
+  engine=(dockerd --containerd /run/containerd/containerd.sock)
 fi
 
 # QEMU forwards to the guest's interface, and Compose publishes on its loopback.
