@@ -6,6 +6,7 @@ import { CLIENT_NAMES, CLIENTS } from '../../server/cli/connect/clients.ts';
 import { Agent } from '../support/agent.ts';
 import { useBerth } from '../support/berth.ts';
 import { PROJECT } from '../support/paths.ts';
+import { addPerson } from '../support/people.ts';
 
 const berth = useBerth({ config: { workspaces: { docs: {} } } });
 
@@ -29,6 +30,14 @@ test.each(CLIENT_NAMES)('%s gets the URL, and a token only if it takes one', asy
   expect(steps.join()).toContain(`${berth.url}/mcp`);
   expect(token !== undefined && steps.join().includes(token.secret)).toBe(CLIENTS[client].takesToken);
   expect((await berth.api('POST', '/api/connect', { client, newToken: false })).token).toBeUndefined();
+});
+
+test("a viewer's token has a viewer's rights", async () => {
+  const viewer = await addPerson(berth, 'reader', 'viewer');
+  const { token } = await viewer.api('POST', '/api/connect', { client: 'cursor' });
+  const tools = await (await berth.connect(token.secret)).toolNames();
+  expect(tools).toContain('read_text_file');
+  expect(tools).not.toContain('run_terminal_command');
 });
 
 test('an unknown client is a usage error that lists the known ones', async () => {

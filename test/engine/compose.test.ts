@@ -5,6 +5,7 @@ import { features } from './features.ts';
 import { isolation } from './isolation.ts';
 import { job } from './job.ts';
 import { lifecycle } from './lifecycle.ts';
+import { network } from './network.ts';
 import { operator } from './operator.ts';
 import { engineAnswers } from './programs.ts';
 import { publicWays } from './public-ways.ts';
@@ -36,14 +37,14 @@ describe('under Compose', () => {
       agent: () => deployment.agent,
       async restartServer(signal) {
         if (signal === 'SIGKILL') await deployment.compose('kill', 'server');
-        await deployment.compose('restart', '--no-deps', 'server');
-        await deployment.ready();
+        await deployment.restartServer();
       },
     }));
   describe('a whole job', () => job(deployment));
   describe('features in a container', () => features(deployment));
   describe('the command line', () => operator(deployment));
   describe('from inside a workspace', () => isolation(deployment));
+  describe('network modes', () => network(deployment));
   describe('going public', () => publicWays(deployment));
   describe('over its life', () => lifecycle(deployment));
 });

@@ -22,6 +22,15 @@ const UNHURRIED_CHECKS = JSON.stringify({
   ),
 });
 
+const WORKSPACES = `
+workspaces:
+  small: { limits: { memory_mb: 400, pids: 100, cpus: 64 } }
+  listed: { network: allowlist, private_hosts: ['caddy:8080'] }
+  offline: { network: none, private_hosts: ['caddy:8080'] }
+  left: { network: full }
+  right: { network: full }
+`;
+
 export const docker = (...args: string[]) => output(['docker', ...args]);
 
 /** A fresh checkout under Compose. A guest gets a copy at the same path, and has the images already. */
@@ -34,6 +43,7 @@ export class Deployment {
   token = '';
   agent!: PatientAgent;
   private composeCommand: string[] = [];
+  private hasWorkspaces = false;
 
   get url() {
     return `http://127.0.0.1:${this.port}`;
@@ -98,6 +108,19 @@ export class Deployment {
       if (log.includes('Ready.') && (await fetch(`${this.url}/health`).catch(() => undefined))?.ok) return;
       await new Promise((resolve) => setTimeout(resolve, 4000));
     }
+  }
+
+  async restartServer() {
+    await this.compose('restart', '--no-deps', 'server');
+    await this.ready();
+  }
+
+  /** Configures a workspace with tight limits, and one or two for each network mode. */
+  async addWorkspaces() {
+    if (this.hasWorkspaces) return;
+    await this.write({ 'config/berth.yaml': WORKSPACES });
+    await this.restartServer();
+    this.hasWorkspaces = true;
   }
 
   /** With the token that the first start printed. */

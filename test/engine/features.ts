@@ -36,6 +36,14 @@ export function features(deployment: Deployment) {
     await stop();
   });
 
+  test.each([
+    ['typed/main.ts', 'export const size: string = 2;\n', "Type 'number' is not assignable to type 'string'"],
+    ['typed/main.py', 'size: str = 2\n', 'is not assignable to declared type "str"'],
+  ])("the image's language server finds the fault in %s", async (path, content, fault) => {
+    await call('write_text_file', { path, content });
+    expect((await call('lsp_query', { action: 'diagnostics', path })).text).toContain(fault);
+  });
+
   test('a checkpoint brings a file back', async () => {
     await sh('echo first > draft');
     const { id } = (await call('create_checkpoint')).data;

@@ -1,25 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
 import { type Deployment, docker } from './deployment.ts';
 
-const CONFIG = `
-workspaces:
-  small: { limits: { memory_mb: 400, pids: 100, cpus: 64 } }
-  allowed: { private_hosts: ['caddy:8080'] }
-  left: { network: full }
-  right: { network: full }
-`;
-
 const NO_CGROUPS = 'a rootless engine enforces limits only where systemd delegates cgroups';
-
-const addressOf = (container: any) => Object.values<any>(container.NetworkSettings.Networks)[0].IPAddress;
 
 export function isolation(deployment: Deployment) {
   const sh = (command: string, workspace?: string) => deployment.agent.sh(command, { workspace });
-  beforeAll(async () => {
-    await deployment.write({ 'config/berth.yaml': CONFIG });
-    await deployment.compose('restart', '--no-deps', 'server');
-    await deployment.ready();
-  });
+  beforeAll(() => deployment.addWorkspaces());
 
   test("the user is the checkout's owner, and can gain no capability", async () => {
     expect(await sh('id -u')).toBe(`${await deployment.onHost('stat -c %u .')}\n`);
@@ -38,33 +24,6 @@ export function isolation(deployment: Deployment) {
       '/var/lib/berth rw',
       '/workspace rw',
     ]);
-  });
-
-  test('the default network has no interface but loopback', async () => {
-    expect(await sh('ls /sys/class/net')).toBe('lo\n');
-  });
-
-  test("the server's proxy is the way out, and opens no neighbour of the server's that is not named", async () => {
-    const command = 'curl -fs --proxytunnel -H Host:localhost -o /dev/null http://caddy:8080/health; echo $?';
-    expect(await sh(command, 'allowed')).toBe('0\n');
-    expect(await sh(command)).not.toBe('0\n');
-  });
-
-  test('a real interface leads neither to the server nor to another workspace', async () => {
-    const listener = { workspace: 'right', command: 'python3 -m http.server 8000', wait_for_port: 8000 };
-    const { data } = await deployment.agent.call('start_background_process', listener);
-    const right = `${addressOf((await deployment.workspaceContainers('right'))[0])}:8000`;
-    const service = async (name: string) =>
-      addressOf(JSON.parse(await docker('inspect', await deployment.compose('ps', '--quiet', name)))[0]);
-    const status = (address: string, workspace: string) =>
-      sh(`curl --noproxy '*' -s -o /dev/null -w '%{http_code}' --connect-timeout 4 ${address}/ || true`, workspace);
-
-    await expect.poll(() => status(right, 'right'), { timeout: 120_000 }).toBe('200');
-    expect(await sh('ls /sys/class/net', 'left')).toBe('eth0\nlo\n');
-    for (const address of [right, `${await service('server')}:${deployment.port}`, `${await service('caddy')}:8081`]) {
-      expect(await status(address, 'left'), address).toBe('000');
-    }
-    await deployment.agent.call('stop_background_process', { workspace: 'right', id: data.id });
   });
 
   test('a process that outgrows the memory limit is killed, and the workspace lives on', async ({ skip }) => {

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type Deployment, docker, PROJECT } from './deployment.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 2000 };
@@ -30,6 +30,7 @@ export function lifecycle(deployment: Deployment) {
   const startSleeper = async () =>
     (await deployment.agent.call('start_background_process', { command: 'sleep 9000' })).data.id;
   const statusOf = async (id: string) => (await deployment.agent.call('read_process_output', { id })).data.status;
+  beforeAll(() => deployment.addWorkspaces());
 
   test('an upgrade that replaces every service keeps processes alive', async () => {
     const id = await startSleeper();
@@ -69,8 +70,7 @@ export function lifecycle(deployment: Deployment) {
     await docker('rm', draft);
 
     const editionAfterRestart = async () => {
-      await deployment.compose('restart', '--no-deps', 'server');
-      await deployment.ready();
+      await deployment.restartServer();
       return sh('echo "$EDITION"; cat before-upgrade ~/before-upgrade');
     };
     expect(await editionAfterRestart()).toBe('\nkept\nkept\n');

@@ -18,7 +18,7 @@ export function connectEndpoint(core: Core, isListening: () => boolean): Endpoin
   return endpoint({
     method: 'POST',
     path: '/api/connect',
-    access: 'owner',
+    access: 'viewer',
     summary: 'Says what to paste into a client, with a new token if it takes one',
     input: { client: z.enum(CLIENT_NAMES), workspace: z.string().optional(), newToken: z.boolean().default(true) },
     output: guide,
