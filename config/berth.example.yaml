@@ -102,3 +102,19 @@ delegate:
   continue_command: my-agent --resume "$DELEGATE_SESSION"
   # How long either may run.
   timeout_minutes: 60
+
+# Projects, for project_list_apps, project_get_context, mission_log_decision and codex_generate_prompt.
+projects:
+  Storefront:
+    description: The shop that customers see.
+    status: In beta
+    repository: https://example.com/acme/storefront.git
+    stack: [TypeScript, PostgreSQL]
+    # What an agent should know before it starts.
+    context: Prices are stored in cents. Checkout is behind a feature flag.
+    # These go into every generated prompt.
+    constraints: [Add no dependency without asking.]
+    # The project's page in Notion: an id or a link.
+    notion_page: https://www.notion.so/Storefront-0123456789abcdef0123456789abcdef
+    # The page or database for its decisions. Default: notion_page, then the connection's root page.
+    decisions_page: https://www.notion.so/Decisions-fedcba9876543210fedcba9876543210

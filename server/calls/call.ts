@@ -14,6 +14,8 @@ export interface Call {
   /** Set for a workspace tool. */
   workspace?: Workspace;
   task: Task;
+  /** Set by policy where it has rules on paths. */
+  requirePaths?(paths: string[]): Promise<void>;
 }
 
 /**

@@ -124,7 +124,8 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     }
   }
 
-  private async invoke({ caller, tool, input, workspace, task }: Call, startedAt: number): Promise<ToolResult> {
+  private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
+    const { caller, tool, input, workspace, task } = call;
     const { waitMs } = this.dependencies;
     const output = await tool.run(input, {
       caller,
@@ -134,6 +135,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       progress: (message) => {
         task.progress = message;
       },
+      requirePaths: async (paths) => call.requirePaths?.(paths),
       waitLeftMs: () => {
         const elapsed = performance.now() - startedAt;
         // Once the call is a task, nobody is held up by it.
