@@ -135,7 +135,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       progress: (message) => {
         task.progress = message;
       },
-      requirePaths: async (paths) => call.requirePaths?.(paths),
+      requirePaths: call.requirePaths,
       waitLeftMs: () => {
         const elapsed = performance.now() - startedAt;
         // Once the call is a task, nobody is held up by it.

@@ -69,7 +69,7 @@ export interface ToolContext {
   /** How long a tool that has a handle of its own to return may still wait. */
   waitLeftMs(): number;
   /** For paths that only turn up while the tool runs. Throws if policy guards one more strictly than this call. */
-  requirePaths(paths: string[]): Promise<void>;
+  requirePaths?(paths: string[]): Promise<void>;
 }
 
 export interface WorkspaceToolContext extends ToolContext {
