@@ -1,3 +1,4 @@
+import { apiFeature } from './api/feature.ts';
 import { auditFeature } from './audit/feature.ts';
 import { authFeature } from './auth/feature.ts';
 import { browserFeature } from './browser/feature.ts';
@@ -9,6 +10,7 @@ import { egressFeature } from './egress/feature.ts';
 import type { Feature } from './feature.ts';
 import { historyFeature } from './history/feature.ts';
 import { ingressFeature } from './ingress/feature.ts';
+import { metricsFeature } from './metrics/feature.ts';
 import { notionFeature } from './notion/feature.ts';
 import { policyFeature } from './policy/feature.ts';
 import { previewsFeature } from './previews/feature.ts';
@@ -48,6 +50,8 @@ export function createFeatures(core: Core): Feature[] {
     codeFeature(core),
     notionFeature(core),
     auditFeature(core),
+    metricsFeature(core),
+    apiFeature(core),
     operatorFeature(core, () => features),
     consoleFeature(core),
   ];

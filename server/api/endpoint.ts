@@ -37,6 +37,12 @@ export function takesBody({ method }: Endpoint): boolean {
   return method !== 'GET' && method !== 'DELETE';
 }
 
+export function readInput<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new BerthError('E_INVALID_ARGUMENT', z.prettifyError(parsed.error).slice(0, 2000));
+}
+
 /** Validates the input, audits every change, and sends only the fields that `output` declares. */
 export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: Core, declared: Endpoint): void {
   const { method, path, access, output } = declared;
@@ -47,26 +53,25 @@ export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: Co
     config: { access },
     handler: async (request, reply) => {
       const given = (takesBody(declared) ? request.body : request.query) as object | undefined;
-      const parsed = schema.safeParse({ ...given, ...(request.params as object) });
-      if (!parsed.success) throw new BerthError('E_INVALID_ARGUMENT', z.prettifyError(parsed.error).slice(0, 2000));
+      const input = readInput(schema, { ...given, ...(request.params as object) });
       let outcome = 'ok';
       try {
         reply.header('cache-control', 'no-store');
-        return output.parse(await declared.handle(parsed.data, { member: request.member, request }));
+        return output.parse(await declared.handle(input, { member: request.member, request }));
       } catch (thrown) {
         const error = explainError(thrown, log);
         outcome = error.code;
         throw error;
       } finally {
         if (method !== 'GET') {
-          const { workspace } = parsed.data;
+          const { workspace } = input;
           audit.record({
             event: 'api',
             member: request.member.name,
             address: request.ip,
             workspace: typeof workspace === 'string' ? workspace.slice(0, 100) : undefined,
             detail: `${method} ${path}`,
-            input: summarise(parsed.data, masks.apply),
+            input: summarise(input, masks.apply),
             outcome,
           });
         }

@@ -55,6 +55,10 @@ export class AuditLog extends EventEmitter<{ entry: [AuditEntry] }> {
     }
   }
 
+  get newest(): Pick<AuditEntry, 'seq' | 'hash'> {
+    return { seq: this.seq, hash: this.head };
+  }
+
   /** Throws if the entry cannot be written: for what must not happen unrecorded. */
   append(event: AuditEvent): void {
     if (this.size >= this.fileBytes) this.rotate();

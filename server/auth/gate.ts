@@ -19,6 +19,8 @@ declare module 'fastify' {
     access?: Access;
     /** For routes that neighbouring containers ask by an internal name: no Host or edge-secret check. */
     internal?: boolean;
+    /** A token that opens this route alone, by any hostname, for a program that should be nobody's admin. */
+    ownToken?: string;
   }
   interface FastifyRequest {
     /** Set on `agent` routes. */
@@ -116,7 +118,8 @@ export async function registerGate(
 
   app.addHook('onRequest', async (request, reply) => {
     // Only the not-found handler has no access of its own.
-    const { access = 'public', internal } = request.routeOptions.config;
+    const { access = 'public', internal, ownToken } = request.routeOptions.config;
+    if (ownToken && matchesHash(presentedToken(request.raw) ?? '', hashSecret(ownToken))) return;
     const isOperator = controlSockets.has(request.raw.socket);
     if (!isOperator && !internal) checkArrival(request, access);
     if (access === 'public') return;

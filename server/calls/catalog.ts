@@ -53,6 +53,11 @@ export class Catalog {
     );
   }
 
+  /** With no check of access. */
+  named(name: string): CatalogEntry | undefined {
+    return this.byName.get(name);
+  }
+
   /** The tool of that name, if the caller may call it. */
   find(caller: Caller, name: string): CatalogEntry {
     const entry = this.byName.get(name);

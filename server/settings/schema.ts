@@ -7,6 +7,7 @@ import { consoleSections, consoleVariables } from '../console/settings.ts';
 import { egressVariables } from '../egress/settings.ts';
 import { historySections, historyVariables } from '../history/settings.ts';
 import { ingressVariables } from '../ingress/settings.ts';
+import { metricsVariables } from '../metrics/settings.ts';
 import { notionSections, notionVariables } from '../notion/settings.ts';
 import { policySections, policyVariables } from '../policy/settings.ts';
 import { previewsVariables } from '../previews/settings.ts';
@@ -31,6 +32,7 @@ export const variablesSchema = z.strictObject({
   ...codeVariables,
   ...notionVariables,
   ...auditVariables,
+  ...metricsVariables,
   ...consoleVariables,
 });
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { MAX_WAIT_MS } from '../../sandbox-image/protocol/limits.ts';
 import { choice, commaList, flag, origin, wholeNumber } from './values.ts';
 
-const secret = z.string().min(32, { error: 'expected 32 characters or more, as `openssl rand -hex 32` gives' });
+export const secret = z.string().min(32, { error: 'expected 32 characters or more, as `openssl rand -hex 32` gives' });
 
 export const serverVariables = {
   BERTH_PORT: wholeNumber(0, 65535).default(8787).describe('The port that the server listens on; 0 picks a free one.'),

@@ -1,0 +1,23 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createLogger } from '../../server/cli/logger.ts';
+import { openInstance } from '../../server/instance.ts';
+import { sectionsSchema, variablesSchema } from '../../server/settings/schema.ts';
+
+/** Every route and tool that a server with these variables has, read from its router and its catalog. */
+export async function declaredSurface(variables: object = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'berth-test-'));
+  const settings = {
+    ...variablesSchema.parse({ ...variables, BERTH_DATA_DIR: join(folder, 'data') }),
+    ...sectionsSchema.parse({}),
+    sourceFiles: { env: join(folder, '.env'), config: join(folder, 'berth.yaml') },
+  };
+  const { app, core, close } = await openInstance(settings, createLogger('error'));
+  await close();
+  rmSync(folder, { recursive: true });
+  const routes = app.declaredRoutes.flatMap(({ method, url, config }) =>
+    [method].flat().map((each) => ({ method: each, url, name: `${each} ${url}`, access: config!.access! })),
+  );
+  return { routes, tools: core.catalog.entries };
+}
