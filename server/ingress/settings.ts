@@ -5,8 +5,11 @@ const proxy = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), z.enum(['loop
   error: 'expected addresses, ranges such as 10.0.0.0/8, `loopback` or `private`',
 });
 
+/** The profiles in compose.yaml. */
+export const INGRESSES = ['quick-tunnel', 'named-tunnel', 'domain'] as const;
+
 export const ingressVariables = {
-  BERTH_INGRESS: choice(['quick-tunnel', 'named-tunnel', 'domain'])
+  BERTH_INGRESS: choice(INGRESSES)
     .optional()
     .describe('How Berth is made public: `quick-tunnel`, `named-tunnel` or `domain`. Compose copies COMPOSE_PROFILES.'),
   BERTH_TUNNEL_METRICS_URL: origin

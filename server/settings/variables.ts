@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
+import { INGRESSES } from '../ingress/settings.ts';
 import { type Assignment, expand, parseEnvFile } from './env-file.ts';
 import { checkSettings, refuse, unknownName } from './problems.ts';
 import { variablesSchema } from './schema.ts';
@@ -58,6 +59,10 @@ function addFromFile(given: Map<string, string>, environment: NodeJS.ProcessEnv,
     earlier.set(name, { line, value });
     const problem = wrongName(name, names) ?? wrongValue(assignment, twin?.value === value ? undefined : twin?.line);
     if (problem) problems.push({ line, message: `${name}: ${problem}` });
+    // Compose copies this into BERTH_INGRESS, and for any other spelling silently starts no tunnel.
+    const isProfile = name === 'COMPOSE_PROFILES' && value !== undefined && value === given.get('BERTH_INGRESS');
+    if (isProfile && !INGRESSES.some((ingress) => ingress === value))
+      problems.push({ line, message: `${name}: expected one of ${INGRESSES.join(', ')}, in lower case.` });
     if (!isOwn(name)) continue;
     if (value === undefined && !given.has(name))
       problems.push({

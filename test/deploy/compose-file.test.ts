@@ -54,6 +54,17 @@ withCompose('an .env saved on Windows, with quotes and spaces, reaches every ser
   expect(settings()).toMatchObject({ BERTH_PORT: 9000, BERTH_PUBLIC_URL: 'https://berth.example.com' });
 });
 
+withCompose(
+  'a profile that Compose does not know, as in another letter case, is refused by name and line',
+  async () => {
+    for (const profile of ['Quick-Tunnel', 'tunnel']) {
+      const { services, settings } = await resolve(`# The way in\nCOMPOSE_PROFILES=${profile}\n`);
+      expect(Object.keys(services)).not.toContain('quick-tunnel');
+      expect(settings).toThrow('.env:2: COMPOSE_PROFILES: expected one of quick-tunnel,');
+    }
+  },
+);
+
 withCompose("the host's folders are mounted, and the server is told their places in its container", async () => {
   const { services } = await resolve('BERTH_WORKSPACE_DIR=/srv/project\nBERTH_DATA_DIR=/srv/state\n');
   const sourceOf = (target: string) => services.server.volumes.find((volume: any) => volume.target === target).source;
