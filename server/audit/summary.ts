@@ -9,6 +9,7 @@ const CONTENT_KEYS = new Set([
   'new_string',
   'value',
   'script',
+  'decisionDetails',
 ]);
 /** Arguments whose names are worth logging and whose values are often credentials. */
 const NAMES_ONLY_KEYS = new Set(['env', 'headers']);

@@ -56,7 +56,7 @@ export class Enforcer {
         isApproved = true;
       } else {
         if (verdict.tier === 'notify') this.notify(call, verdict);
-        return this.withoutGuardedFiles(call, policy, verdict, await next());
+        return this.runGuarded(call, policy, verdict, next);
       }
     }
   }
@@ -79,18 +79,22 @@ export class Enforcer {
     return place && call.tool.group !== 'info' ? this.services.pauses.of(place.id) : undefined;
   }
 
-  private async withoutGuardedFiles(
-    call: Call,
-    policy: ToolPolicy,
-    { tier }: Verdict,
-    result: ToolResult,
-  ): Promise<ToolResult> {
-    const filter = QUOTE_FILTERS[call.tool.name];
-    if (!filter || result.isError || !policy.rules.some((rule) => rule.path && !rule.changes_only)) return result;
+  /** Holds the paths that a call comes upon while it runs to the tier that it has passed. */
+  private async runGuarded(call: Call, policy: ToolPolicy, { tier }: Verdict, next: Next): Promise<ToolResult> {
+    if (!policy.rules.some((rule) => rule.path)) return next();
     const judge = await this.services.judge();
-    const passed = tier === 'ask' ? 'ask' : 'notify';
-    const tierOf = (path: string): Tier => judge.verdict(policy, { ...call, subjects: { paths: [path] } }).tier;
-    return filter(call, result, (path) => isStricter(tierOf(path), passed));
+    const verdictAt = (path: string): Verdict => judge.verdict(policy, { ...call, subjects: { paths: [path] } });
+    const isGuarded = (path: string): boolean => isStricter(verdictAt(path).tier, tier === 'ask' ? 'ask' : 'notify');
+    call.requirePaths = async (paths) => {
+      const path = paths.find(isGuarded);
+      if (path === undefined) return;
+      const message = `This call would also use ${path.slice(0, 300)}. ${explain(call, verdictAt(path))}`;
+      throw new BerthError('E_DENIED', `${message} Leave that file out, or ask an owner.`);
+    };
+    const result = await next();
+    const filter = QUOTE_FILTERS[call.tool.name];
+    const hidesFiles = policy.rules.some((rule) => rule.path && !rule.changes_only);
+    return filter && hidesFiles && !result.isError ? filter(call, result, isGuarded) : result;
   }
 
   private async verdictOn(call: Call, policy: ToolPolicy): Promise<Verdict> {

@@ -3,11 +3,18 @@ import type { ToolResult } from '../../tools/tool.ts';
 
 type Filter = (call: Call, result: ToolResult, isGuarded: (path: string) => boolean) => ToolResult;
 
+type Hit = string | { file: string } | { path: string };
+
+function fileOf(hit: Hit): string {
+  if (typeof hit === 'string') return hit;
+  return 'file' in hit ? hit.file : hit.path;
+}
+
 const withoutGuardedMatches: Filter = (call, result, isGuarded) => {
   const { notices = [], ...found } = result.data;
-  const field = 'files' in found ? 'files' : 'matches';
-  const all = found[field] as (string | { file: string })[];
-  const shown = all.filter((each) => !isGuarded(typeof each === 'string' ? each : each.file));
+  const field = ['files', 'matches', 'results'].find((name) => name in found) as string;
+  const all = found[field] as Hit[];
+  const shown = all.filter((hit) => !isGuarded(fileOf(hit)));
   if (shown.length === all.length) return result;
   const data = { ...found, [field]: shown };
   return [...(notices as string[]), 'Matches in files that the policy guards are left out.'].reduce(withNotice, {
@@ -25,8 +32,9 @@ const withoutGuardedDiff: Filter = (_call, result, isGuarded) => {
   );
 };
 
-/** Tools that are given a folder and quote the files in it, which no rule saw named. */
+/** Tools that quote files which no rule saw named. */
 export const QUOTE_FILTERS: Record<string, Filter | undefined> = {
   search_text: withoutGuardedMatches,
+  lsp_query: withoutGuardedMatches,
   show_changes: withoutGuardedDiff,
 };
