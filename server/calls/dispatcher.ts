@@ -131,7 +131,10 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       caller,
       workspace,
       taskId: task.id,
-      signal: task.signal,
+      // Costly to make, and most tools never ask for it.
+      get signal(): AbortSignal {
+        return task.signal;
+      },
       progress: (message) => {
         task.progress = message;
       },

@@ -15,6 +15,10 @@ export interface Backend {
 
 export type BackendFactory = (caller: Caller, address: string) => Backend;
 
+export function isHandshake(message: unknown): boolean {
+  return ['initialize', 'server/discover'].includes((message as { method: string }).method);
+}
+
 /** Instructions are part of the handshake only, so a server made for any other single request goes without. */
 export function createMcpServer(backend: Backend, withInstructions = true): Server {
   const instructions = withInstructions ? backend.instructions() : undefined;

@@ -11,20 +11,12 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../http/refusal.ts';
 import { exchange } from './exchange.ts';
 import { callerOf, MCP_ROUTE } from './route.ts';
-import { type BackendFactory, createMcpServer } from './server.ts';
+import { type BackendFactory, createMcpServer, isHandshake } from './server.ts';
 
 const LARGEST_BATCH = 32;
-const HANDSHAKES = new Set(['initialize', 'server/discover']);
 
 /** Stateless `/mcp`, with plain JSON replies in every protocol revision. */
 export function registerStreamableHttp(app: FastifyInstance, backendFor: BackendFactory): void {
-  function serverFor(request: FastifyRequest, message: unknown): Server {
-    return createMcpServer(
-      backendFor(callerOf(request), request.ip),
-      HANDSHAKES.has((message as { method: string }).method),
-    );
-  }
-
   // The SDK hands `authInfo` to the factory untouched, which is how a request's own server gets there.
   const modern = createMcpHandler(({ authInfo }) => authInfo?.extra?.server as Server, { legacy: 'reject' });
   app.addHook('preClose', () => modern.close());
@@ -36,7 +28,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       token: '',
       clientId: request.caller.id,
       scopes: [],
-      extra: { server: serverFor(request, request.body) },
+      extra: { server: createMcpServer(backendFor(callerOf(request), request.ip), isHandshake(request.body)) },
     };
     const response = await modern.fetch(new Request('http://berth/mcp', { method: 'POST', headers }), {
       parsedBody: request.body,
@@ -63,7 +55,8 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       );
     }
     for (const _further of requests.slice(1)) await app.countCall(request);
-    const replies = await Promise.all(requests.map((message) => exchange(serverFor(request, message), message)));
+    const backend = backendFor(callerOf(request), request.ip);
+    const replies = await Promise.all(requests.map((message) => exchange(backend, message)));
     return isBatch ? replies : replies[0];
   }
 
