@@ -124,7 +124,7 @@ async function officialClientRow({ server }: RunningBerth): Promise<Row> {
   const requestInit = { headers: { authorization: `Bearer ${server.token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit }));
   const read: Work = () => client.callTool({ name: 'read_text_file', arguments: { path: SMALL_FILE } });
-  const figures = await interleave({ read }, { rounds: 1000, warmUp: 1000 });
+  const figures = await interleave({ read }, { rounds: 700, warmUp: 700 });
   await client.close();
   return { work: "small read, with the official client's own time", figure: ms(figures.read) };
 }

@@ -17,7 +17,7 @@ export function measureOutput(): Promise<Row[]> {
   return withBerth({ config: { workspaces: { default: {}, noisy: {} } } }, async (berth) => {
     writeFileSync(join(berth.files, SMALL_FILE), SMALL_TEXT);
     await berth.call('run_terminal_command', { command: 'true' });
-    await sleep(2000);
+    await sleep(REST_MS);
     const idle = memoryRows(berth, 'idle');
     const load = [await gigabyte(berth), await readBesideFlood(berth)];
     await sleep(REST_MS);

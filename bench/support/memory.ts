@@ -8,15 +8,24 @@ export interface Memory {
   pss: number;
 }
 
+/** Empty once the process has ended. */
+function aboutProcess(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 export function memoryOf(pid: number): Memory {
-  const rollup = readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8');
+  const rollup = aboutProcess(`${pid}/smaps_rollup`);
   const field = (name: string): number => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(rollup)?.[1] ?? 0) / 1024;
   return { rss: field('Rss'), pss: field('Pss') };
 }
 
 export function processTree(pid: number): number[] {
   const children = readdirSync(`/proc/${pid}/task`).flatMap(
-    (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [],
+    (thread) => aboutProcess(`${pid}/task/${thread}/children`).match(/\d+/g) ?? [],
   );
   return [pid, ...children.map(Number).flatMap(processTree)];
 }

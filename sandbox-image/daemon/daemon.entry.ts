@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { SANDBOX } from '../protocol/layout.ts';
+import { releaseMemoryAtRest } from '../protocol/memory/resting.ts';
 import { browserHandlers } from './browser/handlers.ts';
 import type { DaemonContext } from './context.ts';
 import { documentHandlers } from './documents/handlers.ts';
@@ -23,6 +25,9 @@ import { transferHandlers } from './transfer/handlers.ts';
 
 /** Without `--socket`, the runtime hands over a socket that is already listening. */
 const INHERITED_SOCKET = { fd: 3 };
+
+// A young generation that cannot grow keeps the daemon small, and so quick to fork.
+setFlagsFromString('--semi-space-growth-factor=1');
 
 const { values: options } = parseArgs({
   options: { files: { type: 'string' }, state: { type: 'string' }, socket: { type: 'string' } },
@@ -70,3 +75,4 @@ server.on('error', (error) => {
 
 if (options.socket) rmSync(options.socket, { force: true });
 server.listen(options.socket ?? INHERITED_SOCKET);
+releaseMemoryAtRest();

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { errnoOf, messageOf } from '../../sandbox-image/protocol/errors.ts';
+import { releaseMemoryAtRest } from '../../sandbox-image/protocol/memory/resting.ts';
 import type { Core } from '../core.ts';
 import { isLoopback } from '../http/addresses.ts';
 import { type Instance, openInstance } from '../instance.ts';
@@ -40,6 +41,7 @@ async function runUntilStopped(settings: Settings, logFile: Logger): Promise<voi
   // Made only now, so that a start that fails cannot use up its one showing.
   console.log(banner(instance, core.tokens.createFirst()));
 
+  releaseMemoryAtRest();
   await stopRequested;
   setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
   const leftRunning = await instance.close();

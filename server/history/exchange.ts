@@ -10,7 +10,7 @@ import {
   malformed,
   messageFrame,
 } from '../../sandbox-image/protocol/history/frames.ts';
-import type { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
+import type { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { Daemon } from '../workspaces/link.ts';
 
 const SILENCE_MS = 60_000;

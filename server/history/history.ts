@@ -2,7 +2,7 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../sandbox-image/protocol/history/frames.ts';
-import { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
+import { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { Core } from '../core.ts';
 import { explainError } from '../explain-error.ts';
 import type { Workspace } from '../workspaces/workspace.ts';

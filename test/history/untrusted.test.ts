@@ -6,8 +6,8 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
 import { encodeFrame, FRAME, FrameReader, messageFrame } from '../../sandbox-image/protocol/history/frames.ts';
-import { SpentBuffers } from '../../sandbox-image/protocol/history/spent-buffers.ts';
 import { hashOf } from '../../sandbox-image/protocol/history/tree.ts';
+import { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
 import { exchange } from '../../server/history/exchange.ts';
 import { Store } from '../../server/history/store/store.ts';
 

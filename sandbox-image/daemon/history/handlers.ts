@@ -2,8 +2,8 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { SpentBuffers } from '../../protocol/history/spent-buffers.ts';
 import type { historyOperations, historyStreams } from '../../protocol/history.ts';
+import { SpentBuffers } from '../../protocol/memory/spent-buffers.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 
