@@ -118,3 +118,17 @@ projects:
     notion_page: https://www.notion.so/Storefront-0123456789abcdef0123456789abcdef
     # The page or database for its decisions. Default: notion_page, then the connection's root page.
     decisions_page: https://www.notion.so/Decisions-fedcba9876543210fedcba9876543210
+
+# More language servers, for lsp_query and lsp_rename. They come before the built-in ones for TypeScript and Python.
+language_servers:
+  go:
+    # Starts it in the workspace, speaking on its standard streams.
+    command: gopls
+    # The language id for each file extension.
+    languages: { go: go }
+    # Files that mark and configure a project.
+    project_files: [go.mod]
+    # What an agent is told to run if the server is missing.
+    install: go install golang.org/x/tools/gopls@latest
+    # The server's initializationOptions.
+    options: { staticcheck: true }
