@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { expectBounded, numbered } from '../files/support.ts';
-import { useBerth } from '../support/berth.ts';
+import { ownBerth, useBerth } from '../support/berth.ts';
 
 const berth = useBerth();
 const search = async (input) => (await berth.call('search_text', input)).data;
@@ -147,4 +147,16 @@ describe('glob_files', () => {
     const { data } = await berth.call('glob_files', { pattern: '*', max_results: 2 });
     expect([data.files.length, data.truncated]).toEqual([2, true]);
   });
+});
+
+test('dependencies are skipped where no .gitignore names them, unless the search does', async () => {
+  const own = await ownBerth().open();
+  const [source, installed, python] = ['index.js', 'node_modules/x/index.js', 'api/.venv/lib/y.py'];
+  own.write({ [source]: 'needle', [installed]: 'needle', [python]: 'needle' });
+  const found = async (args: object) =>
+    (await own.call('search_text', { pattern: 'needle', files_only: true, ...args })).data.files;
+  expect(await found({})).toEqual([source]);
+  expect(await found({ path: 'node_modules' })).toEqual([installed]);
+  expect(await found({ glob: '**/.venv/**' })).toEqual([python]);
+  expect(await found({ include_ignored: true })).toEqual([python, source, installed]);
 });

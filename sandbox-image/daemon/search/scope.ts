@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { requireRegular } from '../files/regular-file.ts';
 import type { WorkspacePaths } from '../paths.ts';
 import { globMatcher } from './glob-matcher.ts';
-import { isIgnoredFolder } from './ignored-folder.ts';
+import { DEPENDENCY_FOLDERS, isIgnoredFolder } from './ignored-folder.ts';
 
 const GLOB_SYNTAX = /[*?[\]{}\\]/;
 /** Name patterns that ripgrep and the matcher are sure to read alike. */
@@ -50,7 +50,7 @@ export async function scopeOf(
   const args = [
     '--hidden',
     '--glob=!.git',
-    ...(skipsIgnored ? ['--no-require-git', '--no-ignore-messages'] : ['--no-ignore']),
+    ...(skipsIgnored ? ['--no-require-git', '--no-ignore-messages', ...withoutDependencies(rest)] : ['--no-ignore']),
     ...(excludes ? [`--glob=${glob}`] : narrowing(rest, anchored)),
     '--',
     './',
@@ -64,6 +64,10 @@ export async function scopeOf(
       : undefined,
     admit: (printed) => (!matches || matches(printed.slice(2)) ? prefix + printed.slice(2) : undefined),
   };
+}
+
+function withoutDependencies(glob: string): string[] {
+  return DEPENDENCY_FOLDERS.filter((name) => !glob.includes(name)).map((name) => `--glob=!${name}/`);
 }
 
 /** The folders that a glob starts with are named outright, and the search starts there. */

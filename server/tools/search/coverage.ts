@@ -13,7 +13,9 @@ const TRUNCATIONS = {
 export function coverageNote({ truncatedBy, skippedIgnored, unreadable }: Coverage, nothing: string | false): string {
   const notes = [
     nothing,
-    nothing && skippedIgnored && 'Skipped: .git, symlinks, and what .gitignore names (include_ignored adds that).',
+    nothing &&
+      skippedIgnored &&
+      'Skipped: .git, symlinks, and also node_modules, .venv and what .gitignore names (include_ignored adds those).',
     truncatedBy && TRUNCATIONS[truncatedBy],
     unreadable > 0 && `${counted(unreadable, 'path')} could not be opened.`,
   ];

@@ -8,7 +8,7 @@ export const globFiles = workspaceTool({
   name: 'glob_files',
   group: 'search',
   description:
-    'Finds files by a glob such as src/**/*.{ts,tsx}. One without a slash matches names at any depth. Skips .git and what .gitignore names.',
+    'Finds files by a glob such as src/**/*.{ts,tsx}. One without a slash matches names at any depth. Skips .git, node_modules and what .gitignore names.',
   annotations: READS,
   input: {
     pattern: z.string().trim().min(1).max(1000),

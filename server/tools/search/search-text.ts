@@ -11,7 +11,7 @@ export const searchText = workspaceTool({
   name: 'search_text',
   group: 'search',
   description:
-    'Searches files line by line for a regular expression (ripgrep). Skips .git, binary files and what .gitignore names, unless path names it.',
+    'Searches files line by line for a regular expression (ripgrep). Skips .git, node_modules, binary files and what .gitignore names, unless path names it.',
   annotations: READS,
   input: {
     pattern: z.string().min(1).max(20_000),
