@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { UNBUNDLED_PACKAGES } from '../server/workspaces/runtimes/bundle-packages.ts';
+import { buildConsole } from './build-console.ts';
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
 const ENTRY_SUFFIX = '.entry.ts';
@@ -39,4 +40,5 @@ for (const folder of ['dist/server', 'dist/daemon']) rmSync(folder, { recursive:
 await Promise.all([
   build({ ...shared, entryPoints: SERVER_ENTRIES, outdir: 'dist/server', packages: 'external' }),
   buildDaemon(),
+  buildConsole(),
 ]);

@@ -1,0 +1,18 @@
+import { createContext, use } from 'react';
+import type { MemberView } from '../../server/auth/people/endpoints.ts';
+
+export const SESSION_PATH = '/api/session';
+
+export interface Session {
+  member: MemberView;
+  mcpUrl: string;
+}
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+/** Roles only hide controls here: the API enforces them. */
+export function useSession(): Session & { isOwner: boolean; canChange: boolean } {
+  const session = use(SessionContext) as Session;
+  const { role } = session.member;
+  return { ...session, isOwner: role === 'owner', canChange: role !== 'viewer' };
+}

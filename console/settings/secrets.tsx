@@ -1,0 +1,127 @@
+import { Badge, Button, Menu, Textarea, TextInput } from '@mantine/core';
+import { IconLock, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
+import type { SecretView } from '../../server/secrets/endpoints.ts';
+import { useApi } from '../api/queries.ts';
+import { route, send } from '../api/request.ts';
+import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
+import { MoreMenu, Page, Row, Rows } from '../components/layout.tsx';
+import { differences, NamePicker, picked } from '../components/name-picker.tsx';
+import { Empty, Loaded } from '../components/states.tsx';
+import { Mono } from '../components/text.tsx';
+import { Time } from '../components/time.tsx';
+import { useWorkspaceNames } from '../workspaces/queries.ts';
+
+function SecretForm({ secret, taken = [] }: { secret?: SecretView; taken?: string[] }): ReactNode {
+  const having = (configured: boolean): string[] =>
+    secret?.workspaces.filter((each) => each.configured === configured).map(({ name }) => name) ?? [];
+  async function save(fields: FormData): Promise<void> {
+    const name = secret?.name ?? textOf(fields, 'name') ?? '';
+    if (taken.includes(name)) throw new Error(`${name} exists already. Edit it to replace its value.`);
+    if (!secret || textOf(fields, 'value'))
+      await send('PUT', route`/api/secrets/${name}`, { value: fields.get('value') });
+    for (const [method, workspace] of differences(having(false), picked(fields, 'workspaces')))
+      await send(method, route`/api/workspaces/${workspace}/secrets/${name}`);
+  }
+  return (
+    <DialogForm submit="Save" act={save} done="Secret saved">
+      {!secret && (
+        <TextInput
+          name="name"
+          label="Name"
+          description="The variable that commands find it in."
+          placeholder="GITHUB_TOKEN"
+          required
+          autoComplete="off"
+          data-autofocus
+        />
+      )}
+      <Textarea
+        name="value"
+        label="Value"
+        description={secret ? 'Leave it empty to keep the stored value.' : 'It is never shown again.'}
+        required={!secret}
+        rows={3}
+        autoComplete="off"
+        autoCapitalize="none"
+        spellCheck={false}
+      />
+      <NamePicker
+        name="workspaces"
+        legend="Give it to"
+        choices={useWorkspaceNames()}
+        chosen={[...having(true), ...having(false)]}
+        fixed={having(true)}
+      />
+    </DialogForm>
+  );
+}
+
+function SecretRow({ secret }: { secret: SecretView }): ReactNode {
+  const { name, readable, workspaces, updatedBy, updatedAt } = secret;
+  const remove = (): void =>
+    confirm(`Remove ${name}?`, 'New commands no longer get it. Its value cannot be brought back.', {
+      submit: 'Remove',
+      act: () => send('DELETE', route`/api/secrets/${name}`),
+      done: `Removed ${name}`,
+    });
+  return (
+    <Row
+      title={<Mono fw={600}>{name}</Mono>}
+      badges={!readable && <Badge color="red">Unreadable: set it again</Badge>}
+      detail={
+        <>
+          In {workspaces.map((each) => each.name).join(', ') || 'no workspace yet'} · set by {updatedBy}{' '}
+          <Time at={updatedAt} />
+        </>
+      }
+    >
+      <MoreMenu subject={name}>
+        <Menu.Item
+          leftSection={<IconPencil size={16} />}
+          onClick={() => openDialog(`Edit ${name}`, <SecretForm secret={secret} />)}
+        >
+          Edit
+        </Menu.Item>
+        <Menu.Item color="red" leftSection={<IconTrash size={16} />} onClick={remove}>
+          Remove
+        </Menu.Item>
+      </MoreMenu>
+    </Row>
+  );
+}
+
+export function SecretsPage(): ReactNode {
+  const list = useApi<{ secrets: SecretView[] }>('/api/secrets');
+  const action = (
+    <Button
+      leftSection={<IconPlus size={16} />}
+      onClick={() => openDialog('New secret', <SecretForm taken={list.data?.secrets.map(({ name }) => name)} />)}
+    >
+      New secret
+    </Button>
+  );
+  return (
+    <Page
+      title="Secrets"
+      about="Stored encrypted, given to commands as variables, and masked in what agents read."
+      actions={action}
+    >
+      <Loaded query={list}>
+        {({ secrets }) =>
+          secrets.length === 0 ? (
+            <Empty icon={IconLock} title="No secrets">
+              Store a token or key here, and you need not paste it into a conversation.
+            </Empty>
+          ) : (
+            <Rows>
+              {secrets.map((secret) => (
+                <SecretRow key={secret.name} secret={secret} />
+              ))}
+            </Rows>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,69 @@
+import { Button, Center, Container, Loader } from '@mantine/core';
+import { IconMapQuestion } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
+import { Link, Redirect, Route, Switch } from 'wouter';
+import type { AgentsView } from '../../server/console/first-run.ts';
+import { useApi } from '../api/queries.ts';
+import { SESSION_PATH, type Session, SessionContext } from '../api/session.ts';
+import { Page } from '../components/layout.tsx';
+import { Empty, Loaded, Problem } from '../components/states.tsx';
+import { AccountPage } from '../settings/account.tsx';
+import { WorkspacePage } from '../workspace/workspace-page.tsx';
+import { Frame } from './frame.tsx';
+import { mayOpen, PLACES } from './places.ts';
+
+/** Until an agent has got through, the first thing to do is to connect one. */
+function Home(): ReactNode {
+  const agents = useApi<AgentsView>('/api/agents', {}, { gcTime: 0 });
+  return (
+    <Loaded query={agents}>
+      {({ firstCallAt }) => <Redirect replace to={firstCallAt ? '/workspaces' : '/connect'} />}
+    </Loaded>
+  );
+}
+
+function Nowhere({ children }: { children: string }): ReactNode {
+  const home = (
+    <Button component={Link} href="/workspaces" variant="default">
+      Go to the workspaces
+    </Button>
+  );
+  return (
+    <Page title="Not available">
+      <Empty icon={IconMapQuestion} title={children} action={home} />
+    </Page>
+  );
+}
+
+export function App(): ReactNode {
+  const { data: session, error, refetch } = useApi<Session>(SESSION_PATH);
+  if (!session) {
+    return (
+      <Container size="xs" pt="20vh">
+        <Problem error={error} retry={refetch} />
+        <Center>{!error && <Loader role="status" aria-label="Loading" />}</Center>
+      </Container>
+    );
+  }
+  return (
+    <SessionContext value={session}>
+      <Frame>
+        <Switch>
+          <Route path="/" component={Home} />
+          <Route path="/account" component={AccountPage} />
+          <Route path="/workspaces/:name/:tab?">
+            {({ name, tab = 'activity' }) => <WorkspacePage key={name} name={name} tab={tab} />}
+          </Route>
+          {PLACES.map((place) => (
+            <Route key={place.path} path={place.path}>
+              {mayOpen(session.member, place) ? <place.page /> : <Nowhere>This page is for owners</Nowhere>}
+            </Route>
+          ))}
+          <Route>
+            <Nowhere>There is no such page</Nowhere>
+          </Route>
+        </Switch>
+      </Frame>
+    </SessionContext>
+  );
+}

@@ -1,0 +1,57 @@
+import {
+  type Icon,
+  IconBox,
+  IconBrandNotion,
+  IconHandStop,
+  IconKey,
+  IconListSearch,
+  IconLock,
+  IconNotes,
+  IconPlugConnected,
+  IconShieldCheck,
+  IconStethoscope,
+  IconUsers,
+  IconWorld,
+} from '@tabler/icons-react';
+import type { ComponentType } from 'react';
+import type { MemberView } from '../../server/auth/people/endpoints.ts';
+import { ApprovalsPage } from '../approvals/approvals-page.tsx';
+import { AuditPage } from '../audit/audit-page.tsx';
+import { ConnectPage } from '../connect/connect-page.tsx';
+import { HealthPage } from '../settings/health.tsx';
+import { MembersPage } from '../settings/members.tsx';
+import { NetworkPage } from '../settings/network.tsx';
+import { NotionPage } from '../settings/notion.tsx';
+import { OrdersPage } from '../settings/policy/orders-page.tsx';
+import { PolicyPage } from '../settings/policy/policy-page.tsx';
+import { SecretsPage } from '../settings/secrets.tsx';
+import { TokensPage } from '../settings/tokens/tokens-page.tsx';
+import { WorkspacesPage } from '../workspaces/workspaces-page.tsx';
+
+export interface Place {
+  path: string;
+  label: string;
+  icon: Icon;
+  page: ComponentType;
+  ownersOnly?: boolean;
+}
+
+/** The pages in the navigation, in its order. */
+export const PLACES: Place[] = [
+  { path: '/workspaces', label: 'Workspaces', icon: IconBox, page: WorkspacesPage },
+  { path: '/approvals', label: 'Approvals', icon: IconHandStop, page: ApprovalsPage },
+  { path: '/connect', label: 'Connect an agent', icon: IconPlugConnected, page: ConnectPage },
+  { path: '/settings/members', label: 'Members', icon: IconUsers, page: MembersPage },
+  { path: '/settings/tokens', label: 'Tokens and grants', icon: IconKey, page: TokensPage },
+  { path: '/settings/policy', label: 'Policy', icon: IconShieldCheck, page: PolicyPage },
+  { path: '/settings/orders', label: 'Standing orders', icon: IconNotes, page: OrdersPage },
+  { path: '/settings/secrets', label: 'Secrets', icon: IconLock, page: SecretsPage, ownersOnly: true },
+  { path: '/settings/notion', label: 'Notion', icon: IconBrandNotion, page: NotionPage },
+  { path: '/settings/network', label: 'Network', icon: IconWorld, page: NetworkPage },
+  { path: '/settings/audit', label: 'Audit log', icon: IconListSearch, page: AuditPage, ownersOnly: true },
+  { path: '/settings/health', label: 'Health', icon: IconStethoscope, page: HealthPage, ownersOnly: true },
+];
+
+export function mayOpen({ role }: MemberView, { ownersOnly }: Place): boolean {
+  return !ownersOnly || role === 'owner';
+}

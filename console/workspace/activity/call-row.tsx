@@ -1,0 +1,91 @@
+import { Box, Loader, Paper, SimpleGrid, Stack, Text, UnstyledButton } from '@mantine/core';
+import { IconBan, IconCircleCheck, IconCircleX, IconHandStop } from '@tabler/icons-react';
+import { memo, type ReactNode, useState } from 'react';
+import type { Activity } from '../../../server/policy/activity/feed.ts';
+import { CodeView } from '../../components/code-view.tsx';
+import { duration } from '../../components/format.ts';
+import { diffLines } from '../../components/lines.ts';
+import { Block, Fields, Mono } from '../../components/text.tsx';
+import { clockTime, exactTime } from '../../components/time.tsx';
+
+const STATUSES = {
+  done: { label: 'Done', icon: IconCircleCheck, color: 'green' },
+  failed: { label: 'Failed', icon: IconCircleX, color: 'red' },
+  pending_approval: { label: 'Waits for approval', icon: IconHandStop, color: 'yellow' },
+  cancelled: { label: 'Cancelled', icon: IconBan, color: 'gray' },
+  interrupted: { label: 'Interrupted', icon: IconBan, color: 'gray' },
+};
+/** The argument that says most about a call, in order of preference. */
+const TELLING = ['command', 'pattern', 'query', 'url', 'path', 'label', 'name', 'prompt'];
+const DIFF_TOOLS = ['edit_text_file', 'show_changes'];
+
+function StatusIcon({ status }: Pick<Activity, 'status'>): ReactNode {
+  if (status === 'running') return <Loader size={16} role="img" aria-label="Running" />;
+  const { label, icon: Picture, color } = STATUSES[status];
+  return <Picture size={18} role="img" aria-label={label} color={`var(--mantine-color-${color}-text)`} />;
+}
+
+export function gistOf(input: Activity['input']): string {
+  const telling = TELLING.map((name) => input[name]).find((value) => typeof value === 'string');
+  const plain = Object.entries(input).filter(([name, value]) => name !== 'workspace' && typeof value !== 'object');
+  return (telling ?? plain.map(([name, value]) => `${name}=${value}`).join(' ')).slice(0, 300);
+}
+
+function Result({ tool, status, result, progress }: Activity): ReactNode {
+  if (result === undefined) return <Text c="dimmed">{progress ?? 'No result yet.'}</Text>;
+  if (status !== 'done' || !DIFF_TOOLS.includes(tool)) return <Block>{result}</Block>;
+  return (
+    <Paper style={{ overflow: 'hidden' }}>
+      <CodeView label="Diff" lines={diffLines(result)} maxHeight="24rem" />
+    </Paper>
+  );
+}
+
+function Details({ call }: { call: Activity }): ReactNode {
+  return (
+    <SimpleGrid cols={{ base: 1, lg: 2 }} px="md" pb="md" pt={4}>
+      <Stack gap="xs">
+        <Fields values={call.input} />
+        <Text size="xs" c="dimmed">
+          From {call.member}’s agent <bdi>{call.client}</bdi>, {exactTime(call.startedAt)}
+        </Text>
+      </Stack>
+      <div>
+        <Text size="xs" c="dimmed" mb={2}>
+          result
+        </Text>
+        <Result {...call} />
+      </div>
+    </SimpleGrid>
+  );
+}
+
+export const CallRow = memo(({ call }: { call: Activity }): ReactNode => {
+  const [isOpen, setOpen] = useState(false);
+  const { status, tool, input, client, durationMs, startedAt } = call;
+  return (
+    <li>
+      <UnstyledButton className="row-button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <span className="call">
+          <StatusIcon status={status} />
+          <Mono fw={600}>{tool}</Mono>
+          <Box component="span" className="gist">
+            <Mono c="dimmed" truncate display="block">
+              {gistOf(input)}
+            </Mono>
+          </Box>
+          <Text component="bdi" size="xs" c="dimmed" truncate visibleFrom="md" ta="right">
+            {client}
+          </Text>
+          <Text span size="xs" ta="right" truncate>
+            {durationMs === undefined ? (status === 'pending_approval' ? 'waiting' : status) : duration(durationMs)}
+          </Text>
+          <Text span size="xs" c="dimmed" ta="right" visibleFrom="md">
+            {clockTime(startedAt)}
+          </Text>
+        </span>
+      </UnstyledButton>
+      {isOpen && <Details call={call} />}
+    </li>
+  );
+});

@@ -1,0 +1,150 @@
+import { Anchor, Breadcrumbs, Button, FileButton, Group, Paper, Stack, Text } from '@mantine/core';
+import { IconDownload, IconFile, IconFileSymlink, IconFolder, IconFolderFilled, IconUpload } from '@tabler/icons-react';
+import { type ReactNode, useMemo, useRef } from 'react';
+import { Link } from 'wouter';
+import type { Listing } from '../../../server/console/file-endpoints.ts';
+import { useChoices } from '../../api/address.ts';
+import { usePages } from '../../api/pages.ts';
+import { route } from '../../api/request.ts';
+import { useSession } from '../../api/session.ts';
+import { bytes, visible } from '../../components/format.ts';
+import { Empty, Loaded } from '../../components/states.tsx';
+import { Mono } from '../../components/text.tsx';
+import { VirtualList } from '../../components/virtual-list.tsx';
+import { FileView } from './file-view.tsx';
+import { fileUrl, useUpload } from './upload.tsx';
+
+type Entry = Listing['entries'][number];
+
+const ICONS = { directory: IconFolderFilled, file: IconFile, symlink: IconFileSymlink, other: IconFile };
+const foldersFirst = (a: Entry, b: Entry): number => Number(b.type === 'directory') - Number(a.type === 'directory');
+
+function EntryRow({ entry: { path, type, size, target } }: { entry: Entry }): ReactNode {
+  const { linkTo } = useChoices();
+  const Picture = ICONS[type];
+  const isFolder = type === 'directory';
+  return (
+    <Link href={linkTo(isFolder ? { folder: path } : { file: path })} className="row-button line-below">
+      <Group wrap="nowrap" gap="sm">
+        <Picture size={18} stroke={1.6} color={`var(--mantine-color-${isFolder ? 'anchor' : 'dimmed'})`} />
+        <Mono truncate flex={1}>{`${path.split('/').at(-1)}${target ? ` → ${target}` : ''}`}</Mono>
+        <Text size="xs" c="dimmed">
+          {type === 'file' && bytes(size)}
+        </Text>
+      </Group>
+    </Link>
+  );
+}
+
+function Folder({ workspace, path }: { workspace: string; path: string }): ReactNode {
+  const { canChange } = useSession();
+  const pages = usePages<Listing>(route`/api/workspaces/${workspace}/folder`, { path }, ({ nextOffset: offset }) =>
+    offset === undefined ? undefined : { offset },
+  );
+  // Within each page, so that rows do not move as more are read.
+  const entries = useMemo(() => pages.data?.flatMap((page) => page.entries.toSorted(foldersFirst)) ?? [], [pages.data]);
+  return (
+    <Loaded query={pages}>
+      {() =>
+        entries.length === 0 ? (
+          <Empty icon={IconFolder} title="This folder is empty">
+            {canChange && 'Drop files here to upload them.'}
+          </Empty>
+        ) : (
+          <Paper style={{ overflow: 'hidden' }}>
+            <VirtualList
+              label="Folder"
+              count={entries.length}
+              rowHeight={41}
+              maxHeight="max(20rem, 100dvh - 17rem)"
+              row={(index) => <EntryRow entry={entries[index] as Entry} />}
+              onEnd={pages.more}
+            />
+          </Paper>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Trail({ workspace, path }: { workspace: string; path: string }): ReactNode {
+  const { linkTo } = useChoices();
+  const names = path.split('/').filter((name) => name !== '.');
+  const steps = [
+    { name: workspace, folder: '' },
+    ...names.map((name, index) => ({ name, folder: names.slice(0, index + 1).join('/') })),
+  ];
+  return (
+    <Breadcrumbs
+      separatorMargin={6}
+      flex="1 1 12rem"
+      role="navigation"
+      aria-label="Path"
+      styles={{ breadcrumb: { whiteSpace: 'normal', lineHeight: 1.5 } }}
+    >
+      {steps.map(({ name, folder }, index) =>
+        index === names.length ? (
+          <Text key={folder} fw={600}>
+            {visible(name)}
+          </Text>
+        ) : (
+          <Anchor key={folder} component={Link} href={linkTo({ folder })} size="sm">
+            {visible(name)}
+          </Anchor>
+        ),
+      )}
+    </Breadcrumbs>
+  );
+}
+
+export function FilesTab({ workspace }: { workspace: string }): ReactNode {
+  const { chosen } = useChoices();
+  const file = chosen.get('file');
+  const path = file || chosen.get('folder') || '.';
+  const upload = useUpload(workspace, path);
+  const resetPicker = useRef<() => void>(null);
+  const mayUpload = useSession().canChange && !file;
+  function picked(files: File[]): void {
+    upload(files);
+    resetPicker.current?.();
+  }
+  return (
+    <Stack
+      gap="sm"
+      mih="50dvh"
+      onDragOver={(event) => mayUpload && event.preventDefault()}
+      onDrop={(event) => {
+        event.preventDefault();
+        if (mayUpload) upload([...event.dataTransfer.files]);
+      }}
+    >
+      <Group gap="xs">
+        <Trail workspace={workspace} path={path} />
+        <Button
+          component="a"
+          href={fileUrl(workspace, path)}
+          download
+          size="xs"
+          variant="default"
+          leftSection={<IconDownload size={14} />}
+        >
+          {file ? 'Download' : 'Download folder'}
+        </Button>
+        {mayUpload && (
+          <FileButton multiple onChange={picked} resetRef={resetPicker}>
+            {(props) => (
+              <Button {...props} size="xs" leftSection={<IconUpload size={14} />}>
+                Upload
+              </Button>
+            )}
+          </FileButton>
+        )}
+      </Group>
+      {file ? (
+        <FileView key={path} workspace={workspace} path={path} />
+      ) : (
+        <Folder key={path} workspace={workspace} path={path} />
+      )}
+    </Stack>
+  );
+}

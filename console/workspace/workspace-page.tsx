@@ -1,0 +1,143 @@
+import { Alert, Anchor, Badge, Box, Button, Group, Stack, Text, Title } from '@mantine/core';
+import { useDocumentTitle } from '@mantine/hooks';
+import {
+  IconActivity,
+  IconCpu,
+  IconFolder,
+  IconGitCompare,
+  IconHandStop,
+  IconPlayerPause,
+  IconPlayerPlay,
+  IconTerminal2,
+  IconWorldWww,
+} from '@tabler/icons-react';
+import { lazy, type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { Link, Redirect } from 'wouter';
+import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import { useAction, useApi } from '../api/queries.ts';
+import { route, send } from '../api/request.ts';
+import { useSession } from '../api/session.ts';
+import { usePendingApprovals } from '../approvals/pending.ts';
+import { count } from '../components/format.ts';
+import { Loaded, Loading } from '../components/states.tsx';
+import { Time } from '../components/time.tsx';
+import { StateBadge, usageOf } from '../workspaces/facts.tsx';
+import { USAGE_REFRESH_MS } from '../workspaces/queries.ts';
+import { WorkspaceMenu } from '../workspaces/workspace-menu.tsx';
+import { ActivityTab } from './activity/activity-tab.tsx';
+import { useFeed } from './activity/feed.ts';
+import { ChangesTab } from './changes/changes-tab.tsx';
+import { FilesTab } from './files/files-tab.tsx';
+import { PreviewsTab } from './previews-tab.tsx';
+import { ProcessesTab } from './processes/processes-tab.tsx';
+
+const TerminalTab = lazy(async () => ({ default: (await import('./terminal/terminal-tab.tsx')).TerminalTab }));
+
+const TABS = [
+  { id: 'activity', label: 'Activity', icon: IconActivity, content: ActivityTab },
+  { id: 'processes', label: 'Processes', icon: IconCpu, content: ProcessesTab },
+  { id: 'terminal', label: 'Terminal', icon: IconTerminal2, content: TerminalTab },
+  { id: 'files', label: 'Files', icon: IconFolder, content: FilesTab },
+  { id: 'changes', label: 'Changes', icon: IconGitCompare, content: ChangesTab },
+  { id: 'previews', label: 'Previews', icon: IconWorldWww, content: PreviewsTab },
+];
+
+function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
+  const { name, status, expiresAt } = workspace;
+  const { canChange } = useSession();
+  const feed = useFeed(name).data;
+  const paused = feed?.paused;
+  const waiting = usePendingApprovals().data?.approvals.filter((each) => each.workspace === name).length ?? 0;
+  const toggle = useAction(() => send('POST', route`/api/workspaces/${name}/${paused ? 'resume' : 'pause'}`));
+  const usage = usageOf(workspace).map(({ label, value }) => `${label} ${value}`);
+  return (
+    <>
+      <Group justify="space-between" align="flex-end" gap="sm">
+        <Box flex="1 1 14rem">
+          <Anchor component={Link} href="/workspaces" size="xs" c="dimmed">
+            Workspaces
+          </Anchor>
+          <Group gap="xs">
+            <Title order={1}>{name}</Title>
+            <StateBadge status={status} />
+            {paused && <Badge color="orange">Paused</Badge>}
+          </Group>
+          <Text size="xs" c="dimmed" mt={2}>
+            {[...usage, `Network ${workspace.network}`].join(' · ')}
+            {expiresAt && (
+              <>
+                {' '}
+                · Expires <Time at={expiresAt} />
+              </>
+            )}
+          </Text>
+        </Box>
+        <Group gap="xs">
+          {canChange && (
+            <Button
+              variant={paused ? 'filled' : 'default'}
+              leftSection={paused ? <IconPlayerPlay size={16} /> : <IconPlayerPause size={16} />}
+              disabled={!feed}
+              onClick={() => toggle.mutate()}
+            >
+              {paused ? 'Resume agents' : 'Pause agents'}
+            </Button>
+          )}
+          <WorkspaceMenu workspace={workspace} />
+        </Group>
+      </Group>
+      {paused && (
+        <Alert color="orange" role="status" icon={<IconPlayerPause />} py="xs">
+          Paused by {paused.member} <Time at={paused.since} />
+          {paused.reason && `: “${paused.reason}”`}. Every new call waits. Processes go on, and you can still work here.
+        </Alert>
+      )}
+      {waiting > 0 && (
+        <Alert color="yellow" role="status" icon={<IconHandStop />} py="xs">
+          {count(waiting, 'call waits', 'calls wait')} for approval.{' '}
+          <Anchor component={Link} href="/approvals" inherit underline="always">
+            Review
+          </Anchor>
+        </Alert>
+      )}
+    </>
+  );
+}
+
+function Tabs({ name, current }: { name: string; current: string }): ReactNode {
+  const strip = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const link = strip.current?.querySelector<HTMLElement>(`[href$="/${current}"]`);
+    if (link) strip.current?.scrollTo({ left: link.offsetLeft - link.offsetWidth });
+  }, [current]);
+  return (
+    <nav className="tabs" aria-label="Workspace" ref={strip}>
+      {TABS.map(({ id, label, icon: Picture }) => (
+        <Link key={id} href={route`/workspaces/${name}/${id}`} aria-current={id === current ? 'page' : undefined}>
+          <Picture size={16} stroke={1.7} />
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+export function WorkspacePage({ name, tab }: { name: string; tab: string }): ReactNode {
+  const workspace = useApi<WorkspaceView>(route`/api/workspaces/${name}`, {}, { refetchInterval: USAGE_REFRESH_MS });
+  const current = TABS.find(({ id }) => id === tab);
+  useDocumentTitle(`${name} · ${current?.label} · Berth`);
+  if (!current) return <Redirect replace to={route`/workspaces/${name}`} />;
+  return (
+    <Loaded query={workspace}>
+      {(view) => (
+        <Stack>
+          <Header workspace={view} />
+          <Tabs name={view.name} current={current.id} />
+          <Suspense fallback={<Loading />}>
+            <current.content workspace={view.name} />
+          </Suspense>
+        </Stack>
+      )}
+    </Loaded>
+  );
+}

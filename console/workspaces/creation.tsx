@@ -1,0 +1,97 @@
+import { NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import { useApi } from '../api/queries.ts';
+import { route, send } from '../api/request.ts';
+import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
+import { Block } from '../components/text.tsx';
+
+type Created = WorkspaceView & { setup?: { exitCode: number | null; output: string } };
+
+interface Origin {
+  workspace: string;
+  checkpoint?: string;
+}
+
+export const LIFETIMES = [
+  { value: '60', label: '1 hour' },
+  { value: '480', label: '8 hours' },
+  { value: '1440', label: '1 day' },
+  { value: '10080', label: '7 days' },
+];
+
+function FreshFields(): ReactNode {
+  const { templates = [] } =
+    useApi<{ templates: { name: string; description?: string }[] }>('/api/templates').data ?? {};
+  const choices = templates.map(({ name, description }) => ({
+    value: name,
+    label: description ? `${name}: ${description}` : name,
+  }));
+  return (
+    <>
+      {choices.length > 0 && (
+        <NativeSelect name="template" label="Template" data={[{ value: '', label: 'The default' }, ...choices]} />
+      )}
+      <TextInput
+        name="git_url"
+        label="Repository to clone"
+        description="Optional."
+        placeholder="https://github.com/you/project"
+      />
+    </>
+  );
+}
+
+function CreationForm({ origin }: { origin?: Origin }): ReactNode {
+  const [, navigate] = useLocation();
+  const create = (fields: FormData): Promise<Created> =>
+    send('POST', '/api/workspaces', {
+      name: textOf(fields, 'name'),
+      template: textOf(fields, 'template'),
+      git_url: textOf(fields, 'git_url'),
+      ttl_minutes: Number(fields.get('minutes')) || undefined,
+      from_workspace: origin?.workspace,
+      from_checkpoint: origin?.checkpoint,
+    });
+  function enter({ name, setup }: Created): void {
+    navigate(route`/workspaces/${name}`);
+    if (!setup || setup.exitCode === 0) return;
+    openDialog(
+      'The set-up script failed',
+      <Stack>
+        <Text>The workspace was created all the same. This is what the script printed.</Text>
+        <Block>{setup.output}</Block>
+      </Stack>,
+      'lg',
+    );
+  }
+  return (
+    <DialogForm submit={origin ? 'Fork' : 'Create'} act={create} onSuccess={enter}>
+      {origin && (
+        <Text>
+          The fork gets a copy of the files as they {origin.checkpoint ? 'were at this checkpoint' : 'are now'}.
+        </Text>
+      )}
+      <TextInput
+        name="name"
+        label="Name"
+        description="Letters, digits and dashes."
+        required
+        maxLength={40}
+        autoCapitalize="none"
+        data-autofocus
+      />
+      {!origin && <FreshFields />}
+      <NativeSelect
+        name="minutes"
+        label="Expires after"
+        data={[{ value: '', label: 'The usual time' }, ...LIFETIMES]}
+      />
+    </DialogForm>
+  );
+}
+
+export function openCreation(origin?: Origin): void {
+  openDialog(origin ? `Fork ${origin.workspace}` : 'New workspace', <CreationForm origin={origin} />);
+}

@@ -1,0 +1,28 @@
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import { bytes } from '../components/format.ts';
+
+const STATES = {
+  running: { color: 'green', label: 'Running' },
+  stopped: { color: 'gray', label: 'Stopped' },
+  creating: { color: 'blue', label: 'Being created' },
+};
+const UNKNOWN = '–';
+
+export function StateBadge({ status }: Pick<WorkspaceView, 'status'>): ReactNode {
+  return <Badge color={STATES[status].color}>{STATES[status].label}</Badge>;
+}
+
+export function usageOf({ memoryBytes, cpuPercent, diskBytes }: WorkspaceView): { label: string; value: string }[] {
+  return [
+    { label: 'Memory', value: memoryBytes === null ? UNKNOWN : bytes(memoryBytes) },
+    { label: 'CPU', value: cpuPercent === null ? UNKNOWN : `${cpuPercent}%` },
+    { label: 'Disk', value: diskBytes === null ? UNKNOWN : bytes(diskBytes) },
+  ];
+}
+
+export function membersOf({ members, creator }: WorkspaceView): string {
+  if (members === null) return 'Every member';
+  return [...new Set([creator, ...members].filter(Boolean))].join(', ') || 'Owners only';
+}

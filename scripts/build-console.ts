@@ -1,0 +1,57 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import type { InlineConfig } from 'vite';
+import { NONCE_PLACEHOLDER } from '../server/console/nonce.ts';
+
+const SOURCE = 'console';
+const ASSETS = 'dist/console/assets';
+const STAMP = 'dist/console/inputs.sha256';
+/** What the console is made from besides its own folder. Of the server it otherwise takes only types. */
+const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/console/nonce.ts'];
+
+const VITE: InlineConfig = {
+  root: SOURCE,
+  configFile: false,
+  base: '/console/',
+  logLevel: 'warn',
+  html: { cspNonce: NONCE_PLACEHOLDER },
+  build: {
+    outDir: '../dist/console',
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1000,
+    license: { fileName: 'LICENSES.md' },
+    rolldownOptions: {
+      // Skips the thousands of icons that are not used.
+      experimental: { lazyBarrel: true },
+      checks: { pluginTimings: false },
+      // The libraries' "use client" is for frameworks that render on a server.
+      onLog: (level, log, report) => log.code === 'MODULE_LEVEL_DIRECTIVE' || report(level, log),
+    },
+  },
+};
+
+function hashInputs(): string {
+  const own = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).map((file) => join(SOURCE, file));
+  const hash = createHash('sha256');
+  for (const file of [...own.sort(), ...OTHER_INPUTS]) {
+    if (statSync(file).isFile()) hash.update(`${file}\0`).update(readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+/** Every start and test run builds, so this does nothing while its inputs are unchanged. */
+export async function buildConsole(): Promise<void> {
+  const inputs = hashInputs();
+  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return;
+  // A test runner sets it to `test`, which would ship React's slow development build.
+  process.env.NODE_ENV = 'production';
+  const { build } = await import('vite');
+  await build(VITE);
+  for (const name of readdirSync(ASSETS).filter((each) => /\.(js|css)$/.test(each)))
+    writeFileSync(join(ASSETS, `${name}.gz`), gzipSync(readFileSync(join(ASSETS, name))));
+  writeFileSync(STAMP, inputs);
+}
