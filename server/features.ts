@@ -39,6 +39,7 @@ export function createFeatures(core: Core): Feature[] {
     ingressFeature(core),
     authFeature(core),
     secretsFeature(core),
+    consoleFeature(core),
     policyFeature(core),
     workspacesFeature(core),
     historyFeature(core),
@@ -53,7 +54,6 @@ export function createFeatures(core: Core): Feature[] {
     metricsFeature(core),
     apiFeature(core),
     operatorFeature(core, () => features),
-    consoleFeature(core),
   ];
   return features;
 }

@@ -3,7 +3,6 @@ import { auditVariables } from '../audit/settings.ts';
 import { authVariables } from '../auth/settings.ts';
 import { browserVariables } from '../browser/settings.ts';
 import { codeSections, codeVariables } from '../code/settings.ts';
-import { consoleSections, consoleVariables } from '../console/settings.ts';
 import { egressVariables } from '../egress/settings.ts';
 import { historySections, historyVariables } from '../history/settings.ts';
 import { ingressVariables } from '../ingress/settings.ts';
@@ -33,7 +32,6 @@ export const variablesSchema = z.strictObject({
   ...notionVariables,
   ...auditVariables,
   ...metricsVariables,
-  ...consoleVariables,
 });
 
 /** The sections of the configuration file. */
@@ -43,7 +41,6 @@ export const sectionsSchema = z.strictObject({
   ...historySections,
   ...codeSections,
   ...notionSections,
-  ...consoleSections,
 });
 
 /** Settings go by the names that the operator types: variables in upper case, sections in lower case. */

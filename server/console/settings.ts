@@ -1,3 +1,0 @@
-export const consoleVariables = {};
-
-export const consoleSections = {};
