@@ -52,8 +52,6 @@ async function readAsset(name: string): Promise<Buffer | undefined> {
 
 /** One page for every path under /console, and the files that it loads. */
 export function registerPages(app: FastifyInstance): void {
-  app.get('/', { config: { access: 'public' } }, (_request, reply) => reply.redirect('/console', 302));
-
   for (const url of ['/console', '/console/*']) {
     app.get(url, SIGNED_IN, async (_request, reply) => {
       const nonce = randomBytes(16).toString('base64');
