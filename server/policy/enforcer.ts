@@ -85,15 +85,20 @@ export class Enforcer {
     const judge = await this.services.judge();
     const verdictAt = (path: string): Verdict => judge.verdict(policy, { ...call, subjects: { paths: [path] } });
     const isGuarded = (path: string): boolean => isStricter(verdictAt(path).tier, tier === 'ask' ? 'ask' : 'notify');
+    const hidesFiles = policy.rules.some((rule) => rule.path && !rule.changes_only);
     call.requirePaths = async (paths) => {
       const path = paths.find(isGuarded);
       if (path === undefined) return;
       const message = `This call would also use ${path.slice(0, 300)}. ${explain(call, verdictAt(path))}`;
       throw new BerthError('E_DENIED', `${message} Leave that file out, or ask an owner.`);
     };
+    if (hidesFiles && call.workspace && call.tool.name === 'share_file') {
+      const { pathsInDownload } = await import('./rules/shared-folder.ts');
+      for await (const path of pathsInDownload(call.workspace, call.input.path as string, call.task.signal))
+        await call.requirePaths([path]);
+    }
     const result = await next();
     const filter = QUOTE_FILTERS[call.tool.name];
-    const hidesFiles = policy.rules.some((rule) => rule.path && !rule.changes_only);
     return filter && hidesFiles && !result.isError ? filter(call, result, isGuarded) : result;
   }
 

@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { declaredSurface } from '../api/declared.ts';
 import { ownBerth, useBerth } from '../support/berth.ts';
 import { addPerson } from '../support/people.ts';
+import { findProgram, needs } from '../support/programs.ts';
 
 const berth = useBerth({
   config: {
@@ -10,7 +12,7 @@ const berth = useBerth({
       tools: { delete_path: 'deny', write_text_file: 'open' },
       rules: [
         { tier: 'Deny ', command: 'git push', reason: 'CI publishes' },
-        { tier: 'deny', path: '.env' },
+        { tier: 'deny', path: ['.env', 'keys.ts'] },
         { tier: 'notify', command: 'touch' },
       ],
       orders: 'Write tests first.',
@@ -46,6 +48,52 @@ test('a guarded file is not read, nor quoted by a search', async () => {
   expect(JSON.stringify(found)).not.toContain('hidden');
   expect(found.text).toMatch(/shown[\s\S]*left out/);
   expect((await berth.call('search_text', { pattern: 'needle', files_only: true })).data.files).toEqual(['plain.txt']);
+});
+
+test.each(['read_document', 'read_bytes', 'read_media_file', 'share_file', 'request_upload'])(
+  '%s does not reach a guarded file',
+  async (tool) => expect((await berth.fail(tool, { path: 'app/../.env' })).code).toBe('E_DENIED'),
+);
+
+test('every tool that takes a path in the workspace shows it to the policy', async () => {
+  const { tools } = await declaredSurface();
+  // With a port, `path` is part of an address.
+  const takesPath = ({ input }) =>
+    Object.keys(input).some((name) => /^(paths|cwd|from)$|_path$/.test(name)) || (input.path && !input.port);
+  expect(tools.filter(({ tool }) => takesPath(tool) && !tool.subjects).map(({ tool }) => tool.name)).toEqual([]);
+});
+
+test('a folder is not shared while it holds a guarded file', async () => {
+  berth.write({
+    'site/index.html': 'shown',
+    'site/deep/er/.env': 'hidden',
+    'clean/a.txt': 'a'.repeat(300_000),
+    'clean/b.txt': '',
+  });
+  expect(await berth.fail('share_file', { path: 'site' })).toMatchObject({
+    code: 'E_DENIED',
+    message: expect.stringContaining('use site/deep/er/.env. The policy forbids'),
+  });
+  expect((await berth.fail('share_file', { path: '.' })).code).toBe('E_DENIED');
+  expect((await berth.fail('share_file', { path: 'missing' })).code).toBe('E_NOT_FOUND');
+  expect((await fetch((await berth.call('share_file', { path: 'clean' })).data.url)).status).toBe(200);
+});
+
+needs('typescript-language-server')('a guarded file is not quoted among the references to a name', async () => {
+  const script = realpathSync(findProgram('typescript-language-server')!);
+  const [modules, inside] = script.split(/(?<=\/node_modules)\//) as [string, string];
+  for (const name of ['typescript', 'typescript-language-server'])
+    cpSync(join(modules, name), join(berth.dataDir, 'workspaces/default/home/node_modules', name), { recursive: true });
+  await berth.sh(`mkdir -p ~/.local/bin && ln -s ~/node_modules/${inside} ~/.local/bin/typescript-language-server`);
+  berth.write({
+    'code/tsconfig.json': '{}',
+    'code/a.ts': 'export const shown = 1;\n',
+    'code/keys.ts': "import { shown } from './a';\nexport const key = [shown, 'hidden'];\n",
+  });
+  const query = { action: 'references', path: 'code/a.ts', line: 1, column: 14 };
+  const found = await berth.call('lsp_query', query);
+  expect(JSON.stringify(found)).not.toContain('hidden');
+  expect(found.text).toMatch(/shown[\s\S]*left out/);
 });
 
 test('a guarded file is not quoted among the changes', async () => {

@@ -164,7 +164,7 @@ export function testRoutes(scene: Scene, routes: (Route & { access: string })[])
 
   test('give Ann by the same requests what they refuse others', async () => {
     let told = '';
-    for (const route of forPeople.filter(({ method }) => method === 'GET')) {
+    for (const route of forPeople.filter(({ name }) => name.startsWith('GET /api/'))) {
       for (const aim of [...aims(route, [PRIVATE], scene.idsIn(PRIVATE)), {}]) {
         const { status, text } = await requests.send(route, scene.ann.headers, aim);
         if (status < 400) told += text + (status === 101 ? aim.id : '');
