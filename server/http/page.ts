@@ -32,6 +32,8 @@ input,select,textarea{padding:10px;font:inherit;color:inherit;background:none;bo
 button,.button{display:inline-block;margin:8px 8px 0 0;padding:10px 18px;font:inherit;font-weight:600;color:#fff;background:var(--accent);border:1px solid var(--accent);border-radius:8px;cursor:pointer;text-decoration:none}
 .secondary{color:inherit;background:none;border-color:var(--line)}.nested{margin-left:26px}summary{cursor:pointer}
 .link{margin:0;padding:0;font-weight:inherit;color:var(--accent);background:none;border:0;text-decoration:underline}
+ins,del{text-decoration:none;background:#2f9e4433}del{background:#e0313133}
+fieldset label{padding-left:26px;text-indent:-26px}@media(max-width:480px){body{padding-top:16px}main{padding:20px}}
 pre{padding:12px;background:var(--page);border-radius:8px;white-space:pre-wrap;font-size:.875rem}`;
 
 export interface Page {

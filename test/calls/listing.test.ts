@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { declaredSurface } from '../api/declared.ts';
 import type { Agent } from '../support/agent.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, type Person } from '../support/people.ts';
@@ -12,6 +13,16 @@ test('tools/list is at most 32 KB, and the same after calls and a restart', asyn
   await berth.call('list_files');
   await berth.restart();
   expect(await listing()).toBe(first);
+});
+
+test('descriptions describe, and give the model no orders', async () => {
+  const orders =
+    /\b(you (must|should)|important|make sure|be sure|do not|don't|please)\b|(^|[.;:] )(always|never|use|call|prefer) /i;
+  const texts = (await declaredSurface()).tools.flatMap(({ tool, arguments: { jsonSchema } }) => [
+    tool.description,
+    ...(JSON.stringify(jsonSchema).match(/(?<="description":")[^"]*/g) ?? []),
+  ]);
+  expect(texts.filter((text) => orders.test(text))).toEqual([]);
 });
 
 test('what is not set up is neither listed nor callable', async () => {

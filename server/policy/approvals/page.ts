@@ -56,12 +56,20 @@ function asker({ client, member, tool, workspace }: ApprovalDetail): Html {
   return html`<p><b>${tool}</b>${workspace && html` in <b>${workspace}</b>`}, from ${member}'s agent <b>${client}</b></p>`;
 }
 
+function coloured(diff: string): (Html | string)[] {
+  return diff.split(/(?<=\n)/).map((line) => {
+    if (/^(\+\+\+ b|--- a)\//.test(line)) return line;
+    if (line.startsWith('+')) return html`<ins>${line}</ins>`;
+    return line.startsWith('-') ? html`<del>${line}</del>` : line;
+  });
+}
+
 function question(approval: ApprovalDetail): Html {
   const { preview, input = {}, why, alwaysCovers } = approval;
   // A command's other arguments, such as its variables, change what it does, so they are never folded away.
   const isFolded = preview?.kind === 'diff';
   return html`${asker(approval)}<p class="muted">${why}</p>
-${preview && html`<pre>${preview.text}</pre>`}
+${preview && html`<pre>${isFolded ? coloured(preview.text) : preview.text}</pre>`}
 <details ${isFolded ? '' : 'open'}><summary>Exact input</summary><pre>${describeInput(input)}</pre></details>
 <form method="post"><button name="decision" value="once">Allow once</button><button class="secondary" name="decision" value="always">Always allow</button>
 <p class="muted">Always covers ${alwaysCovers}.</p></form>
