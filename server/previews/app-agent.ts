@@ -56,7 +56,7 @@ export class AppAgent extends Agent {
       stream.destroy();
       throw error;
     }
-    // HTTP has no use for half a connection, and the pool must not hand one out.
-    return stream.once('end', () => stream.destroy());
+    // Ended, not destroyed: that would be a reset, and HTTP/2 closes a link on which there are too many.
+    return stream.once('end', () => stream.end().emit('agentRemove'));
   }
 }

@@ -76,6 +76,17 @@ test('bodies pass byte for byte both ways, with a length or in chunks', async ()
   expect((await visitor.seen('/x', chunked)).body).toBe('{ "a" :1 }');
 });
 
+test('an app that closes each connection, as HTTP/1.0 servers do, is served for thousands of requests', async () => {
+  const visitor = await visit(berth, 3000);
+  const { socket } = await visitor.socket();
+  const path = replyWith({ headers: { connection: 'close' }, body: 'ok' });
+  for (let burst = 0; burst < 15; burst++) {
+    const replies = await Promise.all(Array.from({ length: 140 }, () => visitor.send(path)));
+    expect(new Set(replies.map(({ text }) => text))).toEqual(new Set(['ok']));
+  }
+  expect(socket.readyState).toBe(socket.OPEN);
+});
+
 test('a reader that stalls holds the app back, and nobody else', async () => {
   const visitor = await visit(berth, 3000);
   const download = await visitor.stream('/megabytes?count=200');
