@@ -5,6 +5,7 @@ import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
 import { measurePolicy } from './policy.ts';
+import { measurePreviews } from './previews.ts';
 import { measureSearch } from './search.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
 import { measureTransfer } from './transfer.ts';
@@ -15,6 +16,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   search: measureSearch,
   output: measureOutput,
   workspaces: measureWorkspaces,
+  previews: measurePreviews,
   policy: measurePolicy,
   history: measureHistory,
   transfer: measureTransfer,
