@@ -1,4 +1,5 @@
-import { createServer, type Http2Server, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import { createServer as createSocketServer, type Server } from 'node:net';
 import { BerthError } from '../protocol/errors.ts';
 import {
   CALL_PREFIX,
@@ -12,6 +13,7 @@ import {
 import type { Operations, Streams } from '../protocol/operations.ts';
 import type { Handlers, OpenedStream, Request, StreamHandlers } from './handlers.ts';
 import type { WorkspacePaths } from './paths.ts';
+import { readingAhead } from './read-ahead.ts';
 import { explainSystemError } from './system-errors.ts';
 
 type AnyHandler<Output> = (input: unknown, request: Request) => Promise<Output>;
@@ -20,7 +22,7 @@ export function createLinkServer(
   calls: Handlers<Operations>,
   streams: StreamHandlers<Streams>,
   paths: WorkspacePaths,
-): Http2Server {
+): Server {
   async function answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<void> {
     const path = headers[':path'] ?? '';
     const request = requestOf(stream);
@@ -46,7 +48,7 @@ export function createLinkServer(
       reply(stream, 400, { code, message });
     });
   });
-  return server;
+  return createSocketServer((socket) => server.emit('connection', readingAhead(socket)));
 }
 
 function find<Output>(handlers: object, name: string): AnyHandler<Output> {

@@ -1,0 +1,26 @@
+import type { Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+
+/**
+ * Node's HTTP/2 stops reading while it writes, so two peers that both send a lot wait on each other for ever.
+ * This transport always reads. The streams' windows bound what it can come to hold.
+ */
+export function readingAhead(socket: Socket): Duplex {
+  const ahead = new Duplex({
+    read(): void {},
+    writev(chunks, done): void {
+      socket.cork();
+      for (const each of chunks) socket.write(each.chunk, each === chunks.at(-1) ? done : undefined);
+      socket.uncork();
+    },
+    final: (done) => void socket.end(done),
+    destroy(error, done): void {
+      socket.destroy();
+      done(error);
+    },
+  });
+  socket.on('data', (chunk) => ahead.push(chunk));
+  // Every failure ends in `close`.
+  socket.on('error', () => {}).once('close', () => ahead.destroy());
+  return ahead;
+}
