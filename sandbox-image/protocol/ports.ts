@@ -51,9 +51,11 @@ export const portOperations = {
     input: z.object({ port: portNumber, paths: z.array(z.string()), onlyIfPresent: z.boolean() }),
     output: z.object({ leaves: z.boolean() }),
   },
+  /** Cuts a connection of `ports.dial`, if it is still open. */
+  'ports.hangUp': { input: z.object({ connection: z.uuid() }), output: z.object({}) },
 } satisfies OperationSet;
 
 export const portStreams = {
   /** A TCP connection to a port of `ports.list`. Any other port is `E_NOT_FOUND`. Each direction ends by itself. */
-  'ports.dial': { input: z.object({ port: portNumber }), output: listeningPort },
+  'ports.dial': { input: z.object({ port: portNumber }), output: listeningPort.extend({ connection: z.uuid() }) },
 } satisfies OperationSet;

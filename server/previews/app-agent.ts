@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import type { ListeningPort } from '../../sandbox-image/protocol/ports.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
+import { AppSocket } from './app-socket.ts';
 import type { Preview } from './records.ts';
 
 /** Under the 5 s after which Node's servers close an idle connection. */
@@ -50,13 +51,13 @@ export class AppAgent extends Agent {
 
   private async dial(): Promise<Duplex> {
     const { output, stream } = await this.workspace.open('ports.dial', { port: this.preview.port });
+    const socket = new AppSocket(stream, () => this.workspace.call('ports.hangUp', { connection: output.connection }));
     try {
       if (!this.preview.allowUnmanaged) requireManaged(output);
+      return socket;
     } catch (error) {
-      stream.destroy();
+      socket.destroy();
       throw error;
     }
-    // Ended, not destroyed: that would be a reset, and HTTP/2 closes a link on which there are too many.
-    return stream.once('end', () => stream.end().emit('agentRemove'));
   }
 }

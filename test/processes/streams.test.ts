@@ -37,7 +37,8 @@ describe('ports.dial', () => {
     const { id, port } = await serve(answersWithDigest, host, 'site');
     const { stream, output } = await daemon.link.open('ports.dial', { port });
     expect(output).toMatchObject({ port, address: host, cwd: 'site', processId: id, program: 'node' });
-    expect((await daemon.call('ports.list')).ports).toContainEqual(output);
+    const { connection: _connection, ...listener } = output;
+    expect((await daemon.call('ports.list')).ports).toContainEqual(listener);
     const body = randomBytes(10_000_000);
     const answer = collect(stream.end(body));
     await once(stream, 'end');
@@ -119,7 +120,7 @@ describe('cancelling', () => {
     const controller = new AbortController();
     const running = runTerminalCommand.run(
       { command: 'sleep 320' },
-      { workspace: daemon.link, signal: controller.signal },
+      { workspace: daemon.link, signal: controller.signal, waitLeftMs: () => 45_000 },
     );
     await expect.poll(() => find('sleep 320')).toBeDefined();
     controller.abort();

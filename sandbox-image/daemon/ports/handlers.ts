@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { BerthError, errnoOf } from '../../protocol/errors.ts';
 import type { ListeningPort, portOperations, portStreams } from '../../protocol/ports.ts';
 import { splice } from '../../protocol/splice.ts';
@@ -18,6 +20,7 @@ export function portHandlers(
   { paths }: DaemonContext,
   { listeners }: ProcessTable,
 ): { calls: Handlers<typeof portOperations>; streams: StreamHandlers<typeof portStreams> } {
+  const connections = new Map<string, Duplex>();
   return {
     calls: {
       'ports.list': () => ({ ports: listeners.list() }),
@@ -29,12 +32,25 @@ export function portHandlers(
       'ports.leavesProject': ({ port, ...files }) => ({
         leaves: leavesProject(paths.root, requireListener(listeners, port).cwd, files),
       }),
+      'ports.hangUp': ({ connection }) => {
+        connections.get(connection)?.destroy();
+        return {};
+      },
     },
     streams: {
       'ports.dial': async ({ port }) => {
         const listener = requireListener(listeners, port);
         const socket = await dial(listener.address, port);
-        return { output: listener, serve: (stream) => splice(stream, socket) };
+        const connection = randomUUID();
+        return {
+          output: { ...listener, connection },
+          serve(stream): void {
+            splice(stream, socket);
+            if (stream.destroyed) return;
+            connections.set(connection, stream);
+            stream.once('close', () => connections.delete(connection));
+          },
+        };
       },
     },
   };
