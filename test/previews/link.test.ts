@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { beforeAll, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
 import { OFFLINE, startApp, visit } from './support.ts';
