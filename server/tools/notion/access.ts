@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import type { Caller } from '../../auth/caller.ts';
+import type { Notion } from '../../notion/api/client.ts';
+import { openNotion } from '../../notion/connections/open.ts';
+import { type Connections, labelFor } from '../../notion/connections/store.ts';
+import { notionId } from '../../notion/ids.ts';
+import type { Outcome } from '../../notion/writing/write.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { ToolContext } from '../tool.ts';
+
+/** A call that is paused for longer than its wait goes on as a task. */
+const PATIENCE_MS = 10 * 60_000;
+const MOST_NOTES = 10;
+
+export const connection = z.string().optional();
+/** Models often send an empty string for an argument that they mean to leave out. */
+export const optionalId = z
+  .string()
+  .transform((text) => text.trim() || undefined)
+  .pipe(notionId.optional())
+  .optional();
+
+/** How tools reach Notion as their caller's member. */
+export interface NotionAccess {
+  isConnected(caller: Caller): boolean;
+  open(context: ToolContext, connection: string | undefined): Promise<Notion>;
+}
+
+export function notionAccess(settings: Settings, connections: Connections): NotionAccess {
+  return {
+    isConnected: ({ member }) => connections.usableBy(member).length > 0,
+    open({ caller: { member }, signal, progress }, name): Promise<Notion> {
+      const chosen = connections.choose(member, name);
+      return openNotion(settings, chosen, labelFor(member, chosen), { signal, progress, patienceMs: PATIENCE_MS });
+    },
+  };
+}
+
+export function withFewNotes<Result extends { notes: string[] }>(result: Result): Result {
+  const more = result.notes.length - MOST_NOTES;
+  return more > 0 ? { ...result, notes: [...result.notes.slice(0, MOST_NOTES), `And ${more} more.`] } : result;
+}
+
+export function describeWrite({ created, title, blocksWritten, filesUploaded, pageId, url, notes }: Outcome): string {
+  const files = filesUploaded > 0 ? `, files uploaded: ${filesUploaded}` : '';
+  const summary = `${created ? 'Created' : 'Appended to'} "${title}" (blocks written: ${blocksWritten}${files}).`;
+  return [summary, url, `pageId: ${pageId}`, ...notes].join('\n');
+}
