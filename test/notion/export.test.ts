@@ -227,7 +227,7 @@ describe('a page', () => {
     await berth.call('notion_export', { workspace, source: notion.addPage('New').id, path: 'new.md' });
     const { checkpoints } = (await berth.call('list_checkpoints', { workspace })).data;
     const before = checkpoints.find(({ label }: any) => label === 'Before notion_export');
-    await berth.call('restore_checkpoint', { workspace, id: before.id });
+    await berth.call('restore_checkpoint', { workspace, id: before.id, paths: ['new.md'] });
     expect(await berth.sh('ls', { workspace })).toBe('');
   });
 });

@@ -110,7 +110,8 @@ export class NotionStandIn {
       if (fault?.lands && !fault.status) return void request.socket.destroy();
       if (fault?.status) throw new ApiError(fault.status, CODES[fault.status] ?? '', 'The request was not served.');
       if (!url.pathname.startsWith('/storage/')) return reply(200, await this.answer(request, url, bytes));
-      const file = this.uploads.files.get(url.pathname.split('/')[2]!)!;
+      const file = this.uploads.files.get(url.pathname.split('/')[2]!);
+      if (!file) return reply(404, Buffer.from('No such key'));
       if (url.searchParams.get('signature') !== String(this.uploads.signature))
         return reply(403, Buffer.from('Expired'));
       return file.redirect ? reply(302, {}, { location: file.redirect }) : reply(200, Buffer.concat(file.parts));

@@ -45,7 +45,7 @@ export class Uploads {
   }
 
   signedUrl({ id, filename }: StoredFile) {
-    return `${this.origin()}/storage/${id}/${encodeURIComponent(filename)}?signature=${this.signature}`;
+    return `${this.origin()}/storage/${id}/${encodeURIComponent(filename.replace(/^\.\.$/, '../'))}?signature=${this.signature}`;
   }
 
   create({ mode, filename, content_type, number_of_parts }: any) {
