@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Random } from '../support/random.ts';
 import { type Run, Tally } from '../support/run.ts';
@@ -28,6 +29,7 @@ export async function soak(run: Run): Promise<void> {
       desks.push(await setUpDesk(target, name, `client-${desks.length}`, run.random.fork(desks.length)));
 
     const end = new AbortController();
+    setMaxListeners(0, end.signal);
     const timer = setTimeout(() => end.abort(), minutes * 60_000);
     const repeat = async (pause: () => number, work: () => Promise<void>): Promise<void> => {
       do {

@@ -1,0 +1,15 @@
+import assert from 'node:assert/strict';
+import type { Client, Reply } from '../support/client.ts';
+
+export const FILLER = 'filler';
+
+/** Fills the disk as an agent would: with a command. */
+export async function fill(client: Client): Promise<void> {
+  const { stderr } = await client.call('run_terminal_command', { command: `head -c 100M /dev/zero >> ${FILLER}` });
+  assert.match(stderr, /No space left/);
+}
+
+export function assertNoSpace({ code, data }: Reply): void {
+  assert.equal(code, 'E_NO_SPACE', `${code}: ${JSON.stringify(data)}`);
+  assert.match(data.message, /disk|room|space/);
+}
