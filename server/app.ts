@@ -8,6 +8,7 @@ import { createListener } from './http/listener.ts';
 import { registerStatusRoutes } from './http/status-routes.ts';
 import { trustedProxies } from './ingress/proxies.ts';
 import { registerMcp } from './mcp/routes.ts';
+import type { Reserve } from './store/reserve.ts';
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -15,7 +16,7 @@ declare module 'fastify' {
   }
 }
 
-export async function buildApp(core: Core, features: Feature[]): Promise<FastifyInstance> {
+export async function buildApp(core: Core, features: Feature[], reserve: Reserve): Promise<FastifyInstance> {
   const interceptors = features.flatMap((feature) => feature.interceptor ?? []);
   const app = Fastify({
     serverFactory: (handler) => createListener(handler, interceptors),
@@ -25,6 +26,7 @@ export async function buildApp(core: Core, features: Feature[]): Promise<Fastify
   });
   registerErrorReplies(app, core);
   await registerGate(app, core);
+  reserve.serve(app);
   registerStatusRoutes(app);
   app.register((scope) => registerMcp(scope, core, features));
 

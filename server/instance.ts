@@ -9,6 +9,7 @@ import { controlSocketPath } from './http/control-socket.ts';
 import { createListener } from './http/listener.ts';
 import type { Settings } from './settings/schema.ts';
 import { claimDataFolder } from './store/data-folder.ts';
+import { Reserve } from './store/reserve.ts';
 import { listenOnSocket } from './store/unix-socket.ts';
 
 export interface Instance {
@@ -23,10 +24,12 @@ export interface Instance {
 export async function openInstance(settings: Settings, log: Logger): Promise<Instance> {
   const claim = claimDataFolder(settings.BERTH_DATA_DIR);
   try {
+    const reserve = new Reserve(settings.BERTH_DATA_DIR, log);
+    reserve.drawIfFull();
     const core = await createCore(settings, log);
     core.tokens.adoptSetting(settings.BERTH_TOKEN);
     const features = createFeatures(core);
-    const app = await buildApp(core, features);
+    const app = await buildApp(core, features, reserve);
     const control = createListener(app.routing, []).on('connection', (socket) => core.controlSockets.add(socket));
     await listenOnSocket(control, controlSocketPath(settings.BERTH_DATA_DIR));
 

@@ -3,6 +3,9 @@ import { BerthError } from '../sandbox-image/protocol/errors.ts';
 import { createProgram } from './cli/program.ts';
 import { OperatorError } from './operator-error.ts';
 
+// A log that cannot be written, as on a full disk, must not end the server.
+process.stderr.on('error', () => {});
+
 try {
   await createProgram().parseAsync();
 } catch (error) {

@@ -68,6 +68,8 @@ const server = createLinkServer(
 
 // Every process of the workspace ends with the daemon, so one stray fault must not end it.
 process.on('uncaughtException', (error) => console.error(error));
+// On a full disk the report of a fault would be a fault itself, and so on for ever.
+process.stderr.on('error', () => {});
 server.on('error', (error) => {
   console.error(error);
   process.exit(1);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
+import { holdsTooManyValues, MAX_JSON_VALUES } from '../../sandbox-image/protocol/json.ts';
 import type { Tool, ToolInput } from '../tools/tool.ts';
 import { nearestName } from './nearest.ts';
 
@@ -84,6 +85,8 @@ export class ArgumentReader {
 
 /** Reads a string that stands for another type. What cannot be read is left for the schema to refuse by name. */
 function decode(text: string, { type, items }: JsonSchema): unknown {
+  if (holdsTooManyValues(text))
+    throw new BerthError('E_TOO_LARGE', `An argument may hold ${MAX_JSON_VALUES} JSON values. Send it in parts.`);
   try {
     return JSON.parse(type === 'boolean' ? text.toLowerCase() : text);
   } catch {

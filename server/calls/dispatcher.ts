@@ -85,7 +85,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, task };
       void this.run(call, { ...record, callId: task.id }, startedAt);
       await task.wait(waitMs);
-      if (!task.result) tasks.store(task);
+      if (!task.result) tasks.keep(task);
       return task.result ?? describeTask(task);
     } catch (error) {
       const result = this.failure(error);

@@ -10,6 +10,7 @@ const KEPT_PER_CALLER = 1000;
 const KEPT_BYTES_PER_CALLER = 64 * 1024 * 1024;
 const LARGEST_KEPT_RESULT = 8 * 1024 * 1024;
 const RUNNING_PER_CALLER = 256;
+const KEPT_IN_MEMORY = 32;
 
 export interface Receipt {
   requestId: string;
@@ -28,6 +29,8 @@ interface Row {
 export class Tasks {
   private readonly running = new Map<string, Map<string, Task>>();
   private readonly stored = new WeakSet<Task>();
+  /** The latest tasks that the disk had no room for, by id. */
+  private readonly unstored = new Map<string, Task>();
 
   constructor(
     private readonly database: Database,
@@ -54,6 +57,15 @@ export class Tasks {
     if (receipt) this.store(task, receipt);
     this.running.set(callerId, ofCaller.set(task.id, task));
     return task;
+  }
+
+  /** For a call that outlasted its wait. It goes on whatever happens here, so its caller must not be told that it failed. */
+  keep(task: Task): void {
+    try {
+      this.store(task);
+    } catch (error) {
+      this.keepInMemory(task, error);
+    }
   }
 
   store(task: Task, receipt?: Receipt): void {
@@ -90,14 +102,14 @@ export class Tasks {
         .prepare('UPDATE tasks SET status = ?, result = ?, result_bytes = ? WHERE id = ?')
         .run(task.status, json, json.length, task.id);
     } catch (error) {
-      this.log.error({ err: error }, 'The result of a call could not be stored; it will read as interrupted');
+      this.keepInMemory(task, error);
     }
   }
 
   /** Another token's task is not found, just like one that never was. */
   find(callerId: string, id: string): TaskState {
-    const task = this.running.get(callerId)?.get(id);
-    if (task) return task;
+    const task = this.running.get(callerId)?.get(id) ?? this.unstored.get(id);
+    if (task?.callerId === callerId) return task;
     const row = this.database
       .prepare<[string, string], Row>('SELECT * FROM tasks WHERE id = ? AND caller_id = ?')
       .get(id, callerId);
@@ -123,6 +135,12 @@ export class Tasks {
       );
     }
     return row && this.find(callerId, row.id);
+  }
+
+  private keepInMemory(task: Task, cause: unknown): void {
+    this.log.error({ err: cause }, 'A task could not be stored, and is only kept in memory for a while');
+    this.unstored.set(task.id, task);
+    for (const id of [...this.unstored.keys()].slice(0, -KEPT_IN_MEMORY)) this.unstored.delete(id);
   }
 
   private prune(callerId: string): void {

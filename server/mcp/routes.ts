@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { registerBodyParser } from './body.ts';
 import { registerLegacySse } from './legacy-sse.ts';
 import { backendFactory } from './server.ts';
 import { registerStreamableHttp } from './streamable.ts';
@@ -14,7 +15,7 @@ export async function registerMcp(app: FastifyInstance, core: Core, features: Fe
     });
     await app.register(import('@fastify/cors'), { origin, exposedHeaders: ['www-authenticate', 'retry-after'] });
   }
-  app.removeContentTypeParser('text/plain');
+  registerBodyParser(app);
   const backendFor = backendFactory(core, features);
   registerStreamableHttp(app, backendFor);
   registerLegacySse(app, core, backendFor);

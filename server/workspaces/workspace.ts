@@ -34,6 +34,8 @@ interface Dependencies {
 const HANDSHAKE_TIMEOUT_MS = 30_000;
 /** A restart ends the workspace's processes, so one bad handshake is not reason enough. */
 const FAILURES_BEFORE_RESTART = 2;
+/** How long a stop waits for a handshake that is under way. */
+const STOP_PATIENCE_MS = 2000;
 
 /** A workspace as the server uses it: any call wakes it, and mends its link if that broke. */
 export class Workspace implements Daemon {
@@ -41,6 +43,8 @@ export class Workspace implements Daemon {
   readonly name: string;
   lastUsedAt = Date.now();
   private link: Link | undefined;
+  /** Becomes `link` once its handshake is over. */
+  private newestLink: Link | undefined;
   private connecting: Promise<Link> | undefined;
   private stopping: Promise<void> | undefined;
   private failedHandshakes = 0;
@@ -116,7 +120,9 @@ export class Workspace implements Daemon {
   stop(): Promise<void> {
     const connecting = this.connecting;
     this.stopping ??= (async () => {
+      const impatience = setInterval(() => this.newestLink?.close(), STOP_PATIENCE_MS);
       await connecting?.catch(() => {});
+      clearInterval(impatience);
       this.link?.close();
       await this.dependencies.runtime.stop(this.spec);
     })().finally(() => {
@@ -184,6 +190,7 @@ export class Workspace implements Daemon {
 
     const { outdated } = await runtime.start(this.spec);
     const link = new Link(await runtime.connect(this.spec));
+    this.newestLink = link;
     let mustUpgrade: boolean;
     try {
       const { protocolVersion, runningProcesses } = await this.configure(link);
@@ -193,7 +200,7 @@ export class Workspace implements Daemon {
       link.close();
       const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
       // A daemon that died just now still looked alive to `start`.
-      if (!isRetry && !timedOut) return this.connect(true);
+      if (!isRetry && !timedOut && !this.stopping) return this.connect(true);
       this.failedHandshakes++;
       log.warn({ workspace: this.name, err: error }, 'A workspace did not answer its handshake');
       throw new BerthError(

@@ -12,7 +12,7 @@ function openTasks() {
     tasks.finish(tasks.begin(caller, 'tool', { requestId, inputHash: 'same' }), { text, data: {} });
   const kept = (caller: string) =>
     database.prepare('SELECT count(*) FROM tasks WHERE caller_id = ?').pluck().get(caller);
-  return { complete, kept };
+  return { database, tasks, complete, kept };
 }
 
 test("a token keeps 1,000 receipts, and cannot push out another token's", () => {
@@ -27,4 +27,14 @@ test('large results are bounded by their bytes', () => {
   for (let index = 0; index < 14; index++) complete('large', `r${index}`, 'x'.repeat(7 * 2 ** 20));
   // Nine fit in 64 MB, and the newest is added after pruning.
   expect(kept('large')).toBe(10);
+});
+
+test('a long call whose task cannot be stored can still be collected, by its own token only', () => {
+  const { database, tasks } = openTasks();
+  const task = tasks.begin('owner', 'tool');
+  database.pragma('query_only = ON');
+  tasks.keep(task);
+  tasks.finish(task, { text: 'the result', data: {} });
+  expect(tasks.find('owner', task.id)).toMatchObject({ status: 'done', result: { text: 'the result' } });
+  expect(() => tasks.find('other', task.id)).toThrow(/no task/);
 });

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
-import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
+import { BerthError, isDiskFull } from '../../../../sandbox-image/protocol/errors.ts';
+import { explainError } from '../../../explain-error.ts';
 import type { Settings } from '../../../settings/schema.ts';
 import { connectToSocket, listenOnSocket } from '../../../store/unix-socket.ts';
 import { runtimeFolder, workspacesFolder } from '../../definition.ts';
@@ -41,6 +42,7 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     JSON.stringify({ folders, network, sandboxed });
 
   function unavailable(spec: SandboxSpec, cause: unknown): BerthError {
+    if (isDiskFull(cause)) return explainError(cause, log);
     const output = existsSync(logOf(spec)) ? readFileSync(logOf(spec), 'utf8').slice(0, 2000) : '';
     log.error({ workspace: spec.id, err: cause, output }, 'A workspace could not be started');
     return new BerthError(
