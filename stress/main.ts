@@ -3,6 +3,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 import { BUNDLE_CACHE } from '../test/support/paths.ts';
 import { findProgram } from '../test/support/programs.ts';
 import { SCENARIOS } from './scenarios.ts';
+import { exitOnSignals } from './support/processes.ts';
 import { Run, type RunOptions } from './support/run.ts';
 
 function positive(text: string): number {
@@ -22,6 +23,7 @@ program
   .parse();
 if (!findProgram('bwrap')) program.error('The scenarios need a sandbox. Install bubblewrap.');
 
+exitOnSignals();
 mkdirSync(BUNDLE_CACHE, { recursive: true });
 let faults = 0;
 for (const name of program.args) {

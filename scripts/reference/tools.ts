@@ -27,7 +27,7 @@ export async function toolReference(): Promise<string> {
   return page('# Tools', RULES, ...groups);
 }
 
-async function allTools(): Promise<CatalogEntry[]> {
+export async function allTools(): Promise<CatalogEntry[]> {
   const folder = mkdtempSync(join(tmpdir(), 'berth-docs-'));
   const settings = {
     ...variablesSchema.parse({ BERTH_DATA_DIR: join(folder, 'data') }),

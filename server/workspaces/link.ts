@@ -14,7 +14,6 @@ import {
   CALL_PREFIX,
   decodeHeader,
   encodeHeader,
-  MAX_REPLY_BYTES,
   SESSION_OPTIONS,
   SESSION_WINDOW_BYTES,
   STREAM_HEADER,
@@ -23,6 +22,7 @@ import {
 import type { InputOf, OutputOf } from '../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../sandbox-image/protocol/unbatched.ts';
+import { nonsense, ReplyBodies } from './reply-bodies.ts';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -58,6 +58,7 @@ const errorReply = z.object({ code: z.enum(ERROR_CODES), message: z.string() });
 /** One HTTP/2 session to one daemon. Whatever comes back is bounded in size and time, and parsed. */
 export class Link implements Daemon {
   private readonly session: ClientHttp2Session;
+  private readonly bodies = new ReplyBodies();
   readonly closed: Promise<void>;
   /** Every reply and error message passes through it, so that no feature is handed a secret. Streams do not. */
   maskReply: <Reply>(reply: Reply) => Reply = (reply) => reply;
@@ -151,20 +152,15 @@ export class Link implements Daemon {
           finish();
           return resolve({ headers, body: '' });
         }
-        const chunks: Buffer[] = [];
-        let size = 0;
-        stream.on('data', (chunk: Buffer) => {
-          size += chunk.length;
-          if (size > MAX_REPLY_BYTES) fail(nonsense(`more than ${MAX_REPLY_BYTES / 2 ** 20} MB`));
-          else chunks.push(chunk);
-        });
-        stream.on('end', () => {
-          if (!this.isOpen) return fail(lost());
-          const body = Buffer.concat(chunks).toString();
-          if (!succeeded) return fail(failureIn(body, this.maskReply));
-          finish();
-          resolve({ headers, body });
-        });
+        const settle = (body: string): void => {
+          if (!this.isOpen) fail(lost());
+          else if (!succeeded) fail(failureIn(body, this.maskReply));
+          else {
+            finish();
+            resolve({ headers, body });
+          }
+        };
+        this.bodies.read(stream, settle, fail);
       });
     });
   }
@@ -200,14 +196,6 @@ function failureIn(body: string, mask: (text: string) => string): unknown {
   } catch (error) {
     return error;
   }
-}
-
-function nonsense(what: string, cause?: unknown): BerthError {
-  return new BerthError(
-    'E_WORKSPACE_UNAVAILABLE',
-    `The workspace answered with ${what}. Try again; if it goes on, the operator can restart the workspace.`,
-    { cause },
-  );
 }
 
 function lost(): BerthError {

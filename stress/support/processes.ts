@@ -44,3 +44,8 @@ export async function until(what: string, holds: () => boolean | Promise<boolean
     await delay(20);
   }
 }
+
+/** A signal would otherwise end the process without its `exit` listeners, which clear up. */
+export function exitOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
+}

@@ -52,7 +52,8 @@ export class Run {
     try {
       await work();
     } catch (error) {
-      this.fault(`${subject}: ${messageOf(error)}`);
+      const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
+      this.fault(`${subject}: ${messageOf(error)}${cause}`);
     }
   }
 }

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { sandboxPids } from '../../bench/support/memory.ts';
 import { auditFolder } from '../../server/audit/files.ts';
 import { verifyChain } from '../../server/audit/read.ts';
 import { logFiles } from '../../server/cli/logs/log-file.ts';
-import { runtimeFolder } from '../../server/workspaces/definition.ts';
+import { runtimeFolder, workspacesFolder } from '../../server/workspaces/definition.ts';
 import { liveRecord } from '../../server/workspaces/runtimes/local/record.ts';
 import { Berth } from '../../test/support/berth.ts';
 import type { ServerOptions } from '../../test/support/server.ts';
@@ -49,8 +49,7 @@ export class Target extends Berth {
 
   /** Ends a process that passes the cap, so that a leak cannot take the machine with it. */
   enforceMemoryCap(run: Run): void {
-    const hasSandboxes = existsSync(`${this.dataDir}/workspaces`);
-    const daemons = hasSandboxes ? sandboxPids(this.dataDir).flatMap((pid) => childrenOf(pid).slice(0, 1)) : [];
+    const daemons = this.sandboxes().flatMap((pid) => childrenOf(pid).slice(0, 1));
     const server = this.isRunning ? [this.process?.pid as number] : [];
     for (const pid of [...server, ...daemons]) {
       const [kind, peak] = [server.includes(pid) ? 'server' : 'daemon', peakMemoryOf(pid)] as const;
@@ -59,6 +58,17 @@ export class Target extends Berth {
       run.fault(`The ${kind} passed the cap of ${MEMORY_CAP_MB} MB, and was killed`);
       process.kill(pid, 'SIGKILL');
     }
+  }
+
+  /** For a run that is interrupted: sandboxes would outlive it. */
+  abandon(): void {
+    this.process?.kill('SIGKILL');
+    for (const pid of this.sandboxes()) process.kill(pid, 'SIGKILL');
+    rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private sandboxes(): number[] {
+    return existsSync(workspacesFolder(this.dataDir)) ? sandboxPids(this.dataDir) : [];
   }
 
   loggedErrors(): string[] {
@@ -83,9 +93,8 @@ export async function withTarget(
 ): Promise<void> {
   const target = new Target(options);
   const watch = setInterval(() => target.enforceMemoryCap(run), WATCH_MS);
-  // Sandboxes outlive their server, so an interrupted run has to end them.
-  const interrupt = (): void => void target.dispose().finally(() => process.exit(130));
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  const abandon = (): void => target.abandon();
+  process.once('exit', abandon);
   try {
     await target.open();
     await run.check('The run broke off', () => use(target));
@@ -97,7 +106,7 @@ export async function withTarget(
     run.note(`Audit chain: ${entries} entries checked. Peak memory: server ${server} MB, a daemon ${daemon} MB.`);
   } finally {
     clearInterval(watch);
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    process.off('exit', abandon);
     await target.dispose();
   }
 }
