@@ -1,5 +1,6 @@
 import { apiFeature } from './api/feature.ts';
 import { auditFeature } from './audit/feature.ts';
+import { auditPostgresFeature } from './audit/postgres/feature.ts';
 import { authFeature } from './auth/feature.ts';
 import { browserFeature } from './browser/feature.ts';
 import { operatorFeature } from './cli/feature.ts';
@@ -51,6 +52,7 @@ export function createFeatures(core: Core): Feature[] {
     codeFeature(core),
     notionFeature(core),
     auditFeature(core),
+    auditPostgresFeature(core),
     metricsFeature(core),
     apiFeature(core),
     operatorFeature(core, () => features),

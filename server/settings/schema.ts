@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { auditPostgresVariables } from '../audit/postgres/settings.ts';
 import { auditVariables } from '../audit/settings.ts';
 import { authVariables } from '../auth/settings.ts';
 import { browserVariables } from '../browser/settings.ts';
@@ -31,6 +32,7 @@ export const variablesSchema = z.strictObject({
   ...codeVariables,
   ...notionVariables,
   ...auditVariables,
+  ...auditPostgresVariables,
   ...metricsVariables,
 });
 

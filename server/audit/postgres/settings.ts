@@ -1,0 +1,11 @@
+import { z } from 'zod';
+
+export const auditPostgresVariables = {
+  BERTH_AUDIT_DATABASE_URL: z
+    .string()
+    .refine((text) => /^postgres(ql)?:\/\/[^#]+$/.test(text) && URL.canParse(text), {
+      error: 'expected postgres://user:password@host:5432/database, with any # / ? in the password as %23 %2F %3F',
+    })
+    .optional()
+    .describe('A PostgreSQL database that gets a copy of the audit log.'),
+};
