@@ -59,7 +59,7 @@ test('an outage blocks no call and loses no entry, across new files and a crash 
   while (readdirSync(folderOf(berth)).length < 2) await berth.fail('list_checkpoints', long);
   const outage = await finding(berth);
   expect(outage).toMatchObject({ status: 'failed', detail: expect.stringContaining('ECONNREFUSED') });
-  expect(JSON.stringify(outage) + berth.output).not.toContain('word');
+  expect(JSON.stringify(outage) + berth.output).not.toMatch(/p(@|%40)ss/);
   await berth.restart();
   await berth.call('list_checkpoints');
   await postgres.start();

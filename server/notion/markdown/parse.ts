@@ -1,10 +1,13 @@
-import type { Token } from 'markdown-it';
+import type { MarkdownIt, Token } from 'markdown-it';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { type Block, block, HEADINGS, joinSpans, type Span, textOf } from './document.ts';
 import { type Piece, readInline, spansOf } from './inline.ts';
 import { createParser, DEEPEST_LEVEL } from './syntax.ts';
 
 export const LONGEST_MARKDOWN = 1_000_000;
+// Short rows are padded to their header's width and one link's address can be used many times, so length bounds neither.
+const MOST_TOKENS = 300_000;
+const MOST_ADDRESS_CHARACTERS = 4_000_000;
 
 export interface Parsed {
   blocks: Block[];
@@ -26,12 +29,40 @@ export function parseMarkdown(markdown: string, softBreak: ' ' | '\n'): Parsed {
   return { blocks: reader.blocks(), notes: reader.notes };
 }
 
+function tooIntricate(): BerthError {
+  return new BerthError(
+    'E_TOO_LARGE',
+    'The Markdown has too many blocks, cells, styles or links for one call. Nothing was written; send it in parts.',
+  );
+}
+
+function boundedParser(): MarkdownIt {
+  const parser = createParser();
+  let tokens = 0;
+  function counted(token: Token): Token {
+    if (++tokens > MOST_TOKENS) throw tooIntricate();
+    return token;
+  }
+  parser.block.State = class extends parser.block.State {
+    override push(type: string, tag: string, nesting: Token['nesting']): Token {
+      return counted(super.push(type, tag, nesting));
+    }
+  };
+  parser.inline.State = class extends parser.inline.State {
+    override push(type: string, tag: string, nesting: Token['nesting']): Token {
+      return counted(super.push(type, tag, nesting));
+    }
+  };
+  return parser;
+}
+
 class BlockReader {
   readonly notes: string[] = [];
-  private readonly parser = createParser();
+  private readonly parser = boundedParser();
   private readonly tokens: Token[];
   private readonly lines: string[];
   private position = 0;
+  private addressCharacters = 0;
 
   constructor(
     markdown: string,
@@ -89,7 +120,11 @@ class BlockReader {
   private pieces(): Piece[] {
     const inline = this.next();
     this.next();
-    return readInline(this.parser, inline?.children ?? [], this.softBreak);
+    const pieces = readInline(this.parser, inline?.children ?? [], this.softBreak);
+    for (const piece of pieces) if (!Array.isArray(piece)) this.addressCharacters += piece.source?.length ?? 0;
+    for (const { link = '' } of pieces.flatMap(spansOf)) this.addressCharacters += link.length;
+    if (this.addressCharacters > MOST_ADDRESS_CHARACTERS) throw tooIntricate();
+    return pieces;
   }
 
   private textBlocks(type: Block['type'], line: number): Block[] {

@@ -5,6 +5,7 @@ import { acceptedUrl, LONGEST_EQUATION, MOST_ITEMS, type RichText, richText } fr
 
 /** So that a table's block and its first row, which go together, stay under a request's 500 KB. */
 const LARGEST_BLOCK_BYTES = 400_000;
+const LONGEST_LANGUAGE = 200;
 
 /** A block as the API takes it, within the limits on a single block. */
 export interface Draft {
@@ -39,7 +40,9 @@ function draftBlock(block: Block, notes: string[]): Draft[] {
     case 'code': {
       const { language: typed = '' } = block;
       const language = notionLanguage(typed);
-      const setup = language ? { language } : { language: 'plain text', caption: onePiece(block, [{ text: typed }]) };
+      const setup = language
+        ? { language }
+        : { language: 'plain text', caption: onePiece(block, [{ text: typed.slice(0, LONGEST_LANGUAGE) }]) };
       return runsOf(richText(spans)).map((run) => draft(block, type, { rich_text: run, ...setup }));
     }
     case 'table': {
