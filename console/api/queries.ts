@@ -49,8 +49,19 @@ export function useLongPoll<Reply extends { cursor: number }>(
       const state = client.getQueryState<Reply>(queryKey);
       // After a failure the server may have restarted, so everything is read anew.
       const known = state?.error ? undefined : state?.data;
-      const news = await get<Reply>(path, { cursor: known?.cursor }, signal);
-      return known && merge ? merge(known, news) : news;
+      // Over plain HTTP a browser has six connections for all its tabs, so a hidden tab gives its own back.
+      const hidden = new AbortController();
+      const giveUp = (): void => void (known && document.hidden && hidden.abort());
+      document.addEventListener('visibilitychange', giveUp);
+      try {
+        const news = await get<Reply>(path, { cursor: known?.cursor }, AbortSignal.any([signal, hidden.signal]));
+        return known && merge ? merge(known, news) : news;
+      } catch (error) {
+        if (known && hidden.signal.aborted) return known;
+        throw error;
+      } finally {
+        document.removeEventListener('visibilitychange', giveUp);
+      }
     },
     retry: false,
     gcTime: 0,

@@ -3,6 +3,7 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { IconDownload, IconRefresh, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { AuditEntry } from '../../server/audit/entry.ts';
+import type { AuditPage as EntriesPage } from '../../server/audit/search.ts';
 import { usePages } from '../api/pages.ts';
 import { type Query, withQuery } from '../api/request.ts';
 import { count } from '../components/format.ts';
@@ -12,11 +13,6 @@ import { VirtualList } from '../components/virtual-list.tsx';
 import { useWorkspaceNames } from '../workspaces/queries.ts';
 import { ChainState } from './chain.tsx';
 import { EntryRow } from './entry-row.tsx';
-
-interface AuditPageReply {
-  entries: AuditEntry[];
-  nextCursor: string | null;
-}
 
 const KINDS: Record<string, Query> = {
   Everything: {},
@@ -36,7 +32,7 @@ const PERIODS: Record<string, number> = {
 };
 
 function Entries({ filters }: { filters: Query }): ReactNode {
-  const pages = usePages<AuditPageReply>('/api/audit', { ...filters, limit: 200 }, ({ nextCursor }) =>
+  const pages = usePages<EntriesPage>('/api/audit', { ...filters, limit: 200 }, ({ nextCursor }) =>
     nextCursor === null ? undefined : { cursor: nextCursor, limit: 1000 },
   );
   const entries = useMemo(() => pages.data?.flatMap((page) => page.entries) ?? [], [pages.data]);

@@ -1,22 +1,19 @@
 import { Alert, Loader, Text } from '@mantine/core';
 import { IconShieldCheck, IconShieldX } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
+import type { ChainReport } from '../../server/audit/chain.ts';
 import { useApi } from '../api/queries.ts';
 import { count } from '../components/format.ts';
 import { Problem } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
 
-interface Chain {
-  intact: boolean;
-  entries: number;
-  head: string;
-  problems: string[];
-  notes: string[];
-}
-
 export function ChainState(): ReactNode {
   // Checking reads the whole log, so it is done once for each visit.
-  const { data, error, refetch } = useApi<Chain>('/api/audit/chain', {}, { refetchOnWindowFocus: false, gcTime: 0 });
+  const { data, error, refetch } = useApi<ChainReport>(
+    '/api/audit/chain',
+    {},
+    { refetchOnWindowFocus: false, gcTime: 0 },
+  );
   if (error) return <Problem error={error} retry={refetch} />;
   if (!data) {
     return (

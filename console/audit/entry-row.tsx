@@ -2,10 +2,9 @@ import { Badge, Group, Stack, Text, UnstyledButton } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { AuditEntry } from '../../server/audit/entry.ts';
 import { openDialog } from '../components/dialogs.tsx';
-import { visible } from '../components/format.ts';
+import { gistOf, visible } from '../components/format.ts';
 import { Fields, Mono } from '../components/text.tsx';
 import { exactTime } from '../components/time.tsx';
-import { gistOf } from '../workspace/activity/call-row.tsx';
 
 function showEntry({ seq, input, ...fields }: AuditEntry): void {
   openDialog(
@@ -25,9 +24,15 @@ function showEntry({ seq, input, ...fields }: AuditEntry): void {
   );
 }
 
+function describe({ event, detail = '', input }: AuditEntry): string {
+  const given = (input && typeof input === 'object' ? input : {}) as Record<string, unknown>;
+  if (event === 'api') return detail.replace(/:(\w+)/g, (parameter, name) => String(given[name] ?? parameter));
+  return [gistOf(given), detail].filter(Boolean).join(' · ');
+}
+
 export function EntryRow({ entry }: { entry: AuditEntry }): ReactNode {
-  const { time, event, tool, member, token, workspace, outcome, flags = [], detail, input } = entry;
-  const gist = detail ?? (input && typeof input === 'object' ? gistOf(input as Record<string, unknown>) : '');
+  const { time, event, tool, member, token, workspace, outcome, flags = [] } = entry;
+
   return (
     <UnstyledButton className="row-button line-below" onClick={() => showEntry(entry)}>
       <span className="entry">
@@ -41,7 +46,7 @@ export function EntryRow({ entry }: { entry: AuditEntry }): ReactNode {
           {outcome && outcome !== 'ok' && <Badge color="red">{outcome}</Badge>}
           {flags.length > 0 && <Badge color="orange">{flags[0]}</Badge>}
           <Mono c="dimmed" truncate>
-            {gist}
+            {describe(entry)}
           </Mono>
         </Group>
         <Text component="bdi" size="xs" c="dimmed" truncate>

@@ -64,7 +64,7 @@ interface RowProps {
 export function Row({ title, badges, detail, children }: RowProps): ReactNode {
   return (
     <Group component="li" px="md" py="sm" gap="xs" justify="space-between">
-      <Box flex="1 1 12rem" miw={0}>
+      <Box flex="1 1 10rem" miw={0}>
         <Group gap={8}>
           <Text component="bdi" fw={550}>
             {title}

@@ -20,9 +20,9 @@ export function ConnectPage(): ReactNode {
       title="Connect an agent"
       about="Give any MCP client a Linux workspace. It takes an address, and a token or a sign-in."
     >
-      <Stack maw={780} gap="lg">
+      <Stack maw={880} gap="sm">
         <Section title="1. Copy the MCP URL">
-          <Paper p="sm">
+          <Paper p="md">
             <Copyable label="the MCP URL" value={mcpUrl} />
           </Paper>
         </Section>

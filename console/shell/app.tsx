@@ -1,15 +1,14 @@
-import { Button, Center, Container, Loader } from '@mantine/core';
-import { IconMapQuestion } from '@tabler/icons-react';
+import { Center, Container, Loader } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link, Redirect, Route, Switch } from 'wouter';
+import { Redirect, Route, Switch } from 'wouter';
 import type { AgentsView } from '../../server/console/first-run.ts';
 import { useApi } from '../api/queries.ts';
 import { SESSION_PATH, type Session, SessionContext } from '../api/session.ts';
-import { Page } from '../components/layout.tsx';
-import { Empty, Loaded, Problem } from '../components/states.tsx';
+import { Loaded, Problem } from '../components/states.tsx';
 import { AccountPage } from '../settings/account.tsx';
 import { WorkspacePage } from '../workspace/workspace-page.tsx';
 import { Frame } from './frame.tsx';
+import { Nowhere } from './nowhere.tsx';
 import { mayOpen, PLACES } from './places.ts';
 
 /** Until an agent has got through, the first thing to do is to connect one. */
@@ -19,19 +18,6 @@ function Home(): ReactNode {
     <Loaded query={agents}>
       {({ firstCallAt }) => <Redirect replace to={firstCallAt ? '/workspaces' : '/connect'} />}
     </Loaded>
-  );
-}
-
-function Nowhere({ children }: { children: string }): ReactNode {
-  const home = (
-    <Button component={Link} href="/workspaces" variant="default">
-      Go to the workspaces
-    </Button>
-  );
-  return (
-    <Page title="Not available">
-      <Empty icon={IconMapQuestion} title={children} action={home} />
-    </Page>
   );
 }
 
@@ -56,11 +42,11 @@ export function App(): ReactNode {
           </Route>
           {PLACES.map((place) => (
             <Route key={place.path} path={place.path}>
-              {mayOpen(session.member, place) ? <place.page /> : <Nowhere>This page is for owners</Nowhere>}
+              {mayOpen(session.member, place) ? <place.page /> : <Nowhere title="This page is for owners" />}
             </Route>
           ))}
           <Route>
-            <Nowhere>There is no such page</Nowhere>
+            <Nowhere title="There is no such page" />
           </Route>
         </Switch>
       </Frame>

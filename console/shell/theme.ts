@@ -1,4 +1,4 @@
-import { type CSSVariablesResolver, createTheme } from '@mantine/core';
+import { alpha, type CSSVariablesResolver, createTheme } from '@mantine/core';
 
 export const MONOSPACE = '"JetBrains Mono", ui-monospace, Menlo, Consolas, monospace';
 
@@ -39,8 +39,35 @@ export const theme = createTheme({
   },
 });
 
+/** For badges and alerts: the colour that tints the ground, and text that can be read on it in light and in dark. */
+const TINTS = {
+  cyan: ['#1098ad', '#0a6474', '#66d9e8'],
+  green: ['#2f9e44', '#1b6b2e', '#69db7c'],
+  yellow: ['#fab005', '#7a5200', '#ffd43b'],
+  orange: ['#f76707', '#a33a08', '#ffa94d'],
+  red: ['#f03e3e', '#b02020', '#ff9b9b'],
+  blue: ['#228be6', '#1558a0', '#74c0fc'],
+  gray: ['#868e96', '#454c55', '#c3c8d0'],
+} as const;
+
+function tints(text: 1 | 2): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(TINTS).flatMap(([name, colors]) => [
+      [`--mantine-color-${name}-light`, alpha(colors[0], 0.14)],
+      [`--mantine-color-${name}-light-hover`, alpha(colors[0], 0.22)],
+      [`--mantine-color-${name}-light-color`, colors[text]],
+    ]),
+  );
+}
+
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
-  light: { '--mantine-color-dimmed': '#5c6470', '--page': '#f6f7f9', '--line': '#e1e4e9' },
-  dark: { '--page': '#16181d', '--line': '#2e323a' },
+  light: {
+    ...tints(1),
+    '--mantine-color-dimmed': '#5c6470',
+    '--mantine-color-placeholder': '#7b838f',
+    '--page': '#f6f7f9',
+    '--line': '#e1e4e9',
+  },
+  dark: { ...tints(2), '--mantine-color-placeholder': '#858e9a', '--page': '#16181d', '--line': '#2e323a' },
 });

@@ -91,7 +91,11 @@ export function PreviewsTab({ workspace }: { workspace: string }): ReactNode {
                 <Row
                   key={preview.id}
                   title={`Port ${preview.port}`}
-                  badges={<Badge color="gray">{preview.access}</Badge>}
+                  badges={
+                    <Badge color="gray">
+                      {preview.access === 'team' ? 'For the team' : 'For whoever has the link'}
+                    </Badge>
+                  }
                   detail={
                     <>
                       {preview.origin} · shared by {preview.member} · expires <Time at={preview.expiresAt} />

@@ -11,16 +11,17 @@ import {
   IconTerminal2,
   IconWorldWww,
 } from '@tabler/icons-react';
-import { lazy, type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
 import type { WorkspaceView } from '../../server/workspaces/overview.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { type ApiError, route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
 import { usePendingApprovals } from '../approvals/pending.ts';
 import { count } from '../components/format.ts';
 import { Loaded, Loading } from '../components/states.tsx';
 import { Time } from '../components/time.tsx';
+import { Nowhere } from '../shell/nowhere.tsx';
 import { StateBadge, usageOf } from '../workspaces/facts.tsx';
 import { USAGE_REFRESH_MS } from '../workspaces/queries.ts';
 import { WorkspaceMenu } from '../workspaces/workspace-menu.tsx';
@@ -93,7 +94,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
         </Alert>
       )}
       {waiting > 0 && (
-        <Alert color="yellow" role="status" icon={<IconHandStop />} py="xs">
+        <Alert color="yellow" visibleFrom="sm" role="status" icon={<IconHandStop />} py="xs">
           {count(waiting, 'call waits', 'calls wait')} for approval.{' '}
           <Anchor component={Link} href="/approvals" inherit underline="always">
             Review
@@ -105,13 +106,8 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
 }
 
 function Tabs({ name, current }: { name: string; current: string }): ReactNode {
-  const strip = useRef<HTMLElement>(null);
-  useEffect(() => {
-    const link = strip.current?.querySelector<HTMLElement>(`[href$="/${current}"]`);
-    if (link) strip.current?.scrollTo({ left: link.offsetLeft - link.offsetWidth });
-  }, [current]);
   return (
-    <nav className="tabs" aria-label="Workspace" ref={strip}>
+    <nav className="tabs" aria-label="Workspace">
       {TABS.map(({ id, label, icon: Picture }) => (
         <Link key={id} href={route`/workspaces/${name}/${id}`} aria-current={id === current ? 'page' : undefined}>
           <Picture size={16} stroke={1.7} />
@@ -127,6 +123,13 @@ export function WorkspacePage({ name, tab }: { name: string; tab: string }): Rea
   const current = TABS.find(({ id }) => id === tab);
   useDocumentTitle(`${name} · ${current?.label} · Berth`);
   if (!current) return <Redirect replace to={route`/workspaces/${name}`} />;
+  if ((workspace.error as ApiError | null)?.code === 'E_NOT_FOUND') {
+    return (
+      <Nowhere title="There is no such workspace for you">
+        It may have been deleted or have expired, or it is not shared with you.
+      </Nowhere>
+    );
+  }
   return (
     <Loaded query={workspace}>
       {(view) => (

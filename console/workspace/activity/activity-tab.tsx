@@ -2,9 +2,10 @@ import { Button, Checkbox, Group, Stack, Text, TextInput } from '@mantine/core';
 import { IconActivity, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
+import { gistOf } from '../../components/format.ts';
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
-import { CallRow, gistOf } from './call-row.tsx';
+import { CallRow } from './call-row.tsx';
 import { useFeed } from './feed.ts';
 
 export function ActivityTab({ workspace }: { workspace: string }): ReactNode {

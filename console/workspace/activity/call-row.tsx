@@ -3,7 +3,7 @@ import { IconBan, IconCircleCheck, IconCircleX, IconHandStop } from '@tabler/ico
 import { memo, type ReactNode, useState } from 'react';
 import type { Activity } from '../../../server/policy/activity/feed.ts';
 import { CodeView } from '../../components/code-view.tsx';
-import { duration } from '../../components/format.ts';
+import { duration, gistOf } from '../../components/format.ts';
 import { diffLines } from '../../components/lines.ts';
 import { Block, Fields, Mono } from '../../components/text.tsx';
 import { clockTime, exactTime } from '../../components/time.tsx';
@@ -15,20 +15,12 @@ const STATUSES = {
   cancelled: { label: 'Cancelled', icon: IconBan, color: 'gray' },
   interrupted: { label: 'Interrupted', icon: IconBan, color: 'gray' },
 };
-/** The argument that says most about a call, in order of preference. */
-const TELLING = ['command', 'pattern', 'query', 'url', 'path', 'label', 'name', 'prompt'];
 const DIFF_TOOLS = ['edit_text_file', 'show_changes'];
 
 function StatusIcon({ status }: Pick<Activity, 'status'>): ReactNode {
   if (status === 'running') return <Loader size={16} role="img" aria-label="Running" />;
   const { label, icon: Picture, color } = STATUSES[status];
   return <Picture size={18} role="img" aria-label={label} color={`var(--mantine-color-${color}-text)`} />;
-}
-
-export function gistOf(input: Activity['input']): string {
-  const telling = TELLING.map((name) => input[name]).find((value) => typeof value === 'string');
-  const plain = Object.entries(input).filter(([name, value]) => name !== 'workspace' && typeof value !== 'object');
-  return (telling ?? plain.map(([name, value]) => `${name}=${value}`).join(' ')).slice(0, 300);
 }
 
 function Result({ tool, status, result, progress }: Activity): ReactNode {

@@ -103,7 +103,7 @@ export function ChangesTab({ workspace }: { workspace: string }): ReactNode {
                 <Group gap="xs">
                   <NativeSelect
                     aria-label="Compare with"
-                    flex="1 1 12rem"
+                    flex="1 1 17rem"
                     value={to ?? ''}
                     onChange={({ target }) => choose({ from: from.id, to: target.value })}
                     data={[

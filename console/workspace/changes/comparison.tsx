@@ -21,10 +21,10 @@ const COLORS = { added: 'green', deleted: 'red', modified: 'blue' };
 function Tally({ added, removed }: { added: number; removed: number }): ReactNode {
   return (
     <Text span size="xs" fw={600} flex="none">
-      <Text span inherit c="light-dark(#1a7f37, #69db7c)">
+      <Text span inherit c="var(--mantine-color-green-light-color)">
         {added > 0 && `+${added.toLocaleString('en')} `}
       </Text>
-      <Text span inherit c="light-dark(#c92a2a, #ff8787)">
+      <Text span inherit c="var(--mantine-color-red-light-color)">
         {removed > 0 && `−${removed.toLocaleString('en')}`}
       </Text>
     </Text>
@@ -104,7 +104,7 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
                       aria-label="Jump to a file"
                       size="xs"
                       ml="auto"
-                      w={170}
+                      w={130}
                       value=""
                       data={[
                         { value: '', label: 'Jump to a file' },

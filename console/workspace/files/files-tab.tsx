@@ -77,7 +77,7 @@ function Trail({ workspace, path }: { workspace: string; path: string }): ReactN
   return (
     <Breadcrumbs
       separatorMargin={6}
-      flex="1 1 12rem"
+      flex="1 1 auto"
       role="navigation"
       aria-label="Path"
       styles={{ breadcrumb: { whiteSpace: 'normal', lineHeight: 1.5 } }}
@@ -124,11 +124,12 @@ export function FilesTab({ workspace }: { workspace: string }): ReactNode {
           component="a"
           href={fileUrl(workspace, path)}
           download
+          title={file ? undefined : 'This folder, as a .tar.gz'}
           size="xs"
           variant="default"
           leftSection={<IconDownload size={14} />}
         >
-          {file ? 'Download' : 'Download folder'}
+          Download
         </Button>
         {mayUpload && (
           <FileButton multiple onChange={picked} resetRef={resetPicker}>

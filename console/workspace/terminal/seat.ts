@@ -2,7 +2,7 @@ import '@xterm/xterm/css/xterm.css';
 import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import { MONOSPACE } from '../../shell/theme.ts';
-import { strictDocument } from './strict-document.ts';
+import { admitTerminalStyles } from './strict-styles.ts';
 
 export const BACKGROUND = '#101216';
 export const FONT_SIZE = 13;
@@ -21,7 +21,6 @@ interface Events {
 /** A terminal on the page, joined to a process by a WebSocket. */
 export class Seat {
   private readonly terminal = new Terminal({
-    documentOverride: strictDocument(),
     fontFamily: MONOSPACE,
     fontSize: FONT_SIZE,
     cursorBlink: true,
@@ -43,6 +42,7 @@ export class Seat {
   ) {
     const { terminal } = this;
     terminal.loadAddon(this.fitter);
+    admitTerminalStyles();
     terminal.open(frame);
     terminal.onData((keys) => this.send(new TextEncoder().encode(keys)));
     terminal.onBinary((report) => this.send(Uint8Array.from(report, (byte) => byte.charCodeAt(0))));

@@ -107,7 +107,7 @@ export function TerminalTab({ workspace }: { workspace: string }): ReactNode {
                     component={Link}
                     href={linkTo({ id })}
                     size="xs"
-                    maw="16rem"
+                    maw="14rem"
                     variant={id === current ? 'light' : 'default'}
                     aria-current={id === current}
                     leftSection={<IconTerminal2 size={14} />}
