@@ -68,3 +68,14 @@ export async function shownOnce(page: Page) {
   await submit(page, 'Done');
   return value;
 }
+
+/** Scrolls a list that reads more as it goes, until it shows this text. */
+export async function scrollToEnd(list: Locator, text: string) {
+  await list.waitFor();
+  await expect
+    .poll(async () => {
+      await list.evaluate((frame) => frame.scrollTo(0, frame.scrollHeight));
+      return list.getByText(text, { exact: true }).count();
+    })
+    .toBe(1);
+}
