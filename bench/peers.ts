@@ -64,7 +64,7 @@ async function startOverStdio(name: string, folder: string, args: string[]): Pro
   const script = join(CACHE, 'node_modules', name, 'dist/index.js');
   const child = spawn('bwrap', [...sandbox, '--bind', folder, folder, process.execPath, script, ...args], {
     cwd: folder,
-    env: { PATH: process.env.PATH, HOME: folder },
+    env: { PATH: process.env.PATH, HOME: folder, DESKTOP_COMMANDER_DISABLE_TELEMETRY: '1' },
     stdio: ['pipe', 'pipe', 'ignore'],
   });
   const waiting = new Map<number, (reply: unknown) => void>();

@@ -13,6 +13,9 @@ export function percentile(samples: number[], share: number): number {
 
 export const median = (samples: number[]): number => percentile(samples, 0.5);
 
+/** A slow contender makes fewer runs, so that the benchmark ends. */
+const LONGEST_TURN_MS = 500;
+
 export interface Turns {
   rounds: number;
   /** How many runs a contender makes in a row before the next one's turn. */
@@ -29,7 +32,8 @@ export async function interleave<Name extends string>(
   const entries = Object.entries<Work>(contenders).map(([name, work]) => ({ name, work, samples: [] as number[] }));
   for (let round = -warmUp; round < rounds; round++) {
     for (const { work, samples } of entries) {
-      for (let run = 0; run < runs; run++) {
+      const turnEnd = performance.now() + LONGEST_TURN_MS;
+      for (let run = 0; run < runs && performance.now() < turnEnd; run++) {
         const elapsed = await timeOf(work);
         if (round >= 0) samples.push(elapsed);
       }
