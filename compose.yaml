@@ -50,6 +50,7 @@ services:
     env_file: [{ path: .env, required: false }]
     environment:
       BERTH_HOST: 0.0.0.0
+      BERTH_PORT: ${BERTH_PORT:-8787}
       BERTH_RUNTIME: docker
       BERTH_DATA_DIR: /data
       BERTH_WORKSPACE_DIR: ${BERTH_WORKSPACE_DIR:+/workspace}

@@ -10,12 +10,12 @@ import { needs } from '../support/programs.ts';
 const withCompose = needs('docker-compose');
 
 /** What the real Compose makes of the shipped file, and what the server makes of the environment that it is given. */
-async function resolve(envFile?: string) {
+async function resolve(envFile?: string, shell = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'berth-compose-'));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   copyFileSync(join(PROJECT, 'compose.yaml'), join(dir, 'compose.yaml'));
   if (envFile) writeFileSync(join(dir, '.env'), envFile);
-  const options = { cwd: dir, env: { PATH: process.env.PATH, HOME: dir } };
+  const options = { cwd: dir, env: { PATH: process.env.PATH, HOME: dir, ...shell } };
   const { services } = JSON.parse(await output(['docker-compose', '-p', 'berth', 'config', '--format=json'], options));
   const published = Object.values<any>(services)
     .flatMap((service) => service.ports ?? [])
@@ -64,6 +64,12 @@ withCompose(
     }
   },
 );
+
+withCompose('a port that is set in the shell reaches the server as well as Caddy', async () => {
+  const { services, published, settings } = await resolve(undefined, { BERTH_PORT: '9000' });
+  expect(published).toEqual(['127.0.0.1:9000/tcp']);
+  expect([services.caddy.environment.BERTH_PORT, settings().BERTH_PORT]).toEqual(['9000', 9000]);
+});
 
 withCompose("the host's folders are mounted, and the server is told their places in its container", async () => {
   const { services } = await resolve('BERTH_WORKSPACE_DIR=/srv/project\nBERTH_DATA_DIR=/srv/state\n');

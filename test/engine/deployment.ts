@@ -105,6 +105,8 @@ export class Deployment {
       const { State, RestartCount } = JSON.parse(await docker('inspect', server))[0];
       const log = await output(['sh', '-c', 'docker logs --since "$0" "$1" 2>&1', State.StartedAt, server]);
       if (RestartCount > 0) throw new Error(`The server does not start:\n${await this.logs('server')}`);
+      const failing = await docker('ps', '--filter=status=restarting', `--filter=name=${PROJECT}`, '--quiet');
+      if (failing) throw new Error(`A service does not start:\n${await this.logs()}`);
       if (log.includes('Ready.') && (await fetch(`${this.url}/health`).catch(() => undefined))?.ok) return;
       await new Promise((resolve) => setTimeout(resolve, 4000));
     }

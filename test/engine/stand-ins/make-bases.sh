@@ -46,7 +46,9 @@ stand_in_node() {
 }
 
 stand_in_caddy() {
-  mmdebstrap --quiet --variant=extract --include=busybox-static trixie "$1"
+  mmdebstrap --quiet --variant=extract --include=busybox-static,libc6 trixie "$1"
+  # Some builds of Caddy are started by glibc's loader.
+  ln -s usr/lib "$1/lib" && ln -s usr/lib64 "$1/lib64"
   mkdir -p "$1"/{etc/caddy,data,config,tmp}
   for applet in cat sh wget; do ln -s busybox "$1/usr/bin/$applet"; done
   cp "$(command -v caddy)" "$1/usr/bin/caddy"
