@@ -12,6 +12,10 @@ const SOURCE = join(import.meta.dirname, '../..');
 /** An operator that no image has heard of. */
 const OPERATOR_UID = process.getuid?.() || 4321;
 
+/** The guest's clock runs slow while it works, so a call's 45 seconds there can be minutes here. */
+const CALL_TIMEOUT_MS = 10 * 60_000;
+export const PATIENCE = { timeout: CALL_TIMEOUT_MS, interval: 4000 };
+
 /** Under emulation a health check takes seconds, so at the shipped pace the checks would leave time for nothing else. */
 const UNHURRIED_CHECKS = JSON.stringify({
   services: Object.fromEntries(
@@ -128,7 +132,8 @@ export class Deployment {
   /** With the token that the first start printed. */
   async connect() {
     this.token = /Token +(\S+) +\(shown only/.exec(await this.logs('server'))![1]!;
-    this.agent = new PatientAgent((await Agent.connect(`${this.url}/mcp`, this.token)).client);
+    const { client } = await Agent.connect(`${this.url}/mcp`, this.token);
+    this.agent = new PatientAgent(client, { timeout: CALL_TIMEOUT_MS });
   }
 
   logs(...services: string[]) {

@@ -1,7 +1,5 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { type Deployment, docker, PROJECT } from './deployment.ts';
-
-const PATIENCE = { timeout: 180_000, interval: 2000 };
+import { type Deployment, docker, PATIENCE, PROJECT } from './deployment.ts';
 
 /** Puts a relay between the server and the engine, so that stopping it takes the engine away from the server alone. */
 const RELAYED_ENGINE = `
@@ -78,8 +76,18 @@ export function lifecycle(deployment: Deployment) {
     expect(await editionAfterRestart()).toBe('second\nkept\nkept\n');
   });
 
+  test("BERTH_WORKSPACE_DIR serves a folder of the operator's", async () => {
+    await deployment.write({ 'project/notes': 'mine\n', '.env': `BERTH_WORKSPACE_DIR=${deployment.dir}/project\n` });
+    await deployment.up();
+    expect(await sh('cat notes; echo added > reply')).toBe('mine\n');
+    expect(await deployment.onHost('cat project/reply')).toBe('added');
+    await deployment.write({ '.env': '' });
+    await deployment.up();
+  });
+
   test("every file is the operator's, after `docker compose exec` too", async () => {
     expect(await deployment.berth('token', 'create', 'from-exec')).toMatch(/\S{32}/);
+    await deployment.berth('init', '--yes');
     expect(await deployment.onHost('find . ! -uid "$(stat -c %u .)"')).toBe('');
   });
 
@@ -112,5 +120,14 @@ export function lifecycle(deployment: Deployment) {
     await deployment.onHost('chown -R 0:0 .');
     await deployment.up();
     expect(await sh('id -u; echo more >> before-root; cat before-root')).toBe('1000\nkept\nmore\n');
+  });
+
+  test("`berth uninstall --purge` ends the workspaces and empties the data folder, but not the operator's", async () => {
+    await deployment.onHost('mkdir -p project && echo mine > project/notes');
+    await startSleeper();
+    await deployment.compose('stop', 'server');
+    await deployment.compose('run', '--rm', '--no-deps', '-T', 'server', 'uninstall', '--purge', '--yes');
+    expect(await deployment.workspaceContainers()).toEqual([]);
+    expect(await deployment.onHost('ls -A data; cat project/notes')).toBe('mine');
   });
 }

@@ -16,9 +16,9 @@ const vitestArgs = args.filter((arg) => arg !== '--rootless');
 const rootless = args.includes('--rootless');
 const checkout = join(import.meta.dirname, '../..');
 const VITEST = ['npx', 'vitest', 'run', 'test/engine', 'test/runtimes/docker'];
-const REPORTERS = ['--reporter=verbose', '--reporter=./test/support/reporter.ts'];
+const OPTIONS = ['--expect.poll.timeout=300000', '--reporter=verbose', '--reporter=./test/support/reporter.ts'];
 const runSuite = (env = {}) =>
-  show([...VITEST, ...REPORTERS, ...vitestArgs], { cwd: checkout, env: { ...process.env, ...env } });
+  show([...VITEST, ...OPTIONS, ...vitestArgs], { cwd: checkout, env: { ...process.env, ...env } });
 
 async function step<Result>(name: string, work: () => Promise<Result>) {
   const started = Date.now();

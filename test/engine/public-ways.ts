@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Deployment } from './deployment.ts';
-
-const PATIENCE = { timeout: 180_000, interval: 2000 };
+import { type Deployment, PATIENCE } from './deployment.ts';
 
 export function publicWays(deployment: Deployment) {
   /** Lists the tools from a neighbouring container, since only those reach the stand-in tunnels. */

@@ -11,7 +11,10 @@ export interface Reply {
 
 /** An agent on the official MCP client. */
 export class Agent {
-  constructor(readonly client: Client) {}
+  constructor(
+    readonly client: Client,
+    private readonly requestOptions: { timeout?: number } = {},
+  ) {}
 
   static async connect(mcpUrl: string, token: string, options: { fetch?: typeof fetch } = {}) {
     const client = new Client({ name: 'berth-tests', version: '1' });
@@ -22,7 +25,7 @@ export class Agent {
 
   /** The result, whether an error or not. */
   async attempt(name: string, args: Record<string, unknown> = {}): Promise<Reply> {
-    const result = await this.client.callTool({ name, arguments: args });
+    const result = await this.client.callTool({ name, arguments: args }, this.requestOptions);
     const content = result.content as any[];
     if (!result.isError && existsSync(CALLED_TOOLS)) appendFileSync(CALLED_TOOLS, `${name}\n`);
     return {

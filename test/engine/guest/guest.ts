@@ -24,6 +24,8 @@ export async function bootGuest(folder: string, mode: 'rootful' | 'rootless') {
       // The guest ends with this process, however that ends.
       ['--pdeathsig=TERM', 'qemu-system-x86_64'],
       ['-accel', 'tcg,thread=single,tb-size=2048', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      // Its clock counts instructions, so Berth's time limits hold as on a slow machine, however busy this one is.
+      ['-icount', 'shift=0,sleep=on'],
       // One processor: on a busy machine, two spend their time waiting for each other.
       ['-smp', '1', '-m', '4096', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
       ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
