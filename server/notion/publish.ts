@@ -35,6 +35,8 @@ export async function publish(notion: Notion, files: WorkspaceFiles, request: Pu
   const { title: declared, others, body } = splitFrontMatter(await files.readMarkdown(entry.path, request.encoding));
   const parsed = parseMarkdown(body, ' ');
   const [first] = parsed.blocks;
+  if (!first && !declared && !others)
+    throw new BerthError('E_INVALID_ARGUMENT', `${entry.path} is empty. Nothing was written.`);
   const heading = first?.type === 'heading_1' ? textOf(first.spans) : undefined;
   const title = appends ? undefined : (given ?? (declared || heading || name));
   if (title !== undefined && title === heading) parsed.blocks.shift();

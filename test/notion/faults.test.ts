@@ -18,10 +18,10 @@ test.each([429, 529, 409])('a write that is put off with %i is sent again, and l
 
 test('a rate limit is waited out for as long as Notion asks', async () => {
   const page = notion.addPage('Limited');
-  notion.rate = { requests: 3, windowMs: 2000 };
+  notion.rate = { requests: 2, windowMs: 3000 };
   await finished('notion_append_to_page', { pageId: page.id, content });
   expect(outline(page.children)).toEqual(whole);
-  expect(notion.requests.filter(({ status }) => status === 429).length).toBeLessThanOrEqual(1);
+  expect(notion.requests.map(({ status }) => status)).toEqual([200, 200, 429, 200, 200]);
 });
 
 test('a long pause makes the call a task, and cancelling it says how far it got', async () => {

@@ -127,6 +127,12 @@ describe('writing', () => {
     ['too long', 'x'.repeat(1_000_001), 'E_TOO_LARGE'],
     ['nested too deep', `ok\n\n${'> '.repeat(200)}x`, 'E_TOO_LARGE'],
     ['a table too wide', `ok\n\n${'|a'.repeat(101)}|\n${'|-'.repeat(101)}|`, 'E_TOO_LARGE'],
+    [
+      'a million empty cells',
+      `${'|a'.repeat(99)}|\n${'|-'.repeat(99)}|\n${'a\n'.repeat(600)}\n`.repeat(20),
+      'E_TOO_LARGE',
+    ],
+    ['one long address used 1,000 times', `[a]: ${'x'.repeat(100_000)}\n\n${'[a] '.repeat(1000)}`, 'E_TOO_LARGE'],
     ['empty', ' \n', 'E_INVALID_ARGUMENT'],
   ])('content that is %s is refused before anything is written', async (_name, content, code) => {
     expect((await berth.fail('notion_append_to_page', { pageId: root.id, content })).code).toBe(code);

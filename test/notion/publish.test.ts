@@ -144,12 +144,16 @@ test('what Notion cannot take is refused with a way out, and makes no page', asy
     'big.pdf': Buffer.alloc(2 ** 21),
     'model.weights': Buffer.from([0, 1]),
     'empty.txt': '',
+    'blank.md': '\r\n',
+    'nul.md': 'a\0b',
     'private/a.md': 'x',
   });
   const refusal = async (path: string) => (await berth.fail('notion_publish', { path })).text;
   expect(await refusal('big.pdf')).toMatch(/^E_TOO_LARGE.*takes 1 MB.*share_file/);
   expect(await refusal('model.weights')).toMatch(/^E_UNSUPPORTED.*share_file/);
   expect(await refusal('empty.txt')).toContain('is empty');
+  expect(await refusal('blank.md')).toContain('is empty');
+  expect(await refusal('nul.md')).toMatch(/^E_BINARY/);
   expect(await refusal('nothing.md')).toMatch(/^E_NOT_FOUND/);
   expect(await refusal('private/a.md')).toMatch(/^E_DENIED/);
   expect(notion.count(/^POST \/v1\/pages/)).toBe(0);
