@@ -35,6 +35,8 @@ export function sessionHandlers(
     'session.configure': ({ env, fullAccess }) => {
       environment.configure(env);
       paths.fullAccess = fullAccess;
+      // The login shell then runs beside the first command's checkpoint, not after it.
+      setImmediate(() => environment.variables());
       return { protocolVersion: PROTOCOL_VERSION, runningProcesses: processes.runningCount() };
     },
     'session.toolchains': async () => {

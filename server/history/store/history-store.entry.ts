@@ -1,5 +1,5 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { BerthError, errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
+import { BerthError, isDiskFull, messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { StoreCall, StoreReply } from '../store-thread.ts';
 import { removeStoreFile } from './database.ts';
 import { Store, type StoreLimits } from './store.ts';
@@ -33,7 +33,7 @@ function serve(port: MessagePort, limits: StoreLimits): void {
 
 function describe(error: unknown): StoreReply['error'] {
   if (error instanceof BerthError) return { code: error.code, message: error.message };
-  if (errnoOf(error) === 'SQLITE_FULL' || errnoOf(error) === 'ENOSPC')
+  if (isDiskFull(error))
     return { code: 'E_NO_SPACE', message: "The server's disk is full. The operator has to free space on it." };
   return { message: messageOf(error) };
 }
