@@ -177,7 +177,7 @@ describe("the server's upstream proxy", () => {
 
 describe('without bubblewrap', () => {
   function bare(env = {}) {
-    const own = ownBerth({ env });
+    const own = ownBerth({ env: { BERTH_POLICY: 'autonomous', ...env } });
     own.env.PATH = join(own.dir, 'bin');
     mkdirSync(own.env.PATH);
     for (const program of ['bash', 'sh', 'env', 'mkfifo'])

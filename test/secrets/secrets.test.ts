@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the shell's
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -55,7 +55,9 @@ describe('a secret', () => {
 
   test('can be typed, and is not echoed', async () => {
     const args = [MAIN, 'secret', 'set', 'TYPED', '--workspace', 'default'];
-    const terminal = spawn(process.execPath, args, { cwd: berth.dir, env: berth.env });
+    // node-pty would pass an unset variable on as the word "undefined".
+    const env = Object.fromEntries(Object.entries(berth.env).filter(([, value]) => value !== undefined));
+    const terminal = spawn(process.execPath, args, { cwd: berth.dir, env });
     let shown = '';
     terminal.onData((text) => {
       shown += text;
@@ -199,15 +201,17 @@ describe('masking', () => {
   });
 
   test("the value is nowhere in the server's own files or answers, even after an agent has typed it", async () => {
-    await berth.call('run_terminal_command', { command: `echo ${VALUE}`, request_id: 'typed' });
-    await berth.attempt('read_text_file', { path: VALUE });
-    expect(JSON.stringify(berth.auditEntries())).toContain(`echo ${MASK}`);
-    expect(JSON.stringify(await berth.api('GET', '/api/secrets')) + berth.output).not.toContain(VALUE);
-    const holders = execFileSync('grep', ['-rl', '-Dskip', '--exclude-dir=state', VALUE, '.'], {
-      cwd: berth.dataDir,
-      encoding: 'utf8',
-    });
-    expect(holders.split('\n').filter((path) => path && !path.includes('/files/'))).toEqual([]);
+    // One that no file of the workspace has held, since checkpoints keep those as they are.
+    const value = 'Mw5tR8zQ2nXc7Lp4Vb9Kd3Hy6';
+    await set('UNFILED', value);
+    await berth.call('run_terminal_command', { command: `echo ${value}`, request_id: 'typed' });
+    await berth.attempt('read_text_file', { path: value });
+    expect(JSON.stringify(berth.auditEntries())).toContain('echo [masked:UNFILED]');
+    expect(JSON.stringify(await berth.api('GET', '/api/secrets')) + berth.output).not.toContain(value);
+    const holders = (text: string) =>
+      spawnSync('grep', ['-rl', '-Dskip', '--exclude-dir=state', text, '.'], { cwd: berth.dataDir, encoding: 'utf8' })
+        .stdout;
+    expect([holders(value), holders('masked:UNFILED')]).toEqual(['', expect.stringContaining('audit/')]);
   });
 });
 
