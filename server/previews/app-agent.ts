@@ -1,6 +1,7 @@
 import { Agent, type ClientRequestArgs } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
+import { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { ListeningPort } from '../../sandbox-image/protocol/ports.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 import { AppSocket } from './app-socket.ts';
@@ -22,6 +23,7 @@ export function requireManaged({ processId, program, port }: ListeningPort): voi
 /** A pool of connections to one preview's app, each a stream on the workspace's link. */
 export class AppAgent extends Agent {
   private readonly idleTimers = new WeakMap<Duplex, NodeJS.Timeout>();
+  private readonly spent = new SpentBuffers();
 
   constructor(
     private readonly workspace: Workspace,
@@ -51,7 +53,8 @@ export class AppAgent extends Agent {
 
   private async dial(): Promise<Duplex> {
     const { output, stream } = await this.workspace.open('ports.dial', { port: this.preview.port });
-    const socket = new AppSocket(stream, () => this.workspace.call('ports.hangUp', { connection: output.connection }));
+    const hangUp = (): Promise<unknown> => this.workspace.call('ports.hangUp', { connection: output.connection });
+    const socket = new AppSocket(stream, hangUp, this.spent);
     try {
       if (!this.preview.allowUnmanaged) requireManaged(output);
       return socket;
