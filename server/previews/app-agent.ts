@@ -11,6 +11,7 @@ import type { Preview } from './records.ts';
 const IDLE_MS = 4000;
 /** Further requests wait. It bounds what stalled readers hold, since each connection buffers one window of the link. */
 const MOST_CONNECTIONS = 128;
+const COLLECT_EVERY_BYTES = 6 * 1024 * 1024;
 
 export function requireManaged({ processId, program, port }: ListeningPort): void {
   if (processId !== null) return;
@@ -23,7 +24,7 @@ export function requireManaged({ processId, program, port }: ListeningPort): voi
 /** A pool of connections to one preview's app, each a stream on the workspace's link. */
 export class AppAgent extends Agent {
   private readonly idleTimers = new WeakMap<Duplex, NodeJS.Timeout>();
-  private readonly spent = new SpentBuffers();
+  private readonly spent = new SpentBuffers(COLLECT_EVERY_BYTES);
 
   constructor(
     private readonly workspace: Workspace,

@@ -11,9 +11,11 @@ export class SpentBuffers {
   private bytes = 0;
   private collect: ((options: { type: 'minor' }) => void) | undefined;
 
+  constructor(private readonly everyBytes: number = COLLECT_EVERY_BYTES) {}
+
   readonly add = ({ length }: Uint8Array): void => {
     this.bytes += length;
-    if (this.bytes < COLLECT_EVERY_BYTES) return;
+    if (this.bytes < this.everyBytes) return;
     this.bytes = 0;
     if (!this.collect) {
       setFlagsFromString('--expose-gc');
