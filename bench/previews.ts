@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { freePort } from '../test/deploy/free-port.ts';
 import { type RunningBerth, withBerth } from './support/berth.ts';
+import { run } from './support/floors.ts';
 import { growthDuring } from './support/memory.ts';
 import { megabytes, ms, type Row } from './support/report.ts';
 import { interleave } from './support/timing.ts';
@@ -28,19 +29,16 @@ createServer((request, response) => {
   Readable.from(Array(${DOWNLOAD_MEGABYTES}).fill(megabyte)).pipe(response);
 }).listen(Number(process.argv[2]), '127.0.0.1');`;
 
-type Get = (path: string) => Promise<IncomingMessage>;
-
-function getter(url: string, headers: Record<string, string> = {}): Get {
-  const { hostname, port } = new URL(url);
-  const agent = new Agent({ keepAlive: true });
-  return async (path) => {
-    const [reply] = await once(request({ hostname, port, path, headers, agent }).end(), 'response');
-    strictEqual(reply.statusCode, 200);
-    return reply;
-  };
+/** One way to the app. */
+interface Way {
+  url: string;
+  headers: Record<string, string>;
+  agent: Agent;
 }
 
-async function shareApp({ server, call, files }: RunningBerth): Promise<{ direct: Get; previewed: Get }> {
+const wayTo = (url: string, headers = {}): Way => ({ url, headers, agent: new Agent({ keepAlive: true }) });
+
+async function shareApp({ server, call, files }: RunningBerth): Promise<{ direct: Way; previewed: Way }> {
   const port = await freePort();
   writeFileSync(join(files, 'app.mjs'), APP);
   await call('start_background_process', { command: `node app.mjs ${port}`, wait_for_port: port });
@@ -49,25 +47,30 @@ async function shareApp({ server, call, files }: RunningBerth): Promise<{ direct
   const claim = request(server.url + pathname + search, { method: 'POST', headers: { host } });
   const [entered] = (await once(claim.end(), 'response')) as [IncomingMessage];
   const cookie = entered.resume().headers['set-cookie']?.[0]?.split(';')[0] ?? '';
-  return { direct: getter(`http://127.0.0.1:${port}`), previewed: getter(server.url, { host, cookie }) };
+  return { direct: wayTo(`http://127.0.0.1:${port}`), previewed: wayTo(server.url, { host, cookie }) };
 }
 
-async function fetchSmall(get: Get): Promise<void> {
-  await once((await get('/')).resume(), 'end');
+async function get({ url, headers, agent }: Way, path: string): Promise<IncomingMessage> {
+  const [reply] = await once(request(url + path, { headers, agent }).end(), 'response');
+  strictEqual(reply.statusCode, 200);
+  return reply;
 }
 
-async function download(get: Get): Promise<void> {
-  const reply = await get('/large');
-  let size = 0;
-  reply.on('data', (chunk) => (size += chunk.length));
-  await once(reply, 'end');
-  strictEqual(size, DOWNLOAD_MEGABYTES * MEGABYTE);
+async function fetchSmall(way: Way): Promise<void> {
+  await once((await get(way, '/')).resume(), 'end');
 }
 
-async function readSlowly(get: Get): Promise<void> {
+/** With curl: at this rate Node's client needs more of the processor than Berth does. */
+async function download({ url, headers }: Way): Promise<void> {
+  const sent = Object.entries(headers).flatMap(([name, value]) => ['--header', `${name}: ${value}`]);
+  const options = ['--silent', '--noproxy', '*', '--output', '/dev/null', '--write-out', '%{size_download}'];
+  strictEqual(Number(await run('curl', [...options, ...sent, `${url}/large`])), DOWNLOAD_MEGABYTES * MEGABYTE);
+}
+
+async function readSlowly(way: Way): Promise<void> {
   const start = performance.now();
   let read = 0;
-  for await (const chunk of await get('/large')) {
+  for await (const chunk of await get(way, '/large')) {
     read += chunk.length / MEGABYTE;
     if (read >= SLOW_MEGABYTES) return;
     const earlyMs = start + (read / SLOW_RATE) * 1000 - performance.now();

@@ -171,6 +171,27 @@ test('an app that hangs up gets a page, and a reply that breaks off does not loo
   expect((await visitor.send('/')).status).toBe(200);
 });
 
+test('a reply that is not proper HTTP gets a page, and one that ends with its connection comes whole', async () => {
+  const visitor = await visit(berth, 3000);
+  const raw = (bytes: string) => visitor.send(`/raw?bytes=${encodeURIComponent(bytes)}`);
+  for (const bytes of [
+    'SSH-2.0-OpenSSH\r\n',
+    'HTTP/1.1 042 Odd\r\n\r\n',
+    'HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: other\r\n\r\n',
+    'HTTP/1.1 200 OK\r\nx-name: a\x7f\x01b\r\n\r\n',
+    'HTTP/1.1 200 OK\r\nbad name: 1\r\n\r\n',
+    'HTTP/1.1 200 OK\r\n: 1\r\n\r\n',
+    'HTTP/1.1 200 OK\r\ncontent-length: 1\r\ncontent-length: 2\r\n\r\nab',
+  ]) {
+    expect([bytes, (await raw(bytes)).status]).toEqual([bytes, 503]);
+  }
+  const named = 'attachment; filename="caf\xc3\xa9 \xe6\x97\xa5.txt"';
+  for (const length of ['', 'content-length: 5\r\n']) {
+    const reply = await raw(`HTTP/1.0 200 OK\r\n${length}content-disposition: ${named}\r\n\r\nwhole`);
+    expect(reply).toMatchObject({ status: 200, text: 'whole', headers: { 'content-disposition': named } });
+  }
+});
+
 test("a dev server's routes to files and to the editor reach only its project", async () => {
   berth.write({ 'site/src/a.js': '', 'other/notes.txt': '' });
   symlinkSync('../other', join(berth.files, 'site/link'));
