@@ -53,7 +53,12 @@ export function forwardRequest(request: IncomingMessage, response: ServerRespons
     reply.on('error', () => response.destroy());
     const status = reply.statusCode ?? 0;
     if (status < 200) return void outgoing.destroy(new Error('The app sent no final status.'));
-    response.writeHead(status, headersForVisitor(reply, route.preview));
+    try {
+      response.writeHead(status, headersForVisitor(reply, route.preview));
+    } catch {
+      // Node reads some heads that it will not write, and no app may bring the server down.
+      return void response.destroy();
+    }
     // An event stream may say nothing for a long time.
     if (reply.headers['content-type']?.startsWith('text/event-stream')) response.flushHeaders();
     reply.pipe(response);

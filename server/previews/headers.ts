@@ -16,7 +16,10 @@ export interface Arrival {
 }
 
 function without(headers: IncomingHttpHeaders, unwanted: RegExp): OutgoingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name) && !unwanted.test(name)));
+  const kept = Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name) && !unwanted.test(name));
+  // Node garbles or refuses a file name beyond ASCII if the length comes before it.
+  kept.sort(([a], [b]) => Number(a === 'content-length') - Number(b === 'content-length'));
+  return Object.fromEntries(kept);
 }
 
 /** The app is told one story: a browser came to `localhost:<port>`. Dev servers accept that with no configuration. */

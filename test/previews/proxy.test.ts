@@ -10,6 +10,8 @@ import { OFFLINE, replyWith, startApp, visit } from './support.ts';
 const berth = useBerth({ env: OFFLINE });
 beforeAll(() => startApp(berth, 3000));
 
+const rawReply = (bytes: string) => `/raw?bytes=${encodeURIComponent(bytes)}`;
+
 test('Host, Origin, Referer and forwarded headers agree, on requests and on upgrades', async () => {
   const visitor = await visit(berth, 3000);
   const headers = {
@@ -171,9 +173,8 @@ test('an app that hangs up gets a page, and a reply that breaks off does not loo
   expect((await visitor.send('/')).status).toBe(200);
 });
 
-test('a reply that is not proper HTTP gets a page, and one that ends with its connection comes whole', async () => {
+test('a reply that is not proper HTTP gets a page', async () => {
   const visitor = await visit(berth, 3000);
-  const raw = (bytes: string) => visitor.send(`/raw?bytes=${encodeURIComponent(bytes)}`);
   for (const bytes of [
     'SSH-2.0-OpenSSH\r\n',
     'HTTP/1.1 042 Odd\r\n\r\n',
@@ -183,11 +184,17 @@ test('a reply that is not proper HTTP gets a page, and one that ends with its co
     'HTTP/1.1 200 OK\r\n: 1\r\n\r\n',
     'HTTP/1.1 200 OK\r\ncontent-length: 1\r\ncontent-length: 2\r\n\r\nab',
   ]) {
-    expect([bytes, (await raw(bytes)).status]).toEqual([bytes, 503]);
+    expect([bytes, (await visitor.send(rawReply(bytes))).status]).toEqual([bytes, 503]);
   }
+});
+
+test('a file name beyond ASCII arrives as sent, and so does a body that ends with its connection', async () => {
+  const visitor = await visit(berth, 3000);
   const named = 'attachment; filename="caf\xc3\xa9 \xe6\x97\xa5.txt"';
   for (const length of ['', 'content-length: 5\r\n']) {
-    const reply = await raw(`HTTP/1.0 200 OK\r\n${length}content-disposition: ${named}\r\n\r\nwhole`);
+    const reply = await visitor.send(
+      rawReply(`HTTP/1.0 200 OK\r\n${length}content-disposition: ${named}\r\n\r\nwhole`),
+    );
     expect(reply).toMatchObject({ status: 200, text: 'whole', headers: { 'content-disposition': named } });
   }
 });
