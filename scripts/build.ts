@@ -7,7 +7,11 @@ import { buildConsole } from './build-console.ts';
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
 const ENTRY_SUFFIX = '.entry.ts';
-const SERVER_ENTRIES = { main: 'server/main.ts', 'history-store': 'server/history/store/history-store.entry.ts' };
+const SERVER_ENTRIES = {
+  main: 'server/main.ts',
+  'history-store': 'server/history/store/history-store.entry.ts',
+  'markdown-parser': 'server/notion/markdown/parser.entry.ts',
+};
 
 const shared: BuildOptions = {
   bundle: true,

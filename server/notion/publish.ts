@@ -3,7 +3,7 @@ import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import type { Notion } from './api/client.ts';
 import { block, textOf } from './markdown/document.ts';
 import { splitFrontMatter } from './markdown/front-matter.ts';
-import { parseMarkdown } from './markdown/parse.ts';
+import type { ParserThread } from './markdown/parser-thread.ts';
 import type { WorkspaceFiles } from './workspace-files.ts';
 import { findReferences, uploadableOf } from './writing/references.ts';
 import { locateParent, type Outcome, write } from './writing/write.ts';
@@ -16,7 +16,12 @@ export interface PublishRequest {
 }
 
 /** A page that is named without a title is appended to. Otherwise the file becomes a new page, or a database's row. */
-export async function publish(notion: Notion, files: WorkspaceFiles, request: PublishRequest): Promise<Outcome> {
+export async function publish(
+  notion: Notion,
+  markdown: ParserThread,
+  files: WorkspaceFiles,
+  request: PublishRequest,
+): Promise<Outcome> {
   const entry = await files.describe(request.path);
   if (entry.kind === 'absent') throw new BerthError('E_NOT_FOUND', `${entry.path} does not exist.`);
   if (entry.kind === 'folder')
@@ -33,7 +38,7 @@ export async function publish(notion: Notion, files: WorkspaceFiles, request: Pu
   }
 
   const { title: declared, others, body } = splitFrontMatter(await files.readMarkdown(entry.path, request.encoding));
-  const parsed = parseMarkdown(body, ' ');
+  const parsed = await markdown.parse(body, ' ');
   const [first] = parsed.blocks;
   if (!first && !declared && !others)
     throw new BerthError('E_INVALID_ARGUMENT', `${entry.path} is empty. Nothing was written.`);

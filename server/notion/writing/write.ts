@@ -2,7 +2,8 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Notion } from '../api/client.ts';
 import { type Located, locate, titleOf } from '../api/locate.ts';
 import { block } from '../markdown/document.ts';
-import { type Parsed, parseMarkdown } from '../markdown/parse.ts';
+import type { Parsed } from '../markdown/parse.ts';
+import type { ParserThread } from '../markdown/parser-thread.ts';
 import { draftBlocks } from './drafts.ts';
 import { PageWriter, type Written } from './page-writer.ts';
 import { findReferences, type Reference } from './references.ts';
@@ -35,11 +36,12 @@ export function locateParent(notion: Notion, id: string | undefined, argument: s
 /** In text that an agent types, as in a comment, the end of a line is a line break. `facts` come first, as plain text. */
 export async function writeTyped(
   notion: Notion,
+  markdown: ParserThread,
   destination: Destination,
   content: string,
   facts: Record<string, string | undefined> = {},
 ): Promise<Outcome> {
-  const parsed = parseMarkdown(content, '\n');
+  const parsed = await markdown.parse(content, '\n');
   const lines = Object.entries(facts).flatMap(([label, text]) =>
     text ? [block('paragraph', [{ text: `${label}:`, bold: true }, { text: ` ${text}` }])] : [],
   );

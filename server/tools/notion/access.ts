@@ -4,6 +4,7 @@ import type { Notion } from '../../notion/api/client.ts';
 import { openNotion } from '../../notion/connections/open.ts';
 import { type Connections, labelFor } from '../../notion/connections/store.ts';
 import { notionId } from '../../notion/ids.ts';
+import { ParserThread } from '../../notion/markdown/parser-thread.ts';
 import type { Outcome } from '../../notion/writing/write.ts';
 import type { Settings } from '../../settings/schema.ts';
 import type { ToolContext } from '../tool.ts';
@@ -22,12 +23,14 @@ export const optionalId = z
 
 /** How tools reach Notion as their caller's member. */
 export interface NotionAccess {
+  markdown: ParserThread;
   isConnected(caller: Caller): boolean;
   open(context: ToolContext, connection: string | undefined): Promise<Notion>;
 }
 
 export function notionAccess(settings: Settings, connections: Connections): NotionAccess {
   return {
+    markdown: new ParserThread(),
     isConnected: ({ member }) => connections.usableBy(member).length > 0,
     open({ caller: { member }, signal, progress }, name): Promise<Notion> {
       const chosen = connections.choose(member, name);

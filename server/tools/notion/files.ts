@@ -5,7 +5,7 @@ import { path, pathSubject } from '../files/arguments.ts';
 import { ADDS, CHANGES, type Tool, workspaceTool } from '../tool.ts';
 import { connection, describeWrite, type NotionAccess, optionalId, withFewNotes } from './access.ts';
 
-export function notionFileTools({ isConnected, open }: NotionAccess, largestAttachmentMb: number): Tool[] {
+export function notionFileTools({ isConnected, markdown, open }: NotionAccess, largestAttachmentMb: number): Tool[] {
   const shared = { group: 'notion', availableTo: isConnected, subjects: pathSubject } as const;
   return [
     workspaceTool({
@@ -33,7 +33,9 @@ export function notionFileTools({ isConnected, open }: NotionAccess, largestAtta
       async run({ connection, ...request }, context) {
         const { publish } = await import('../../notion/publish.ts');
         const { WorkspaceFiles } = await import('../../notion/workspace-files.ts');
-        return withFewNotes(await publish(await open(context, connection), new WorkspaceFiles(context), request));
+        return withFewNotes(
+          await publish(await open(context, connection), markdown, new WorkspaceFiles(context), request),
+        );
       },
       render: describeWrite,
     }),

@@ -5,7 +5,7 @@ import type { Found } from '../../notion/reading/search.ts';
 import { ADDS, READS, serverTool, type Tool } from '../tool.ts';
 import { connection, describeWrite, type NotionAccess, optionalId, withFewNotes } from './access.ts';
 
-export function pageTools({ isConnected, open }: NotionAccess): Tool[] {
+export function pageTools({ isConnected, markdown, open }: NotionAccess): Tool[] {
   const shared = { group: 'notion', availableTo: isConnected } as const;
   const reads = { ...shared, annotations: { ...READS, openWorldHint: true } };
   const adds = { ...shared, annotations: { ...ADDS, openWorldHint: true } };
@@ -46,7 +46,7 @@ export function pageTools({ isConnected, open }: NotionAccess): Tool[] {
         const { locateParent, writeTyped } = await import('../../notion/writing/write.ts');
         const notion = await open(context, connection);
         const target = await locateParent(notion, parentPageId, '"parentPageId"');
-        return withFewNotes(await writeTyped(notion, { target, title }, content));
+        return withFewNotes(await writeTyped(notion, markdown, { target, title }, content));
       },
       render: describeWrite,
     }),
@@ -59,7 +59,7 @@ export function pageTools({ isConnected, open }: NotionAccess): Tool[] {
         const { locateParent, writeTyped } = await import('../../notion/writing/write.ts');
         const notion = await open(context, connection);
         const target = await locateParent(notion, pageId, '"pageId"');
-        return withFewNotes(await writeTyped(notion, { target }, content));
+        return withFewNotes(await writeTyped(notion, markdown, { target }, content));
       },
       render: describeWrite,
     }),

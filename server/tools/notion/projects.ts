@@ -5,7 +5,7 @@ import { connection, describeWrite, type NotionAccess, withFewNotes } from './ac
 
 const projectName = z.string().max(200);
 
-export function projectTools({ isConnected, open }: NotionAccess, projects: Project[]): Tool[] {
+export function projectTools({ isConnected, markdown, open }: NotionAccess, projects: Project[]): Tool[] {
   const reads = { group: 'notion', annotations: READS, availableTo: (): boolean => projects.length > 0 } as const;
   return [
     serverTool({
@@ -52,7 +52,9 @@ export function projectTools({ isConnected, open }: NotionAccess, projects: Proj
           Date: new Date().toISOString().slice(0, 10),
           'Logged by': `${context.caller.name} (${context.caller.member.name})`,
         };
-        return withFewNotes(await writeTyped(notion, { target, title: decisionTitle }, decisionDetails, facts));
+        return withFewNotes(
+          await writeTyped(notion, markdown, { target, title: decisionTitle }, decisionDetails, facts),
+        );
       },
       render: describeWrite,
     }),
