@@ -1,4 +1,6 @@
+import { badCalls } from './calls/index.ts';
 import { fullDisk } from './full-disk/index.ts';
+import { fuzz } from './fuzz/index.ts';
 import { hostileDaemon } from './hostile/index.ts';
 import { kills } from './kills/index.ts';
 import { soak } from './soak/index.ts';
@@ -9,4 +11,6 @@ export const SCENARIOS: Record<string, Scenario> = {
   kills,
   'full-disk': fullDisk,
   'hostile-daemon': hostileDaemon,
+  fuzz,
+  'bad-calls': badCalls,
 };
