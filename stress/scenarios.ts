@@ -3,6 +3,7 @@ import { fullDisk } from './full-disk/index.ts';
 import { fuzz } from './fuzz/index.ts';
 import { hostileDaemon } from './hostile/index.ts';
 import { kills } from './kills/index.ts';
+import { limits } from './limits/index.ts';
 import { soak } from './soak/index.ts';
 import type { Scenario } from './support/run.ts';
 
@@ -13,4 +14,5 @@ export const SCENARIOS: Record<string, Scenario> = {
   'hostile-daemon': hostileDaemon,
   fuzz,
   'bad-calls': badCalls,
+  limits,
 };

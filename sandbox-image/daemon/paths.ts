@@ -6,6 +6,8 @@ import { explainSystemError } from './system-errors.ts';
 
 /** The kernel's own limit. It sees no loop that passes through a missing folder. */
 const MAX_LINK_HOPS = 40;
+/** The kernel's too. It stops at the first missing folder, and never sees how long the rest is. */
+const MAX_PATH_BYTES = 4095;
 
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
@@ -48,13 +50,14 @@ export class WorkspacePaths {
     if (this.fullAccess || isInside(this.root, real)) return real;
     throw new BerthError(
       'E_OUTSIDE_WORKSPACE',
-      `${typed} leads outside the workspace. File tools take paths under ${SANDBOX.files}; a command can reach the rest of the sandbox.`,
+      `${typed.slice(0, 300)} leads outside the workspace. File tools take paths under ${SANDBOX.files}; a command can reach the rest of the sandbox.`,
     );
   }
 }
 
 function followLinks(path: string, hops = 0): string {
   if (hops > MAX_LINK_HOPS) throw Object.assign(new Error('Too many links.'), { code: 'ELOOP' });
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw Object.assign(new Error('Too long.'), { code: 'ENAMETOOLONG' });
   try {
     return realpathSync.native(path);
   } catch (error) {

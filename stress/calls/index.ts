@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ERROR_CODES } from '../../sandbox-image/protocol/errors.ts';
 import { allTools } from '../../scripts/reference/tools.ts';
+import { COMPACT_TOOLS } from '../../server/tools/compact.ts';
 import { NotionStandIn, TOKEN } from '../../test/notion/stand-in/server.ts';
 import type { Client, Fields } from '../support/client.ts';
 import { type Run, Tally } from '../support/run.ts';
@@ -38,6 +39,7 @@ export async function badCalls(run: Run): Promise<void> {
 
   await withTarget(run, { env, config }, async (target) => {
     const client = await target.client();
+    const compact = await target.client(undefined, await target.newToken('compact', { compact: true }));
     const generator = new CallGenerator(run.random, plausibleValues(port, pageId));
     for (let made = 0; made < total && target.isRunning && !run.isHopeless; made += CALLS_IN_A_SCENE) {
       await setScene(client, generator, port);
@@ -48,7 +50,7 @@ export async function badCalls(run: Run): Promise<void> {
       const makeCalls = async (): Promise<void> => {
         for (const { name, args } of calls) {
           await run.check(`${name} ${abridged(args)}`, async () => {
-            const code = await checkedCall(target, client, name, args);
+            const code = await checkedCall(target, COMPACT_TOOLS.includes(name) ? compact : client, name, args);
             outcomes.add(code);
             if (code !== 'E_INVALID_ARGUMENT' && code !== 'E_DISABLED') pastValidation.add(name);
           });

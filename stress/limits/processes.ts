@@ -1,0 +1,53 @@
+import type { Fields } from '../support/client.ts';
+import { calling, codeOf, type Probes, type Scene, text } from './probe.ts';
+
+async function start({ client, afterwards }: Scene, args: Fields): Promise<{ code: string; id: string }> {
+  const { code, data } = await client.attempt('start_background_process', {
+    command: 'sleep 600',
+    wait_ms: 0,
+    ...args,
+  });
+  if (code === 'ok') afterwards(() => client.call('stop_background_process', { id: data.id, signal: 'KILL' }));
+  return { code, id: data.id };
+}
+
+async function terminalSize(scene: Scene, side: 'cols' | 'rows', size: number): Promise<string> {
+  const { code, id } = await start(scene, { command: 'stty size; sleep 600', tty: true, [side]: size });
+  if (code !== 'ok') return code;
+  const { output } = await scene.client.call('read_process_output', { id, wait_for: '\\d \\d+\\n', cursor: 0 });
+  return output.split(/\s/).includes(`${size}`) ? 'ok' : 'capped';
+}
+
+export const processProbes: Probes = {
+  'commands running in a workspace': { counted: async (scene) => (await start(scene, {})).code, atOnce: 8 },
+  "a command's text": calling('run_terminal_command', (bytes) => ({ command: 'true #'.padEnd(bytes, 'x') })),
+  'a variable, with its name': calling('run_terminal_command', (bytes) => ({
+    command: 'true',
+    env: { A: text(bytes - 'A='.length) },
+  })),
+  'output in one result': {
+    async sized({ client }, bytes) {
+      const command = `head -c ${bytes} /dev/zero | tr '\\0' x`;
+      return (await client.call('run_terminal_command', { command })).outputTruncated ? 'cut' : 'ok';
+    },
+  },
+  'output with `max_bytes`': {
+    async sized({ client }, bytes) {
+      const { id } = await client.call('run_terminal_command', { command: `head -c ${bytes} /dev/zero | tr '\\0' x` });
+      const { output } = await client.call('read_process_output', { id, max_bytes: bytes, cursor: 0 });
+      return output === text(bytes) ? 'ok' : 'cut';
+    },
+  },
+  'keys in a call': {
+    sized: async (scene, count) =>
+      codeOf(scene.client, 'write_process_input', {
+        id: (await start(scene, {})).id,
+        keys: Array(count).fill('a'),
+        wait_ms: 0,
+      }),
+  },
+  '`wait_for`': calling('start_background_process', (length) => ({ command: 'true', wait_for: text(length) })),
+  "a terminal's columns": { sized: (scene, size) => terminalSize(scene, 'cols', size) },
+  "a terminal's rows": { sized: (scene, size) => terminalSize(scene, 'rows', size) },
+  'a prompt for `delegate_task`': calling('delegate_task', (length) => ({ prompt: text(length) })),
+};
