@@ -1,5 +1,5 @@
 import sharp from 'sharp';
-import { calling, codeOf, type Probes, text } from './probe.ts';
+import { calling, codeOf, type Outcome, type Probes, text } from './probe.ts';
 
 const ROOT = '/workspace/';
 
@@ -17,32 +17,32 @@ function pathOf(length: number): string {
 export const fileProbes: Probes = {
   'a name in a path': calling('create_directory', (bytes) => ({ path: text(bytes) })),
   'a whole path': {
-    async sized({ client, afterwards }, bytes) {
+    async sized({ client, afterwards }, bytes): Outcome {
       afterwards(() => client.sh(`rm -rf ${text(199)}`));
       return codeOf(client, 'create_directory', { path: pathOf(bytes) });
     },
   },
   'symlinks in a row': {
-    async sized({ client }, count) {
+    async sized({ client }, count): Outcome {
       const links = `for i in $(seq ${count}); do ln -sf $((i - 1)) $i; done`;
       await client.sh(`mkdir -p links && cd links && touch 0 && ${links}`);
       return codeOf(client, 'read_text_file', { path: `links/${count}` });
     },
   },
   "a file's text in one result": {
-    async sized({ target, client }, length) {
+    async sized({ target, client }, length): Outcome {
       target.write({ long: text(length) });
       return (await client.call('read_text_file', { path: 'long' })).truncated ? 'cut' : 'ok';
     },
   },
   '`read_bytes`': {
-    async sized({ target, client }, length) {
+    async sized({ target, client }, length): Outcome {
       target.write({ bytes: text(length) });
       return codeOf(client, 'read_bytes', { path: 'bytes', length });
     },
   },
   'a file to edit or patch': {
-    async sized({ client, afterwards }, bytes) {
+    async sized({ client, afterwards }, bytes): Outcome {
       afterwards(() => client.sh('rm -f .cache/large'));
       await client.sh(`mkdir -p .cache && { echo old; yes ${text(79)}; } | head -c ${bytes} > .cache/large`);
       const edits = [{ old_string: 'old', new_string: 'new' }];
@@ -50,7 +50,7 @@ export const fileProbes: Probes = {
     },
   },
   'edits in a call': {
-    sized({ target, client }, count) {
+    sized({ target, client }, count): Outcome {
       const words = Array.from({ length: count }, (_, index) => `<${index}>`);
       target.write({ edited: words.join('\n') });
       const edits = words.map((word) => ({ old_string: word, new_string: 'new' }));
@@ -62,20 +62,20 @@ export const fileProbes: Probes = {
     return { patch: `*** Begin Patch\n${files.join('')}*** End Patch` };
   }),
   'an image file': {
-    async sized({ target, client }, bytes) {
+    async sized({ target, client }, bytes): Outcome {
       target.write({ '.cache/image.png': await blankImage(10) });
       await client.sh(`truncate -s ${bytes} .cache/image.png`);
       return codeOf(client, 'read_media_file', { path: '.cache/image.png' });
     },
   },
   "an image's side": {
-    async sized({ target, client }, pixels) {
+    async sized({ target, client }, pixels): Outcome {
       target.write({ 'wide.png': await blankImage(pixels) });
       return (await client.call('read_media_file', { path: 'wide.png' })).width < pixels ? 'scaled' : 'ok';
     },
   },
   'a document': {
-    async sized({ client }, bytes) {
+    async sized({ client }, bytes): Outcome {
       await client.sh(`mkdir -p .cache && truncate -s ${bytes} .cache/zeros.pdf`);
       // Zeros are no document, and to say so it has to take the file.
       return (await codeOf(client, 'read_document', { path: '.cache/zeros.pdf' })).replace('E_UNSUPPORTED', 'ok');
@@ -85,7 +85,7 @@ export const fileProbes: Probes = {
   'a glob': calling('glob_files', (length) => ({ pattern: text(length) })),
   'context lines': calling('search_text', (context_lines) => ({ pattern: 'x', context_lines })),
   'a line in search results': {
-    async sized({ target, client }, bytes) {
+    async sized({ target, client }, bytes): Outcome {
       target.write({ line: `${text(bytes)}\n` });
       const { matches } = await client.call('search_text', { pattern: 'x', path: 'line' });
       return matches[0].text === text(bytes) ? 'ok' : 'cut';

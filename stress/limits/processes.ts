@@ -1,5 +1,5 @@
 import type { Fields } from '../support/client.ts';
-import { calling, codeOf, type Probes, type Scene, text } from './probe.ts';
+import { calling, codeOf, type Outcome, type Probes, type Scene, text } from './probe.ts';
 
 async function start({ client, afterwards }: Scene, args: Fields): Promise<{ code: string; id: string }> {
   const { code, data } = await client.attempt('start_background_process', {
@@ -26,13 +26,13 @@ export const processProbes: Probes = {
     env: { A: text(bytes - 'A='.length) },
   })),
   'output in one result': {
-    async sized({ client }, bytes) {
+    async sized({ client }, bytes): Outcome {
       const command = `head -c ${bytes} /dev/zero | tr '\\0' x`;
       return (await client.call('run_terminal_command', { command })).outputTruncated ? 'cut' : 'ok';
     },
   },
   'output with `max_bytes`': {
-    async sized({ client }, bytes) {
+    async sized({ client }, bytes): Outcome {
       const { id } = await client.call('run_terminal_command', { command: `head -c ${bytes} /dev/zero | tr '\\0' x` });
       const { output } = await client.call('read_process_output', { id, max_bytes: bytes, cursor: 0 });
       return output === text(bytes) ? 'ok' : 'cut';

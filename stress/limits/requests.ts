@@ -57,7 +57,7 @@ export const requestProbes: Probes = {
     atOnce: 20,
   },
   'event streams of a token': {
-    async counted({ target, token, afterwards }) {
+    async counted({ target, token, afterwards }): Outcome {
       const response = await fetch(`${target.url}/sse`, { headers: { authorization: `Bearer ${token}` } });
       if (!response.ok) return (await response.json()).error.data.code;
       afterwards(() => response.body?.cancel());

@@ -37,7 +37,7 @@ export const workspaceProbes: Probes = {
       changesAfter(scene, `mkdir -p ${'a/'.repeat(depth)} && touch ${'a/'.repeat(depth)}kept`).then(unlessOmitted),
   },
   'a file in a diff': {
-    async sized(scene, bytes) {
+    async sized(scene, bytes): Outcome {
       const { diff } = await changesAfter(scene, `yes ${text(79)} | head -c ${bytes} > file`);
       return diff.includes(text(79)) ? 'ok' : 'omitted';
     },
@@ -47,7 +47,7 @@ export const workspaceProbes: Probes = {
       outcomeOf(target.operator('GET', `/api/workspaces/${workspace}/checkpoints?limit=${limit}`)),
   },
   'a settings file': {
-    async sized({ target, afterwards }, bytes) {
+    async sized({ target, afterwards }, bytes): Outcome {
       const file = join(target.dir, '.env');
       afterwards(() => writeFileSync(file, ''));
       writeFileSync(file, '#'.padEnd(bytes, 'x'));
