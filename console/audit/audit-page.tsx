@@ -1,5 +1,5 @@
 import { ActionIcon, Button, Group, NativeSelect, Paper, Stack, Text, TextInput } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
+import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
 import { IconDownload, IconRefresh, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { AuditEntry } from '../../server/audit/entry.ts';
@@ -36,6 +36,8 @@ function Entries({ filters }: { filters: Query }): ReactNode {
     nextCursor === null ? undefined : { cursor: nextCursor, limit: 1000 },
   );
   const entries = useMemo(() => pages.data?.flatMap((page) => page.entries) ?? [], [pages.data]);
+  // As in the style sheet, to the pixel: correcting an estimate is slow in a list this long.
+  const rowHeight = useMediaQuery('(min-width: 75em)', true, { getInitialValueInEffect: false }) ? 41 : 81;
   // The server searches for a bounded time, so a page can be empty with more to come.
   useEffect(() => {
     if (entries.length === 0) pages.more();
@@ -51,7 +53,8 @@ function Entries({ filters }: { filters: Query }): ReactNode {
               <VirtualList
                 label="Entries"
                 count={entries.length}
-                rowHeight={41}
+                key={rowHeight}
+                rowHeight={rowHeight}
                 maxHeight="max(24rem, 100dvh - 19rem)"
                 row={(index) => <EntryRow entry={entries[index] as AuditEntry} />}
                 onEnd={pages.more}

@@ -1,4 +1,5 @@
-import { ActionIcon, Box, Code, CopyButton, Text, type TextProps, Tooltip } from '@mantine/core';
+import { ActionIcon, Box, Code, Text, type TextProps, Tooltip } from '@mantine/core';
+import { useClipboard } from '@mantine/hooks';
 import { IconCheck, IconCopy } from '@tabler/icons-react';
 import { createElement, Fragment, type ReactNode } from 'react';
 import { visible } from './format.ts';
@@ -32,20 +33,29 @@ export function Block({ children, whole }: { children: string; whole?: boolean }
 }
 
 export function Copyable({ label, value }: { label: string; value: string }): ReactNode {
+  const { copied, copy, error } = useClipboard();
   return (
     <Box pos="relative">
       <Box component="pre" className="block mono" pr={44}>
         {value}
       </Box>
-      <CopyButton value={value}>
-        {({ copied, copy }) => (
-          <Tooltip label={copied ? 'Copied' : 'Copy'} events={{ hover: true, focus: true, touch: true }}>
-            <ActionIcon variant="default" pos="absolute" top={7} right={7} aria-label={`Copy ${label}`} onClick={copy}>
-              {copied ? <IconCheck size={16} /> : <IconCopy size={16} />}
-            </ActionIcon>
-          </Tooltip>
-        )}
-      </CopyButton>
+      <Tooltip label={copied ? 'Copied' : 'Copy'} events={{ hover: true, focus: true, touch: true }}>
+        <ActionIcon
+          variant="default"
+          pos="absolute"
+          top={7}
+          right={7}
+          aria-label={`Copy ${label}`}
+          onClick={() => copy(value)}
+        >
+          {copied ? <IconCheck size={16} /> : <IconCopy size={16} />}
+        </ActionIcon>
+      </Tooltip>
+      {error && (
+        <Text size="xs" c="dimmed" mt={4} role="alert">
+          The browser did not allow copying, as over plain HTTP. Select the text and copy it yourself.
+        </Text>
+      )}
     </Box>
   );
 }

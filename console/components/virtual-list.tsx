@@ -1,6 +1,6 @@
 import { Box } from '@mantine/core';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, type Ref, useEffect, useImperativeHandle, useRef } from 'react';
+import { memo, type ReactNode, type Ref, useEffect, useImperativeHandle, useRef } from 'react';
 
 export interface ListHandle {
   scrollTo(index: number): void;
@@ -19,7 +19,10 @@ interface Props {
 
 const OVERSCAN = 12;
 
-/** Draws only the rows in view, so its length costs nothing. Rows may be taller than `rowHeight`. */
+/** Scrolling draws only the rows that are new. */
+const Drawn = memo(({ row, index }: Pick<Props, 'row'> & { index: number }): ReactNode => row(index));
+
+/** Draws only the rows in view. A row may differ from `rowHeight`, but each that does moves all after it. */
 export function VirtualList({ label, count, rowHeight, maxHeight, row, onEnd, ref }: Props): ReactNode {
   const frame = useRef<HTMLElement>(null);
   const list = useVirtualizer({
@@ -47,7 +50,7 @@ export function VirtualList({ label, count, rowHeight, maxHeight, row, onEnd, re
         <div style={{ position: 'absolute', insetInline: 0, top: items[0]?.start }}>
           {items.map(({ index }) => (
             <div key={index} data-index={index} ref={list.measureElement}>
-              {row(index)}
+              <Drawn row={row} index={index} />
             </div>
           ))}
         </div>

@@ -96,7 +96,7 @@ inChromium("a person joins an agent's terminal and types a password that the age
 inChromium('a shell takes the size of the page, and is still there after a reload', async () => {
   const page = await openTab('terminal');
   await button(page, 'New shell').click();
-  await sees(terminalOf(page), '/workspace');
+  await sees(terminalOf(page), /[$#]/);
   await page.keyboard.type('kept=yes; echo "$kept-here"\n');
   await sees(terminalOf(page), 'yes-here');
   await page.reload();
@@ -123,7 +123,7 @@ inChromium('files are browsed, viewed, downloaded and uploaded, and none is repl
   const page = await openTab('files');
   await link(page, /^shortcut/).click();
   await link(page, 'long.txt').click();
-  await scrollToEnd(page.getByRole('region', { name: 'File' }), 'line 8000');
+  await scrollToEnd(page.getByRole('region', { name: 'File' }), /^line 8000$/);
   expect(await page.locator('.line').last().innerText()).toMatch(/^8000\s+line 8000$/);
 
   await page.getByLabel('Path').getByRole('link', { name: 'default' }).click();

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, expect } from 'vitest';
 import { auditFolder, listAuditFiles } from '../../server/audit/files.ts';
 import { OauthClient, ping } from '../auth/oauth-client.ts';
 import { TEST_RESOLVER } from '../egress/support.ts';
+import { NotionStandIn, TOKEN } from '../notion/stand-in/server.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, PASSWORD, type Person, postForm } from '../support/people.ts';
 import { needs } from '../support/programs.ts';
@@ -19,7 +20,15 @@ import {
   useConsole,
 } from './support.ts';
 
-const berth = useBerth({ env: TEST_RESOLVER, config: { workspaces: { fenced: { network: 'allowlist' }, ruled: {} } } });
+const notion = new NotionStandIn();
+afterAll(() => notion.stop());
+const berth = useBerth(
+  { env: TEST_RESOLVER, config: { workspaces: { fenced: { network: 'allowlist' }, ruled: {} } } },
+  async ({ env }) => {
+    await notion.start();
+    env.NOTION_BASE_URL = notion.url;
+  },
+);
 const web = useConsole(berth);
 const inChromium = needs('chromium');
 let owner: Person;
@@ -155,6 +164,27 @@ needs(
   await expect.poll(allowed).not.toContain('packages.test:80');
 });
 
+inChromium('a Notion connection is stored once its token is accepted, shared, and removed', async () => {
+  notion.addPage('Roadmap');
+  const finn = await addPerson(berth, 'finn');
+  const page = await web.open(owner, '/settings/notion');
+  await button(page, 'New connection').click();
+  await dialog(page).getByLabel('Integration token').fill('ntn_wrong0123456789abcdefghijklmnop');
+  await button(dialog(page), 'Connect').click();
+  await sees(dialog(page), 'Notion does not accept that token');
+  await dialog(page).getByLabel('Integration token').fill(TOKEN);
+  await submit(page, 'Connect');
+  const [checked] = await Promise.all([page.waitForResponse(/check$/), button(page, 'Check').click()]);
+  await sees(page.getByRole('alert'), (await checked.json()).detail);
+  await chooseFromMenu(page, 'default', 'Share');
+  await dialog(page).getByLabel('finn').check();
+  await submit(page, 'Save');
+  expect((await finn.agent.call('notion_search', { query: '' })).text).toContain('Roadmap');
+  await chooseFromMenu(page, 'default', 'Remove');
+  await submit(page, 'Remove');
+  await sees(page, 'No connections');
+});
+
 inChromium('the checks of the installation are run and shown', async () => {
   const page = await web.open(owner, '/settings/health');
   await button(page, 'Run the checks').click();
@@ -183,7 +213,7 @@ inChromium(
     await page.waitForResponse(/search=needle/);
     await sees(page, '200 entries, newest first');
     const list = page.getByRole('region', { name: 'Entries' });
-    await scrollToEnd(list, 'needle-1');
+    await scrollToEnd(list, /^needle-1\b/);
     expect(await list.getByRole('button').count()).toBeLessThan(60);
     await list.getByRole('button').last().click();
     await sees(dialog(page), 'E_NOT_FOUND');

@@ -70,12 +70,12 @@ export async function shownOnce(page: Page) {
 }
 
 /** Scrolls a list that reads more as it goes, until it shows this text. */
-export async function scrollToEnd(list: Locator, text: string) {
+export async function scrollToEnd(list: Locator, text: RegExp) {
   await list.waitFor();
   await expect
     .poll(async () => {
       await list.evaluate((frame) => frame.scrollTo(0, frame.scrollHeight));
-      return list.getByText(text, { exact: true }).count();
+      return list.getByText(text).count();
     })
     .toBe(1);
 }

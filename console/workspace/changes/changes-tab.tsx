@@ -50,7 +50,7 @@ export function ChangesTab({ workspace }: { workspace: string }): ReactNode {
   const { chosen, linkTo, choose } = useChoices();
   const client = useQueryClient();
   const path = route`/api/workspaces/${workspace}/checkpoints`;
-  const history = useApi<History>(path, {}, { refetchInterval: 5000 });
+  const history = useApi<History>(path, { limit: 5000 }, { refetchInterval: 5000 });
   const form = (
     <DialogForm
       submit="Take it"

@@ -25,7 +25,7 @@ function EntryRow({ entry: { path, type, size, target } }: { entry: Entry }): Re
   const isFolder = type === 'directory';
   return (
     <Link href={linkTo(isFolder ? { folder: path } : { file: path })} className="row-button line-below">
-      <Group wrap="nowrap" gap="sm">
+      <Group wrap="nowrap" gap="sm" h={20}>
         <Picture size={18} stroke={1.6} color={`var(--mantine-color-${isFolder ? 'anchor' : 'dimmed'})`} />
         <Mono truncate flex={1}>{`${path.split('/').at(-1)}${target ? ` → ${target}` : ''}`}</Mono>
         <Text size="xs" c="dimmed">
