@@ -26,6 +26,15 @@ test('a long poll sees a call start, and then its result and duration', async ()
   expect(await activity(ended.cursor, 50)).toMatchObject({ calls: [], cursor: ended.cursor });
 });
 
+test('an edit shows its texts, and a command its exit code', async () => {
+  berth.write({ 'a.txt': 'before' });
+  const edits = [{ old_string: 'before', new_string: 'after' }];
+  await berth.call('edit_text_file', { path: 'a.txt', edits });
+  expect((await latest()).input.edits).toEqual(edits);
+  await berth.call('run_terminal_command', { command: 'exit 3' });
+  expect(await latest()).toMatchObject({ status: 'done', exitCode: 3 });
+});
+
 test('credentials are masked, and large inputs and results are cut', async () => {
   await berth.call('write_text_file', { path: 'keys', content: `API_KEY=hunter2\n${'x'.repeat(2 ** 20)}` });
   await berth.sh('cat keys', { env: { PLAIN: 'hunter2' } });

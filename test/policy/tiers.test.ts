@@ -44,6 +44,7 @@ test('a notify call runs, and is noted', async () => {
 test('a guarded file is not read, nor quoted by a search', async () => {
   berth.write({ '.env': 'needle=hidden', 'plain.txt': 'needle=shown' });
   expect((await berth.fail('read_text_file', { path: '/workspace/.env' })).code).toBe('E_DENIED');
+  expect((await berth.fail('run_terminal_command', { command: 'cat /.env' })).code).toBe('E_DENIED');
   const found = await berth.call('search_text', { pattern: 'needle' });
   expect(JSON.stringify(found)).not.toContain('hidden');
   expect(found.text).toMatch(/shown[\s\S]*left out/);
@@ -77,6 +78,13 @@ test('a folder is not shared while it holds a guarded file', async () => {
   expect((await berth.fail('share_file', { path: '.' })).code).toBe('E_DENIED');
   expect((await berth.fail('share_file', { path: 'missing' })).code).toBe('E_NOT_FOUND');
   expect((await fetch((await berth.call('share_file', { path: 'clean' })).data.url)).status).toBe(200);
+});
+
+needs('bwrap')('nor is a folder that cannot be read to its end', async () => {
+  await berth.sh('mkdir locked && echo > locked/a && chmod 0 locked/a');
+  const { code } = await berth.fail('share_file', { path: 'locked' });
+  await berth.sh('rm -rf locked');
+  expect(code).toBe('E_PERMISSION');
 });
 
 needs('typescript-language-server')('a guarded file is not quoted among the references to a name', async () => {

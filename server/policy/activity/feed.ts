@@ -17,6 +17,8 @@ export const activitySchema = z.object({
   input: z.record(z.string(), z.unknown()),
   /** The text that the agent got. */
   result: z.string().optional(),
+  /** Of a command that has ended. One that fails is still a call that is `done`. */
+  exitCode: z.number().optional(),
   durationMs: z.number().optional(),
 });
 export type Activity = z.output<typeof activitySchema>;
@@ -28,6 +30,7 @@ const EXCERPT_HALF = 2000;
 const EXCERPT_MARGIN = 16 * 1024;
 /** The audit log keeps only the size of these, but they are what a person who watches wants to see. */
 const SHOWN_CONTENT = ['content', 'patch', 'script'];
+const SHOWN_EDITS = 10;
 
 /** One workspace's recent calls, in memory. The lasting record is the audit log. */
 export class Feed {
@@ -41,6 +44,7 @@ export class Feed {
   record({ task, caller, tool, input, inputSummary }: Call, result?: ToolResult, durationMs?: number): void {
     const shown = { ...(inputSummary as object) } as Activity['input'];
     for (const name of SHOWN_CONTENT) if (typeof input[name] === 'string') shown[name] = this.excerpt(input[name]);
+    if (Array.isArray(input.edits)) shown.edits = this.firstEdits(input.edits);
     const json = JSON.stringify({
       id: task.id,
       startedAt: task.startedAt,
@@ -51,6 +55,7 @@ export class Feed {
       progress: task.progress,
       input: shown,
       result: result && this.excerpt(result.text),
+      exitCode: typeof result?.data.exitCode === 'number' ? result.data.exitCode : undefined,
       durationMs: durationMs && Math.round(durationMs * 10) / 10,
     });
     this.drop(task.id);
@@ -74,6 +79,17 @@ export class Feed {
   private drop(id: string): void {
     this.characters -= this.calls.get(id)?.json.length ?? 0;
     this.calls.delete(id);
+  }
+
+  private firstEdits(edits: { old_string: string; new_string: string }[]): unknown[] {
+    const shown = edits
+      .slice(0, SHOWN_EDITS)
+      .map((edit) => ({
+        ...edit,
+        old_string: this.excerpt(edit.old_string),
+        new_string: this.excerpt(edit.new_string),
+      }));
+    return edits.length > SHOWN_EDITS ? [...shown, `[${edits.length - SHOWN_EDITS} more]`] : shown;
   }
 
   private excerpt(text: string): string {

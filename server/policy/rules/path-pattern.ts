@@ -24,7 +24,9 @@ export class PathPattern {
     const isFromRoot = glob === SANDBOX.files || glob.startsWith(`${SANDBOX.files}/`);
     // A leading slash means the workspace to some people and the sandbox's root to others.
     const anchored = isFromRoot ? [glob] : [inWorkspace, ...(glob.startsWith('/') ? [glob] : [])];
-    const globs = isAnchored && !glob.startsWith('**/') ? anchored : [`/**/${glob}`];
+    // To picomatch, `/**/` is at least one folder.
+    const anywhere = [`/**/${glob}`, `/${glob.replace(/^(\*\*\/)+/, '')}`];
+    const globs = isAnchored && !glob.startsWith('**/') ? anchored : anywhere;
     const sources = globs
       .flatMap((each) => [each, `${each}/**`])
       .map((each) => picomatch.makeRe(each, { dot: true }).source);

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Workspace } from '../../workspaces/workspace.ts';
 
 /** What a download of this path would hold, read from the archive itself so that nothing is listed by other rules. */
@@ -22,6 +23,12 @@ export async function* pathsInDownload(
       yield posix.join(path, entry.header.name.replace(/^[^/]*/, '.'));
       entry.resume();
     }
+  } catch {
+    signal.throwIfAborted();
+    throw new BerthError(
+      'E_PERMISSION',
+      `${path} could not be packed to its end, so it is not shared. A file in it may be unreadable: ls -lR shows modes.`,
+    );
   } finally {
     stream.destroy();
   }
