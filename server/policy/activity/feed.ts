@@ -82,13 +82,11 @@ export class Feed {
   }
 
   private firstEdits(edits: { old_string: string; new_string: string }[]): unknown[] {
-    const shown = edits
-      .slice(0, SHOWN_EDITS)
-      .map((edit) => ({
-        ...edit,
-        old_string: this.excerpt(edit.old_string),
-        new_string: this.excerpt(edit.new_string),
-      }));
+    const shown = edits.slice(0, SHOWN_EDITS).map((edit) => ({
+      ...edit,
+      old_string: this.excerpt(edit.old_string),
+      new_string: this.excerpt(edit.new_string),
+    }));
     return edits.length > SHOWN_EDITS ? [...shown, `[${edits.length - SHOWN_EDITS} more]`] : shown;
   }
 

@@ -4,6 +4,7 @@ const BY_NAME = {
   patch: '*** Begin Patch\n*** Add File: added.txt\n+text\n*** End Patch',
   token: 'ntn_0123456789abcdefghijklmnopqrstuvwxyz',
   pageId: '0123456789abcdef0123456789abcdef',
+  source: '0123456789abcdef0123456789abcdef',
   port: 3000,
 };
 
