@@ -28,6 +28,8 @@ const JSON_RPC_INVALID_REQUEST = -32600;
 /** Strangers can cause refusals at will, so only so many a minute reach the audit log one by one. */
 const AUDITED_REFUSALS_A_MINUTE = 300;
 
+const LARGEST_DISCARDED_BYTES = 256 * 2 ** 20;
+
 function toRefusal(error: FastifyError, request: FastifyRequest, log: Logger): Refusal {
   if (error instanceof Refusal) return error;
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
@@ -77,6 +79,12 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Core)
         detail: `${status} ${request.method} ${request.routeOptions.url ?? ''}`,
       });
     }
+    // Closing under a client that is still sending would show it a broken pipe in place of the reply.
+    if (
+      error.code === 'FST_ERR_CTP_BODY_TOO_LARGE' &&
+      Number(request.headers['content-length']) <= LARGEST_DISCARDED_BYTES
+    )
+      reply.removeHeader('connection');
     reply.code(status).headers(headers).type('application/json');
     if (!isMcp) return reply.send({ code, message });
     const rpcCode = error.code?.endsWith('_JSON_BODY') ? JSON_RPC_PARSE_ERROR : JSON_RPC_INVALID_REQUEST;

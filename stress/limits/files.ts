@@ -81,7 +81,7 @@ export const fileProbes: Probes = {
       return (await codeOf(client, 'read_document', { path: '.cache/zeros.pdf' })).replace('E_UNSUPPORTED', 'ok');
     },
   },
-  'a search pattern': calling('search_text', (length) => ({ pattern: text(length) })),
+  'a search pattern': calling('search_text', (length) => ({ pattern: text(length), path: 'file' })),
   'a glob': calling('glob_files', (length) => ({ pattern: text(length) })),
   'context lines': calling('search_text', (context_lines) => ({ pattern: 'x', context_lines })),
   'a line in search results': {

@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
-import { text as textOf } from 'node:stream/consumers';
 import { register } from '../../test/auth/oauth-client.ts';
 import { postForm } from '../../test/support/people.ts';
 import { isTask } from '../support/client.ts';
@@ -10,21 +7,12 @@ export const PAUSED_WORKSPACE = 'paused';
 export const NEEDS_APPROVAL = 'printf';
 const PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}';
 
-/** Without an MCP client, which would not send these. The server may refuse before it has read the body. */
+/** Without an MCP client, which would not send these. */
 async function post({ target, token }: Scene, body: string): Outcome {
-  const headers = {
-    authorization: `Bearer ${token}`,
-    'content-type': 'application/json',
-    'content-length': body.length,
-  };
-  const sending = request(`${target.url}/mcp`, { method: 'POST', headers, agent: false }).on('error', () => {});
-  sending.flushHeaders();
-  const timer = setTimeout(() => sending.end(body), body.length > 2 ** 20 ? 2000 : 0);
-  const [response] = (await once(sending, 'response')) as [IncomingMessage];
-  clearTimeout(timer);
-  const reply = await textOf(response);
-  sending.destroy();
-  return response.statusCode === 200 ? 'ok' : JSON.parse(reply).error.data.code;
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const response = await fetch(`${target.url}/mcp`, { method: 'POST', headers, body });
+  const { error } = await response.json();
+  return error?.data.code ?? 'ok';
 }
 
 /** The call is left waiting, and cancelled afterwards. */
@@ -77,8 +65,12 @@ export const requestProbes: Probes = {
     counted: ({ target }) => register(target, { redirect_uris: [`${target.url}/callback`] }).then(unlessLimited),
   },
   'a request to the JSON API': {
-    sized: ({ target }, bytes) =>
-      outcomeOf(target.operator('POST', '/api/tokens', { name: 'a'.padEnd(bytes - '{"name":""}'.length) })),
+    async sized({ target }, bytes): Outcome {
+      const { secret } = await target.operator('POST', '/api/tokens', { name: 'admin', kind: 'admin' });
+      const headers = { authorization: `Bearer ${secret}`, 'content-type': 'application/json' };
+      const body = '{"name":"padded"}'.padEnd(bytes);
+      return (await (await fetch(`${target.url}/api/tokens`, { method: 'POST', headers, body })).json()).code ?? 'ok';
+    },
   },
   'audit entries in a page': {
     sized: ({ target }, limit) => outcomeOf(target.operator('GET', `/api/audit?limit=${limit}`)),

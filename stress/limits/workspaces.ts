@@ -21,7 +21,7 @@ async function changesAfter({ client }: Scene, making: string): Promise<Fields> 
 }
 
 const unlessOmitted = ({ files }: Fields): string =>
-  files.some(({ path }: Fields) => path.endsWith('kept')) ? 'ok' : 'omitted';
+  files.some(({ path, type }: Fields) => path.endsWith('kept') && type === 'file') ? 'ok' : 'omitted';
 
 export const workspaceProbes: Probes = {
   'disposable workspaces of a member': { counted: (scene, place) => create(scene, { name: `count-${place}` }) },

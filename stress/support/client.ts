@@ -71,7 +71,11 @@ export class Client {
 
   /** The output of a command that must succeed. */
   async sh(command: string, args: Fields = {}): Promise<string> {
-    const { exitCode, stdout, stderr } = await this.call('run_terminal_command', { command, ...args });
+    let process = await this.call('run_terminal_command', { command, ...args });
+    const { id } = process;
+    while (process.status === 'running')
+      process = await this.call('read_process_output', { id, wait_ms: PATIENCE_MS, workspace: args.workspace });
+    const { exitCode, output, stdout = output, stderr = output } = process;
     if (exitCode !== 0) throw new Error(`${command.slice(0, 200)} ended with ${exitCode}: ${stderr}`);
     return stdout;
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { EXECUTES, workspaceTool } from '../tool.ts';
-import { processId, terminalLength, waitFor, waitMs, waitOf } from './arguments.ts';
+import { cols, processId, rows, waitFor, waitMs, waitOf } from './arguments.ts';
 import { renderReading } from './render.ts';
 
 const ANSWER = { ms: 2000, quietMs: 300 };
@@ -17,8 +17,8 @@ export const writeProcessInput = workspaceTool({
     text: z.string().optional(),
     keys: z.array(z.string()).max(200).optional(),
     eof: z.boolean().optional(),
-    cols: terminalLength,
-    rows: terminalLength,
+    cols,
+    rows,
     wait_for: waitFor,
     wait_ms: waitMs,
     screen: z.boolean().optional(),
