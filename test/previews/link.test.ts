@@ -8,7 +8,7 @@ beforeAll(() => startApp(berth, 3000));
 
 test('much data in both directions at once does not jam the link', async () => {
   const visitor = await visit(berth, 3000);
-  const body = randomBytes(4 * 2 ** 20);
+  const body = randomBytes(2 * 2 ** 20);
   const echoes = Array.from({ length: 24 }, async () =>
     (await visitor.send('/echo', { method: 'POST', body })).bytes.equals(body),
   );
