@@ -3,7 +3,8 @@ import { ownBerth } from '../support/berth.ts';
 import { needs } from '../support/programs.ts';
 import { PORT, startSite } from './support.ts';
 
-const BROWSER_PROCESSES = "pgrep -f '[c]hromium|[b]rowser-driver' || true";
+/** Process 1 is bubblewrap, whose arguments name /etc/chromium. */
+const BROWSER_PROCESSES = "pgrep -f '[c]hromium|[b]rowser-driver' | grep -vx 1 || true";
 
 needs('chromium')('Chromium starts on first use, ends when idle, and starts again', async () => {
   const berth = await ownBerth({ env: { BERTH_NETWORK: 'none', BERTH_BROWSER_IDLE_SECONDS: '1' } }).open();
