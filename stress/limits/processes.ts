@@ -1,4 +1,5 @@
 import type { Fields } from '../support/client.ts';
+import { until } from '../support/processes.ts';
 import { calling, codeOf, type Outcome, type Probes, type Scene, text } from './probe.ts';
 
 async function start({ client, afterwards }: Scene, args: Fields): Promise<{ code: string; id: string }> {
@@ -18,7 +19,41 @@ async function terminalSize(scene: Scene, side: 'cols' | 'rows', size: number): 
   return output.split(/\s/).includes(`${size}`) ? 'ok' : 'capped';
 }
 
+/** Gives the port of an app, which the first call starts. */
+async function appPort(scene: Scene, place: number): Promise<number> {
+  const port = 8000;
+  if (place > 1) return port;
+  const { id } = await start(scene, {
+    command: `node -e "http.createServer((_, reply) => reply.end()).listen(${port})"`,
+  });
+  await until(
+    'the app listened',
+    async () => (await scene.client.call('read_process_output', { id, wait_for_port: port })).waitResult === 'met',
+  );
+  return port;
+}
+
 export const processProbes: Probes = {
+  'previews of a member': {
+    async counted(scene, place): Outcome {
+      if (place === 1) scene.afterwards(() => scene.client.call('stop_preview'));
+      return codeOf(scene.client, 'share_preview', { port: await appPort(scene, place), confirm_public: true });
+    },
+  },
+  'browser sessions in a workspace': {
+    async counted(scene, place): Outcome {
+      const { code, data } = await scene.client.attempt('browser_open', { port: await appPort(scene, place) });
+      if (code === 'ok') scene.afterwards(() => scene.client.call('browser_close', { session_id: data.sessionId }));
+      return code;
+    },
+  },
+  'input not yet read': {
+    async sized(scene, bytes): Outcome {
+      const typing = { id: (await start(scene, {})).id, wait_ms: 0 };
+      await scene.client.call('write_process_input', { ...typing, text: text(bytes) });
+      return codeOf(scene.client, 'write_process_input', { ...typing, text: 'more' });
+    },
+  },
   'commands running in a workspace': { counted: async (scene) => (await start(scene, {})).code, atOnce: 8 },
   "a command's text": calling('run_terminal_command', (bytes) => ({ command: 'true #'.padEnd(bytes, 'x') })),
   'a variable, with its name': calling('run_terminal_command', (bytes) => ({

@@ -76,5 +76,5 @@ export const requestProbes: Probes = {
     sized: ({ target }, limit) => outcomeOf(target.operator('GET', `/api/audit?limit=${limit}`)),
   },
   'a secret': { sized: (scene, length) => storeSecret(scene, 'SECRET', length) },
-  'secrets of a member': { counted: (scene, place) => storeSecret(scene, `SECRET_${place}`, 10) },
+  'stored secrets': { counted: (scene, place) => storeSecret(scene, `SECRET_${place}`, 10) },
 };

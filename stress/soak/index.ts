@@ -5,7 +5,7 @@ import type { Random } from '../support/random.ts';
 import { type Run, Tally } from '../support/run.ts';
 import { type Target, withTarget } from '../support/target.ts';
 import { byFifths, levelsOff, type Sample, takeSample } from './gauges.ts';
-import { type Desk, fileIn, JOBS, MIX, textWith } from './work.ts';
+import { type Desk, fileIn, fillLogs, JOBS, MIX, textWith } from './work.ts';
 
 const CLIENTS_PER_WORKSPACE = 2;
 const SAMPLES = 100;
@@ -27,6 +27,7 @@ export async function soak(run: Run): Promise<void> {
     const desks: Desk[] = [];
     for (const name of names.flatMap((each) => Array<string>(CLIENTS_PER_WORKSPACE).fill(each)))
       desks.push(await setUpDesk(target, name, `client-${desks.length}`, run.random.fork(desks.length)));
+    if (minutes >= LEVELS_AFTER_MINUTES) for (const desk of desks) await fillLogs(desk);
 
     const end = new AbortController();
     setMaxListeners(0, end.signal);

@@ -107,3 +107,12 @@ const PERCENT: Record<JobName, number> = {
 
 /** Each job's name, as often as it is to be drawn. */
 export const MIX: JobName[] = Object.entries(PERCENT).flatMap(([name, percent]) => Array(percent).fill(name));
+
+/**
+ * Runs as many commands as a workspace keeps logs of, which at the soak's pace would take the whole run. The number
+ * varies, so that workspaces do not all drop their old logs at the same time.
+ */
+export async function fillLogs(desk: Desk): Promise<void> {
+  const commands = MIX.filter((name) => name === 'command' || name === 'longOutput');
+  for (let left = 50 + desk.random.below(50); left > 0; left--) await JOBS[desk.random.pick(commands)](desk);
+}
