@@ -30,6 +30,11 @@ export function withNotice(result: ToolResult, notice: string): ToolResult {
   return { ...result, text: `${result.text}\n[${notice}]`, data: { ...result.data, notices } };
 }
 
-export function errorResult({ code, message }: { code: string; message: string }): ToolResult {
+const LONGEST_MESSAGE = 9000;
+
+/** A message may quote its input, of any length. The advice is at its end, so it is cut in the middle. */
+export function errorResult({ code, message: whole }: { code: string; message: string }): ToolResult {
+  const half = LONGEST_MESSAGE / 2;
+  const message = whole.length > LONGEST_MESSAGE ? `${whole.slice(0, half)}…${whole.slice(-half)}` : whole;
   return { isError: true, text: `${code}: ${message}`, data: { code, message } };
 }

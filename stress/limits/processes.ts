@@ -2,6 +2,8 @@ import type { Fields } from '../support/client.ts';
 import { until } from '../support/processes.ts';
 import { calling, codeOf, type Outcome, type Probes, type Scene, text } from './probe.ts';
 
+const INPUT_PART = 128 * 1024;
+
 async function start({ client, afterwards }: Scene, args: Fields): Promise<{ code: string; id: string }> {
   const { code, data } = await client.attempt('start_background_process', {
     command: 'sleep 600',
@@ -50,7 +52,14 @@ export const processProbes: Probes = {
   'input not yet read': {
     async sized(scene, bytes): Outcome {
       const typing = { id: (await start(scene, {})).id, wait_ms: 0 };
-      await scene.client.call('write_process_input', { ...typing, text: text(bytes) });
+      // In parts that the policy can read. Only what was sent before a call counts against it.
+      for (let left = bytes; left > 0; left -= INPUT_PART) {
+        const code = await codeOf(scene.client, 'write_process_input', {
+          ...typing,
+          text: text(Math.min(left, INPUT_PART)),
+        });
+        if (code !== 'ok') return code;
+      }
       return codeOf(scene.client, 'write_process_input', { ...typing, text: 'more' });
     },
   },

@@ -15,6 +15,9 @@ const PATIENCE_MS = 60_000;
 const TASK_PATIENCE_MS = 180_000;
 const UNFINISHED = ['running', 'pending_approval'];
 
+/** The transport has one signal for all its requests, on which `fetch` piles up listeners and warns of each. */
+const withoutSignal: typeof fetch = (url, init) => fetch(url, { ...init, signal: undefined });
+
 export class CallFailed extends Error {
   constructor(
     name: string,
@@ -35,7 +38,7 @@ export class Client {
   static async connect(url: string, token: string): Promise<Client> {
     const mcp = new McpClient({ name: 'berth-stress', version: '1' });
     const requestInit = { headers: { authorization: `Bearer ${token}` } };
-    await mcp.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+    await mcp.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: withoutSignal }));
     return new Client(mcp);
   }
 
