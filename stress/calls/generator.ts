@@ -16,8 +16,8 @@ export class CallGenerator {
   ) {}
 
   /** Later calls use what earlier ones made. */
-  remember(name: string, value: unknown, kept = 3): void {
-    this.plausible[name] = [value, ...(this.plausible[name] ?? [])].slice(0, kept);
+  remember(name: string, value: unknown): void {
+    this.plausible[name] = [value];
   }
 
   spoiltCall(tool: string, schema: JsonSchema): Fields {

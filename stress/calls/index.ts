@@ -84,5 +84,7 @@ async function checkedCall(target: Target, client: Client, name: string, args: F
 function abridged(args: Fields): string {
   const shortened = (_key: string, value: unknown): unknown =>
     typeof value === 'string' && value.length > 60 ? `${value.slice(0, 12)}… ×${value.length}` : value;
-  return JSON.stringify(args, shortened).slice(0, 400);
+  return Object.entries(args)
+    .map(([name, value]) => `${name}=${JSON.stringify(value, shortened).slice(0, 100)}`)
+    .join(' ');
 }

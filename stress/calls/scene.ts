@@ -21,7 +21,9 @@ export function plausibleValues(port: number, pageId: string): Plausible {
     from_workspace: ['default'],
     path: paths,
     paths,
-    from: paths,
+    // What ends things gets things of its own, so that other calls go on finding theirs.
+    from: ['empty', 'folder/inner.txt'],
+    'delete_path.path': ['empty', 'folder/inner.txt'],
     cwd: ['folder'],
     'read_media_file.path': ['pixel.png'],
     'read_document.path': ['book.ipynb'],
@@ -63,12 +65,18 @@ export async function setScene(client: Client, generator: CallGenerator, port: n
   const serving = { command: 'node -e "$APP"', env: { APP: app, PAGE }, wait_for_port: port };
   const { id: appId } = await client.call('start_background_process', serving);
   while ((await client.call('read_process_output', { id: appId, wait_for_port: port })).waitResult === 'timeout');
-  for (const tty of [true, false, true])
-    generator.remember('id', (await client.call('start_background_process', { command: 'cat', tty, wait_ms: 0 })).id);
+  for (const [name, tty] of Object.entries({
+    id: true,
+    'read_process_output.id': false,
+    'stop_background_process.id': true,
+  }))
+    generator.remember(name, (await client.call('start_background_process', { command: 'cat', tty, wait_ms: 0 })).id);
 
   // Where there is no Chromium, the browser's tools are called all the same, and say so.
   const { data: status } = await client.attempt('browser_status');
   for (const { sessionId } of status.sessions ?? []) await client.attempt('browser_close', { session_id: sessionId });
-  const { data: opened } = await client.attempt('browser_open', { port });
-  if (opened.sessionId) generator.remember('session_id', opened.sessionId, 1);
+  for (const name of ['session_id', 'browser_close.session_id']) {
+    const { sessionId } = (await client.attempt('browser_open', { port })).data;
+    if (sessionId) generator.remember(name, sessionId);
+  }
 }
