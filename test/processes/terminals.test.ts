@@ -97,3 +97,13 @@ test('no other command holds a terminal open, and an interactive shell stops wit
   expect(await berth.sh('ls -l /proc/self/fd')).not.toContain('ptmx');
   expect((await berth.call('stop_background_process', { id })).data.signal).toBe('SIGHUP');
 });
+
+test('a terminal takes many variables, and refuses more than it can be given safely', async () => {
+  const withVariables = (length: number) => {
+    const env = Object.fromEntries(Array.from({ length }, (_, index) => [`V${index}`, `value ${index}`]));
+    return { command: 'echo $V700', tty: true, env, wait_ms: 10_000 };
+  };
+  for (let round = 0; round < 5; round++)
+    expect((await berth.call('start_background_process', withVariables(750))).data.output).toContain('value 700');
+  expect(await berth.fail('start_background_process', withVariables(801))).toMatchObject({ code: 'E_TOO_LARGE' });
+});

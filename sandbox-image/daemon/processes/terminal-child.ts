@@ -2,7 +2,7 @@ import { readSync, writeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Readable, Writable } from 'node:stream';
 import { type IPty, spawn } from 'node-pty';
-import { errnoOf } from '../../protocol/errors.ts';
+import { BerthError, errnoOf } from '../../protocol/errors.ts';
 import type { Child, Exit, Invocation, TerminalSize } from './child.ts';
 import type { ProcessOutput } from './output.ts';
 import { Screen } from './screen.ts';
@@ -11,6 +11,8 @@ const MAX_UNDRAWN_BYTES = 256 * 1024;
 const WRITE_RETRY_MS = 10;
 /** More than a terminal can hold, and a bound in case something left behind keeps printing. */
 const LAST_READS = 64;
+/** node-pty returns its result through a closed handle scope, whose memory is freed if it held over about 1,000 values. */
+const MAX_VARIABLES = 800;
 
 /** node-pty's master side, which its typings leave out. */
 interface Master {
@@ -23,6 +25,12 @@ export function spawnOnTerminal(
   output: ProcessOutput,
   size: TerminalSize,
 ): Child {
+  if (Object.keys(env).length > MAX_VARIABLES) {
+    throw new BerthError(
+      'E_TOO_LARGE',
+      `A terminal takes ${MAX_VARIABLES} variables, the workspace's own included. Put the rest in a file, and source it.`,
+    );
+  }
   const pty = spawn(file, args, { cwd, env, ...size }) as IPty & Master;
   const input = writerOf(pty);
   const screen = new Screen(size, input);
