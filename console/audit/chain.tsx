@@ -17,7 +17,7 @@ export function ChainState(): ReactNode {
   if (error) return <Problem error={error} retry={refetch} />;
   if (!data) {
     return (
-      <Alert role="status" variant="default" py="xs" icon={<Loader size={16} color="gray" />}>
+      <Alert role="status" variant="default" py="xs" icon={<Loader size={16} />}>
         Checking the chain…
       </Alert>
     );

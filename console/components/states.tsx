@@ -47,7 +47,7 @@ export function Empty({ icon: Picture, title, children, action }: EmptyProps): R
           <Picture size={22} stroke={1.6} />
         </ThemeIcon>
         <Text fw={600}>{title}</Text>
-        <Text c="dimmed" maw={440} mb={action ? 8 : 0}>
+        <Text c="dimmed" textWrap="balance" maw={440} mb={action ? 8 : 0}>
           {children}
         </Text>
         {action}

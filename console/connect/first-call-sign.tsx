@@ -8,13 +8,17 @@ import { Loaded } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
 import { Time } from '../components/time.tsx';
 
+function reveal(sign: HTMLElement | null): void {
+  sign?.scrollIntoView({ block: 'nearest' });
+}
+
 function Sign({ agents }: AgentsView): ReactNode {
   // An agent that was at work already says nothing about the one being set up.
   const earlier = useRef(new Set(agents.map(({ tokenId }) => tokenId))).current;
   const newcomer = agents.find(({ tokenId }) => !earlier.has(tokenId));
   if (newcomer) {
     return (
-      <Alert role="status" color="green" title="Connected" icon={<IconCircleCheckFilled />}>
+      <Alert ref={reveal} role="status" color="green" title="Connected" icon={<IconCircleCheckFilled />}>
         <Group justify="space-between" gap="sm">
           <Text>
             <bdi>{newcomer.client}</bdi> called <Mono>{newcomer.tool}</Mono> <Time at={newcomer.at} />.
@@ -28,7 +32,7 @@ function Sign({ agents }: AgentsView): ReactNode {
   }
   const title = earlier.size > 0 ? 'Waiting for a new agent' : 'Waiting for the first call';
   return (
-    <Alert role="status" color="gray" variant="default" title={title} icon={<Loader size={16} color="gray" />}>
+    <Alert role="status" color="gray" variant="default" title={title} icon={<Loader size={16} />}>
       <Text c="dimmed">
         Try “Use Berth to tell me what is in my workspace.” This turns green when the call arrives.
       </Text>

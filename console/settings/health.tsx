@@ -35,7 +35,7 @@ export function HealthPage(): ReactNode {
               </Badge>
               <div>
                 <Text fw={550} tt="capitalize">
-                  {name}
+                  {name === 'mcp' ? 'MCP' : name}
                 </Text>
                 <Prose c="dimmed" text={detail} />
                 {remedy && <Prose mt={4} text={remedy} />}

@@ -47,6 +47,8 @@ export class LatestCalls {
   }
 
   readonly step: CallStep = ({ caller, tool }, next) => {
+    // Such a token can do no work: it is a check, as `berth doctor` makes, and no agent.
+    if (caller.scope.groups?.every((group) => group === 'info')) return next();
     this.firstCallAt ??= this.noteFirstCall();
     this.byToken.delete(caller.id);
     this.byToken.set(caller.id, { memberId: caller.member.id, client: caller.name, tool: tool.name, at: Date.now() });

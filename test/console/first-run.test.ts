@@ -34,6 +34,7 @@ inChromium(
 
     const agent = await fresh.connect(token);
     await agent.toolNames();
+    expect((await fresh.cli('doctor')).stdout).toContain('workspace_info answered');
     expect(await fresh.api('GET', '/api/agents')).toEqual({ firstCallAt: null, agents: [] });
     await agent.call('workspace_info');
     await sees(page.getByRole('status'), 'claude-code called workspace_info');

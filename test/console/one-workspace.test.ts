@@ -35,8 +35,10 @@ inChromium('calls appear as they happen, by plain requests, with their input, re
   await sees(call, '42x');
   await sees(call, /^[\d.]+ m?s$/);
   await ada.agent.fail('read_text_file', { path: 'absent.txt' });
+  await ada.agent.call('run_terminal_command', { command: 'false' });
   await page.getByLabel('Failed only').check();
   await row(page, 'absent.txt').waitFor();
+  await row(page, 'false · exit 1').getByRole('img', { name: 'Failed' }).waitFor();
   expect(await call.count()).toBe(0);
   expect([...types]).toEqual(['application/json; charset=utf-8']);
 });

@@ -6,7 +6,7 @@ import { gistOf } from '../../components/format.ts';
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { CallRow } from './call-row.tsx';
-import { useFeed } from './feed.ts';
+import { hasFailed, useFeed } from './feed.ts';
 
 export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
   const feed = useFeed(workspace);
@@ -29,7 +29,7 @@ export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
           );
         }
         const shown = calls
-          .filter(({ status }) => !onlyFailed || status === 'failed')
+          .filter((call) => !onlyFailed || hasFailed(call))
           .filter(({ tool, client, input }) => `${tool} ${client} ${gistOf(input)}`.toLowerCase().includes(wanted))
           .sort((a, b) => a.startedAt.localeCompare(b.startedAt))
           .reverse();

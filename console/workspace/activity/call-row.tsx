@@ -8,6 +8,8 @@ import { diffLines } from '../../components/lines.ts';
 import { Block, Fields, Mono } from '../../components/text.tsx';
 import { clockTime, exactTime } from '../../components/time.tsx';
 
+import { hasFailed } from './feed.ts';
+
 const STATUSES = {
   done: { label: 'Done', icon: IconCircleCheck, color: 'green' },
   failed: { label: 'Failed', icon: IconCircleX, color: 'red' },
@@ -59,11 +61,11 @@ export const CallRow = memo(({ call }: { call: Activity }): ReactNode => {
     <li>
       <UnstyledButton className="row-button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <span className="call">
-          <StatusIcon status={status} />
+          <StatusIcon status={hasFailed(call) ? 'failed' : status} />
           <Mono fw={600}>{tool}</Mono>
           <Box component="span" className="gist">
             <Mono c="dimmed" truncate display="block">
-              {gistOf(input)}
+              {gistOf(input) + (call.exitCode ? ` · exit ${call.exitCode}` : '')}
             </Mono>
           </Box>
           <Text component="bdi" size="xs" c="dimmed" truncate visibleFrom="md" ta="right">

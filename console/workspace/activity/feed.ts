@@ -17,6 +17,11 @@ function merge(known: Feed, news: Feed): Feed {
   return { ...news, calls: [...byId.values()].slice(-MOST_CALLS) };
 }
 
+/** A command that ends badly is a call that succeeded, but not to the person who watches. */
+export function hasFailed({ status, exitCode }: Activity): boolean {
+  return status === 'failed' || Boolean(exitCode);
+}
+
 export function useFeed(workspace: string): UseQueryResult<Feed> {
   return useLongPoll(route`/api/workspaces/${workspace}/activity`, merge);
 }

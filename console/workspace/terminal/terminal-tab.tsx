@@ -49,9 +49,6 @@ function Screen({ path }: { path: string }): ReactNode {
           </Group>
         </Alert>
       )}
-      <Box bg={BACKGROUND} p="sm" bdrs="md" className="terminal-frame" aria-busy={state.is === 'joining'}>
-        <Box ref={frame} h="max(16rem, 100dvh - 22rem)" />
-      </Box>
       <Group gap={6} hiddenFrom="md">
         {Object.entries(EXTRA_KEYS).map(([label, keys]) => (
           <Button key={label} size="xs" px={10} variant="default" onClick={() => seat.current?.type(keys)}>
@@ -59,6 +56,9 @@ function Screen({ path }: { path: string }): ReactNode {
           </Button>
         ))}
       </Group>
+      <Box bg={BACKGROUND} p="sm" bdrs="md" className="terminal-frame" aria-busy={state.is === 'joining'}>
+        <Box ref={frame} h={{ base: 'max(14rem, 100dvh - 25rem)', md: 'max(16rem, 100dvh - 22rem)' }} />
+      </Box>
       <Text size="xs" c="dimmed" ref={hint} tabIndex={-1}>
         Your keys are not recorded, but agents can read what the screen shows. <Kbd size="xs">Shift</Kbd> +{' '}
         <Kbd size="xs">Esc</Kbd> leaves the terminal.
