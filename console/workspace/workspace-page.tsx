@@ -50,7 +50,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
   const paused = feed?.paused;
   const waiting = usePendingApprovals().data?.approvals.filter((each) => each.workspace === name).length ?? 0;
   const toggle = useAction(() => send('POST', route`/api/workspaces/${name}/${paused ? 'resume' : 'pause'}`));
-  const usage = usageOf(workspace).map(({ label, value }) => `${label} ${value}`);
+  const usage = usageOf(workspace).flatMap(({ label, value }) => (value ? `${label} ${value}` : []));
   return (
     <>
       <Group justify="space-between" align="flex-end" gap="sm">

@@ -8,17 +8,16 @@ const STATES = {
   stopped: { color: 'gray', label: 'Stopped' },
   creating: { color: 'blue', label: 'Being created' },
 };
-const UNKNOWN = '–';
 
 export function StateBadge({ status }: Pick<WorkspaceView, 'status'>): ReactNode {
   return <Badge color={STATES[status].color}>{STATES[status].label}</Badge>;
 }
 
-export function usageOf({ memoryBytes, cpuPercent, diskBytes }: WorkspaceView): { label: string; value: string }[] {
+export function usageOf({ memoryBytes, cpuPercent, diskBytes }: WorkspaceView): { label: string; value?: string }[] {
   return [
-    { label: 'Memory', value: memoryBytes === null ? UNKNOWN : bytes(memoryBytes) },
-    { label: 'CPU', value: cpuPercent === null ? UNKNOWN : `${cpuPercent}%` },
-    { label: 'Disk', value: diskBytes === null ? UNKNOWN : bytes(diskBytes) },
+    { label: 'Memory', value: memoryBytes === null ? undefined : bytes(memoryBytes) },
+    { label: 'CPU', value: cpuPercent === null ? undefined : `${cpuPercent}%` },
+    { label: 'Disk', value: diskBytes === null ? undefined : bytes(diskBytes) },
   ];
 }
 

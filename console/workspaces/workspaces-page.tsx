@@ -46,7 +46,7 @@ function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
           <WorkspaceMenu workspace={workspace} />
         </Group>
         <SimpleGrid cols={3}>
-          {usageOf(workspace).map(({ label, value }) => (
+          {usageOf(workspace).map(({ label, value = '–' }) => (
             <div key={label}>
               <Text size="xs" c="dimmed">
                 {label}

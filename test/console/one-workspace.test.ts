@@ -43,6 +43,27 @@ inChromium('calls appear as they happen, by plain requests, with their input, re
   expect([...types]).toEqual(['application/json; charset=utf-8']);
 });
 
+inChromium('a hidden tab holds no connection, and catches up when it is shown', async () => {
+  const page = await openTab('activity');
+  await page.waitForRequest(/activity\?cursor/);
+  const setHidden = (hidden: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperties(document, {
+        hidden: { value, configurable: true },
+        visibilityState: { value: value ? 'hidden' : 'visible', configurable: true },
+      });
+      document.dispatchEvent(new Event('visibilitychange', { bubbles: true }));
+    }, hidden);
+  await Promise.all([
+    page.waitForEvent('requestfailed', (request) => request.url().includes('/activity')),
+    setHidden(true),
+  ]);
+  await ada.agent.sh('echo meanwhile');
+  await setHidden(false);
+  await sees(page, 'echo meanwhile');
+  expect(await page.getByText('Berth does not answer').count()).toBe(0);
+});
+
 inChromium('one button holds every call until it is pressed again', async () => {
   const page = await openTab('activity');
   await button(page, 'Pause agents').click();
@@ -152,6 +173,15 @@ inChromium('files are browsed, viewed, downloaded and uploaded, and none is repl
   expect(berth.read(`${folder}/café.json`)).toBe('one');
   await submit(page, 'Replace');
   await expect.poll(() => berth.read(`${folder}/café.json`)).toBe('two');
+
+  const dataTransfer = await page.evaluateHandle(() => {
+    const dragged = new DataTransfer();
+    dragged.items.add(new File(['three'], 'dropped.txt'));
+    return dragged;
+  });
+  await page.getByRole('region', { name: 'Folder' }).dispatchEvent('drop', { dataTransfer });
+  await link(page, 'dropped.txt').waitFor();
+  expect(berth.read(`${folder}/dropped.txt`)).toBe('three');
 });
 
 inChromium('changes show as a coloured diff from a checkpoint, and one file or all go back', async () => {
