@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { SpentBuffers } from '../protocol/memory/spent-buffers.ts';
 
@@ -8,7 +7,7 @@ const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
  * Node's HTTP/2 stops reading while it writes, so two peers that both send a lot wait on each other for ever.
  * This transport always reads. The streams' windows bound what it can come to hold.
  */
-export function readingAhead(socket: Socket): Duplex {
+export function readingAhead(socket: Duplex): Duplex {
   const spent = new SpentBuffers(COLLECT_EVERY_BYTES);
   const ahead = new Duplex({
     read(): void {},

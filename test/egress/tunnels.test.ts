@@ -1,10 +1,13 @@
 import { EventEmitter, once } from 'node:events';
 import { connect, createServer } from 'node:http2';
+import { createServer as createSocketServer } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { Tunnels } from '../../sandbox-image/daemon/egress/tunnels.ts';
 import { serveTunnels } from '../../server/egress/tunnel-session.ts';
-import { listen } from './support.ts';
+import { ownBerth } from '../support/berth.ts';
+import { needs } from '../support/programs.ts';
+import { listen, TEST_RESOLVER } from './support.ts';
 
 test('a storm of abandoned connections leaves the workspace its network', async () => {
   const tunnels = new Tunnels();
@@ -34,3 +37,23 @@ test('a storm of abandoned connections leaves the workspace its network', async 
     `${(await once((await open()).end('hello'), 'data', { signal: AbortSignal.timeout(5000) }))[0]}`;
   await expect.poll(echo, { timeout: 20_000 }).toBe('hello');
 }, 40_000);
+
+const BOTH_WAYS = `
+  const echoed = () => new Promise((resolve) => {
+    const options = { host: '127.0.0.1', port: new URL(process.env.HTTPS_PROXY).port, method: 'CONNECT', path: process.argv[2] };
+    require('node:http').request(options).end().on('connect', (_response, socket) => {
+      let bytes = 0;
+      socket.on('data', (chunk) => (bytes += chunk.length)).on('end', () => resolve(bytes)).end(Buffer.alloc(2 ** 21));
+    });
+  });
+  Promise.all(Array.from({ length: 48 }, echoed)).then((all) => console.log(all.reduce((sum, each) => sum + each)));
+`;
+
+needs('bwrap')('much data in both directions at once all arrives', async () => {
+  const echo = createSocketServer({ allowHalfOpen: true }, (socket) => socket.on('error', () => {}).pipe(socket));
+  onTestFinished(() => void echo.close());
+  const host = `echo.test:${await listen(echo as any)}`;
+  const berth = await ownBerth({ env: { ...TEST_RESOLVER, BERTH_NETWORK_PRIVATE_HOSTS: host } }).open();
+  berth.write({ 'both.cjs': BOTH_WAYS });
+  expect(await berth.sh(`node both.cjs ${host}`)).toBe(`${48 * 2 ** 21}\n`);
+});

@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import { decodeHeader, STREAM_HEADER } from '../../protocol/link.ts';
 import { MOST_TUNNELS, TUNNEL_SESSION_OPTIONS, TUNNELS_WINDOW_BYTES } from '../../protocol/proxy.ts';
 import { unbatched } from '../../protocol/unbatched.ts';
+import { readingAhead } from '../read-ahead.ts';
 
 /** Long enough for the server to restart. */
 const SERVER_PATIENCE_MS = 60_000;
@@ -25,8 +26,9 @@ export class Tunnels {
   private readonly queue: (() => void)[] = [];
   private taken = 0;
 
-  attach(transport: Duplex): void {
-    if (transport.destroyed) return;
+  attach(stream: Duplex): void {
+    if (stream.destroyed) return;
+    const transport = readingAhead(stream.once('end', () => stream.destroy()));
     const session = connect('http://server', { ...TUNNEL_SESSION_OPTIONS, createConnection: () => transport });
     // The server opens a new session once this one's transport has closed.
     for (const event of ['error', 'goaway', 'close']) session.on(event, () => transport.destroy());
