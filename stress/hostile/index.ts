@@ -14,8 +14,9 @@ const CALLS: [string, Fields][] = [
   ['list_files', {}],
   ['read_text_file', { path: 'file' }],
   ['run_terminal_command', { command: 'true' }],
-  ['create_checkpoint', {}],
 ];
+/** Made only once: a workspace's checkpoints take turns, so each would wait out the time-outs of all before it. */
+const CHECKPOINT: [string, Fields] = ['create_checkpoint', {}];
 /** With these, calls end by timing out. The short form stops the workspace under them, as an operator would. */
 const STALLING = /^never/;
 
@@ -38,7 +39,7 @@ export async function hostileDaemon(run: Run): Promise<void> {
     async function suffer(behaviour: string): Promise<Tally> {
       await stop();
       writeFileSync(join(files, BEHAVIOUR_FILE), behaviour);
-      const calls = Array.from({ length: run.size(48, 200) }, (_, index) => CALLS[index] ?? run.random.pick(CALLS));
+      const calls = [CHECKPOINT, ...Array.from({ length: run.size(48, 200) - 1 }, () => run.random.pick(CALLS))];
       const replies = await Promise.all(calls.map(([name, args]) => victim.send(name, args)));
       const stopping = run.options.short && STALLING.test(behaviour) ? stop : undefined;
       const codes = new Tally();
