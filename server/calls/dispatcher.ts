@@ -36,7 +36,7 @@ interface Dependencies {
 }
 
 /** Leaves a tool that waits the time to answer before its call would become a task. */
-const REPLY_MARGIN = 0.97;
+const REPLY_MARGIN_MS = 1500;
 
 /** The one path of every call: validate, pick the workspace, pass the steps, run, render, audit. */
 export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call, ToolResult, number] }> {
@@ -141,8 +141,9 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       requirePaths: call.requirePaths,
       waitLeftMs: () => {
         const elapsed = performance.now() - startedAt;
+        const margin = Math.min(REPLY_MARGIN_MS, waitMs / 3);
         // Once the call is a task, nobody is held up by it.
-        return Math.floor(elapsed >= waitMs ? waitMs : Math.max(0, waitMs * REPLY_MARGIN - elapsed));
+        return Math.floor(elapsed >= waitMs ? waitMs : Math.max(0, waitMs - margin - elapsed));
       },
     });
     const rendered = tool.render(output, input);
