@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { InlineConfig } from 'vite';
@@ -7,6 +7,7 @@ import { NONCE_PLACEHOLDER } from '../server/console/nonce.ts';
 
 const SOURCE = 'console';
 const ASSETS = 'dist/console/assets';
+const FONTS = ['@fontsource-variable/inter', '@fontsource-variable/jetbrains-mono'];
 const STAMP = 'dist/console/inputs.sha256';
 /** What the console is made from besides its own folder. Of the server it otherwise takes only types. */
 const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/console/nonce.ts'];
@@ -53,5 +54,11 @@ export async function buildConsole(): Promise<void> {
   await build(VITE);
   for (const name of readdirSync(ASSETS).filter((each) => /\.(js|css)$/.test(each)))
     writeFileSync(join(ASSETS, `${name}.gz`), gzipSync(readFileSync(join(ASSETS, name))));
+  // Vite gathers the licences of code alone.
+  for (const font of FONTS)
+    appendFileSync(
+      'dist/console/LICENSES.md',
+      `\n## ${font}\n\n${readFileSync(`node_modules/${font}/LICENSE`, 'utf8')}`,
+    );
   writeFileSync(STAMP, inputs);
 }
