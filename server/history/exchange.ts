@@ -1,5 +1,5 @@
-import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import { BerthError, ERROR_CODES } from '../../sandbox-image/protocol/errors.ts';
 import {
@@ -52,7 +52,7 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
     send(stream, details).catch((error) => stream.destroyed || fail(error));
     const answer = parseAnswer(await readAnswer(stream, details, silence), details.answer);
     // The daemon ends its side once it has set the scanner aside for the next request.
-    await once(stream.end().resume(), 'close').catch(() => {});
+    await finished(stream.end().resume()).catch(() => {});
     return answer;
   } catch (error) {
     fail(error);
