@@ -2,12 +2,11 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { BerthError, errnoOf } from '../protocol/errors.ts';
 import { SANDBOX } from '../protocol/layout.ts';
+import { MAX_PATH_BYTES } from '../protocol/limits.ts';
 import { explainSystemError } from './system-errors.ts';
 
 /** The kernel's own limit. It sees no loop that passes through a missing folder. */
 const MAX_LINK_HOPS = 40;
-/** The kernel's too. It stops at the first missing folder, and never sees how long the rest is. */
-const MAX_PATH_BYTES = 4095;
 
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
@@ -43,6 +42,7 @@ export class WorkspacePaths {
       isAbsolute(typed) && isInside(SANDBOX.files, typed) ? `.${typed.slice(SANDBOX.files.length)}` : typed;
     let real: string;
     try {
+      requireShort(typed);
       real = follow(resolve(this.root, written));
     } catch (error) {
       throw explainSystemError(error, typed);
@@ -55,9 +55,13 @@ export class WorkspacePaths {
   }
 }
 
+function requireShort(path: string): void {
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw Object.assign(new Error('Too long.'), { code: 'ENAMETOOLONG' });
+}
+
 function followLinks(path: string, hops = 0): string {
   if (hops > MAX_LINK_HOPS) throw Object.assign(new Error('Too many links.'), { code: 'ELOOP' });
-  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw Object.assign(new Error('Too long.'), { code: 'ENAMETOOLONG' });
+  requireShort(path);
   try {
     return realpathSync.native(path);
   } catch (error) {
