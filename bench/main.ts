@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
 import { type CallOptions, measureCalls } from './calls.ts';
+import { measureConsole } from './console.ts';
 import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
@@ -20,6 +21,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   policy: measurePolicy,
   history: measureHistory,
   transfer: measureTransfer,
+  console: measureConsole,
 };
 
 program
