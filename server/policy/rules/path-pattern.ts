@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
+import { MAX_PATH_BYTES } from '../../../sandbox-image/protocol/limits.ts';
 
 /** The kernel's limits. Nothing longer names a file, and a glob need not be tried on it. */
 function canExist(path: string): boolean {
@@ -9,7 +10,9 @@ function canExist(path: string): boolean {
 
 /** The absolute path that a typed one spells. Symlinks are the workspace's own business, and are not followed. */
 export function spelledPath(typed: string, folder = '.'): string {
-  return posix.resolve(SANDBOX.files, folder, typed);
+  // Neither a tool nor the kernel takes a longer one.
+  const parts = [folder, typed].map((part) => part.slice(0, MAX_PATH_BYTES + 1));
+  return posix.resolve(SANDBOX.files, ...parts);
 }
 
 /** A glob as in `.gitignore`: with no inner slash it matches at any depth, and a folder stands for all in it. */

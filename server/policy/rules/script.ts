@@ -93,6 +93,16 @@ class ScriptReader {
       this.skim(source);
       return;
     }
+    try {
+      this.walk(source, depth);
+    } catch (error) {
+      // Functions and coprocesses nest with no brackets, deep enough to exhaust the parser's stack.
+      if (!(error instanceof RangeError)) throw error;
+      this.skim(source);
+    }
+  }
+
+  private walk(source: string, depth: number): void {
     let hasErrors = false;
     const nodes: SyntaxNode[] = [parse(source)];
     // The list grows as it is walked, so nesting costs no stack.
