@@ -78,7 +78,7 @@ export class Deployment {
     }
     const owner = this.rootless ? 0 : OPERATOR_UID;
     if (this.inGuest) {
-      const pack = `tar -c --owner=+${owner} --group=+${owner} . | base64`;
+      const pack = `tar -c --numeric-owner --owner=${owner} --group=${owner} . | base64`;
       await this.onHost('base64 -d | tar -x', await output(['sh', '-c', pack], { cwd: this.dir }));
     } else if (process.getuid?.() === 0) await output(['chown', '-R', `${owner}:${owner}`, this.dir]);
   }
