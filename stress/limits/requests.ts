@@ -22,6 +22,8 @@ async function hold({ client, afterwards }: Scene, args: object): Outcome {
   return reply.code;
 }
 
+const SECRET_PART = 30_000;
+
 function storeSecret({ target, afterwards }: Scene, name: string, length: number): Outcome {
   afterwards(() => outcomeOf(target.operator('DELETE', `/api/secrets/${name}`)));
   return outcomeOf(target.operator('PUT', `/api/secrets/${name}`, { value: text(length) }));
@@ -76,5 +78,13 @@ export const requestProbes: Probes = {
     sized: ({ target }, limit) => outcomeOf(target.operator('GET', `/api/audit?limit=${limit}`)),
   },
   'a secret': { sized: (scene, length) => storeSecret(scene, 'SECRET', length) },
+  'all stored secrets together': {
+    async sized(scene, bytes): Outcome {
+      let outcome = 'ok';
+      for (let stored = 0; stored < bytes && outcome === 'ok'; stored += SECRET_PART)
+        outcome = await storeSecret(scene, `PART_${stored}`, Math.min(SECRET_PART, bytes - stored));
+      return outcome;
+    },
+  },
   'stored secrets': { counted: (scene, place) => storeSecret(scene, `SECRET_${place}`, 10) },
 };

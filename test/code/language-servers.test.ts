@@ -120,3 +120,14 @@ test('a missing server says how to install it, and an unknown language how to ad
   expect((await failure('b.go')).code).toBe('E_NOT_FOUND');
   expect(await sessionsOf(own)).toEqual([]);
 });
+
+withPython('a fifth server takes the place of the one idle longest', async () => {
+  const own = ownBerth();
+  install(own, 'pyright-langserver');
+  await own.open();
+  for (const project of 'abcde') {
+    own.write({ [`${project}/pyproject.toml`]: '', [`${project}/main.py`]: 'x = 1\n' });
+    await lines({ action: 'symbols', path: `${project}/main.py` }, own);
+  }
+  expect((await sessionsOf(own)).map(({ root }) => root)).toEqual([...'bcde']);
+});

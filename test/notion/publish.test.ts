@@ -158,3 +158,11 @@ test('what Notion cannot take is refused with a way out, and makes no page', asy
   expect(await refusal('private/a.md')).toMatch(/^E_DENIED/);
   expect(notion.count(/^POST \/v1\/pages/)).toBe(0);
 });
+
+test('a page with over 500 files is refused before any is sent', async () => {
+  const names = Array.from({ length: 501 }, (_, index) => `many/${index}.png`);
+  berth.write(Object.fromEntries(names.map((name) => [name, 'x'])));
+  berth.write({ 'many.md': names.map((name) => `![](${name})`).join('\n\n') });
+  expect((await berth.fail('notion_publish', { path: 'many.md' })).text).toMatch(/^E_TOO_LARGE.*500 files/);
+  expect(notion.count(/^POST /)).toBe(0);
+});
