@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { alike, type Peer, peersFromNpm, SMALL_FILE, SMALL_TEXT } from './peers.ts';
 import { type RunningBerth, withBerth } from './support/berth.ts';
-import { run, startBareRoute } from './support/floors.ts';
+import { startBareRoute } from './support/floors.ts';
 import { ms, type Row, times } from './support/report.ts';
+import { withSpawner } from './support/spawner.ts';
 import { interleave, type Work } from './support/timing.ts';
 
 const CLIENTS = 32;
@@ -30,10 +31,14 @@ export function measureCalls({ rival, npmPeers }: CallOptions): Promise<Row[]> {
     const servers = [alike('Berth', berth.call), ...peers, ...(rival ? [rival] : [])];
     const reads = { 'bare Fastify': () => bare.call('none'), ...worksOf(servers, 'read') };
     try {
+      const cold = await interleave(reads, { rounds: 4, runs: 50, warmUp: 0 });
+      // V8 needs some thousand calls to compile a server, and the bursts give every contender those.
+      const rates = await callsASecond(reads);
       return [
-        ...readRows(await interleave(reads, { rounds: 20, runs: 50, warmUp: 20 }), rival),
+        ...readRows(await interleave(reads, { rounds: 30, runs: 50 }), rival),
+        { work: 'small read, just after the start', figure: ms(figureOf(cold, 'Berth')), beside: besides(cold, ms) },
         await officialClientRow(berth),
-        ...throughputRows(await callsASecond(reads), rival),
+        ...throughputRows(rates, rival),
         ...commandRows(await commandTimes(servers), rival),
       ];
     } finally {
@@ -47,8 +52,10 @@ function worksOf(servers: Peer[], job: 'read' | 'command'): Record<string, Work>
 }
 
 function commandTimes(servers: Peer[]): Promise<Figures> {
-  const contenders = { 'direct spawn': () => run('/bin/bash', ['-c', 'true']), ...worksOf(servers, 'command') };
-  return interleave(contenders, { rounds: 15, runs: 20, warmUp: 5 });
+  return withSpawner((spawn) => {
+    const contenders = { 'direct spawn': () => spawn('/bin/bash', ['-c', 'true']), ...worksOf(servers, 'command') };
+    return interleave(contenders, { rounds: 30, runs: 20, warmUp: 15 });
+  });
 }
 
 async function callsASecond(contenders: Record<string, Work>): Promise<Figures> {

@@ -9,6 +9,7 @@ import { withBerth } from './support/berth.ts';
 import { run } from './support/floors.ts';
 import { memoryOf, processTree, sandboxPids } from './support/memory.ts';
 import { megabytes, ms, type Row, times } from './support/report.ts';
+import { type Spawn, withSpawner } from './support/spawner.ts';
 import { interleave, timeOf } from './support/timing.ts';
 import { makeTree } from './support/tree.ts';
 
@@ -17,16 +18,19 @@ const GOAL_FILES = 20_000;
 /** Longer than the scanner and the store's thread linger. */
 const REST_MS = 15_000;
 
-export async function measureHistory(): Promise<Row[]> {
-  return [...(await onTreeOf(GOAL_FILES, 20)), ...(await onTreeOf(200_000, 5))];
+export function measureHistory(): Promise<Row[]> {
+  return withSpawner(async (spawn) => [
+    ...(await onTreeOf(GOAL_FILES, 20, spawn)),
+    ...(await onTreeOf(200_000, 5, spawn)),
+  ]);
 }
 
-export function onTreeOf(size: number, rounds: number): Promise<Row[]> {
+function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
   return withBerth({}, async ({ server, call, files }) => {
     makeTree(files, size);
     // Beside the tree, so that git and Berth look at the same files.
-    const git = (...args: string[]): Promise<string> =>
-      run('git', ['--git-dir', join(server.dir, 'git'), '--work-tree', files, ...args]);
+    const git = (...args: string[]): Promise<unknown> =>
+      spawn('git', ['--git-dir', join(server.dir, 'git'), '--work-tree', files, ...args]);
     await git('init', '-q');
     await git('-c', 'core.bigFileThreshold=1', 'add', '-A');
     await git('-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', '-c', 'gc.auto=0', 'commit', '-qm', 'All');

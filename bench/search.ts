@@ -3,17 +3,21 @@ import { rgPath } from '@vscode/ripgrep';
 import { withBerth } from './support/berth.ts';
 import { run } from './support/floors.ts';
 import { ms, type Row, times } from './support/report.ts';
+import { type Spawn, withSpawner } from './support/spawner.ts';
 import { interleave } from './support/timing.ts';
 import { makeTree, NEEDLE, NEEDLE_FILES } from './support/tree.ts';
 
 const GOAL = 1.2;
 const GLOB = '**/*.spec.ts';
 
-export async function measureSearch(): Promise<Row[]> {
-  return [...(await onTreeOf(20_000, 60)), ...(await onTreeOf(200_000, 12))];
+export function measureSearch(): Promise<Row[]> {
+  return withSpawner(async (spawn) => [
+    ...(await onTreeOf(20_000, 60, spawn)),
+    ...(await onTreeOf(200_000, 20, spawn)),
+  ]);
 }
 
-function onTreeOf(size: number, rounds: number): Promise<Row[]> {
+function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
   return withBerth({}, async ({ call, files }) => {
     makeTree(files, size);
     await run('sync', []);
@@ -25,8 +29,11 @@ function onTreeOf(size: number, rounds: number): Promise<Row[]> {
             const { structuredContent } = await call<Record<string, unknown[]>>(tool, { pattern });
             strictEqual(structuredContent[field]?.length, NEEDLE_FILES);
           },
-          bare: async () =>
-            strictEqual((await run(rgPath, [...flags, './'], files)).split('\n').length - 1, NEEDLE_FILES),
+          bare: async () => {
+            const result = await spawn(rgPath, [...flags, './'], files);
+            strictEqual(result.output.split('\n').length - 1, NEEDLE_FILES);
+            return result;
+          },
         },
         { rounds, warmUp: rounds / 4 },
       );

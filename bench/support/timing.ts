@@ -1,9 +1,14 @@
 export type Work = () => Promise<unknown>;
 
+/** The result of work that was timed where it ran, without the trip there. */
+export class SelfTimed {
+  constructor(readonly elapsed: number) {}
+}
+
 export async function timeOf(work: Work): Promise<number> {
   const start = performance.now();
-  await work();
-  return performance.now() - start;
+  const result = await work();
+  return result instanceof SelfTimed ? result.elapsed : performance.now() - start;
 }
 
 export function percentile(samples: number[], share: number): number {
