@@ -20,16 +20,11 @@ export async function receiveUpload(
   let replacedCopy: string | undefined;
 
   async function* content(): AsyncGenerator<Buffer> {
-    let held = Buffer.alloc(0);
-    for await (const chunk of stream.iterator({ destroyOnReturn: false })) {
-      const bytes = Buffer.concat([held, chunk]);
-      const certain = bytes.subarray(0, Math.max(0, bytes.length - endMark.length));
-      held = bytes.subarray(certain.length);
-      hash.update(certain);
-      size += certain.length;
-      yield certain;
+    for await (const chunk of upToMark(stream.iterator({ destroyOnReturn: false }), endMark)) {
+      hash.update(chunk);
+      size += chunk.length;
+      yield chunk;
     }
-    if (!held.equals(endMark)) throw new BerthError('E_CONFLICT', 'The upload broke off. Nothing was written.');
     if (existsSync(path)) replacedCopy = await keepReplaced(new Trash(stateDir), path, name);
   }
 
@@ -42,6 +37,21 @@ export async function receiveUpload(
     outcome = { code, message };
   }
   stream.resume().end(JSON.stringify(outcome));
+}
+
+/** All but the mark, with which the bytes must end. */
+export async function* upToMark(chunks: AsyncIterable<Buffer>, mark: Buffer): AsyncGenerator<Buffer> {
+  let held: Buffer = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    // Only a chunk that is shorter than the mark has to be copied.
+    const kept = Math.min(held.length, Math.max(0, mark.length - chunk.length));
+    yield held.subarray(0, held.length - kept);
+    held = kept > 0 ? Buffer.concat([held.subarray(-kept), chunk]) : chunk;
+  }
+  if (!held.subarray(-mark.length).equals(mark)) {
+    throw new BerthError('E_CONFLICT', 'The upload broke off. Nothing was written.');
+  }
+  yield held.subarray(0, -mark.length);
 }
 
 /** No checkpoint comes before an upload, so what it replaces goes to the trash. */

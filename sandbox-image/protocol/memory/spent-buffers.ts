@@ -9,9 +9,13 @@ const COLLECT_EVERY_BYTES = 1024 * 1024;
  */
 export class SpentBuffers {
   private bytes = 0;
-  private collect: ((options: { type: 'minor' }) => void) | undefined;
+  private collect: ((options?: { type: 'minor' }) => void) | undefined;
 
-  constructor(private readonly everyBytes: number = COLLECT_EVERY_BYTES) {}
+  /** Buffers that wait in a queue outlive minor collections, and need `full` ones, of some milliseconds each. */
+  constructor(
+    private readonly everyBytes: number = COLLECT_EVERY_BYTES,
+    private readonly kind: 'minor' | 'full' = 'minor',
+  ) {}
 
   readonly add = ({ length }: Uint8Array): void => {
     this.bytes += length;
@@ -21,6 +25,8 @@ export class SpentBuffers {
       setFlagsFromString('--expose-gc');
       this.collect = runInNewContext('gc');
     }
-    this.collect?.({ type: 'minor' });
+    // Node 20 takes any argument for a minor collection.
+    if (this.kind === 'full') this.collect?.();
+    else this.collect?.({ type: 'minor' });
   };
 }
