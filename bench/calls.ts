@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { alike, type Peer, peersFromNpm, SMALL_FILE, SMALL_TEXT } from './peers.ts';
 import { type RunningBerth, withBerth } from './support/berth.ts';
+import type { CallTool } from './support/client.ts';
 import { startBareRoute } from './support/floors.ts';
 import { ms, type Row, times } from './support/report.ts';
 import { withSpawner } from './support/spawner.ts';
@@ -39,7 +40,7 @@ export function measureCalls({ rival, npmPeers }: CallOptions): Promise<Row[]> {
         { work: 'small read, just after the start', figure: ms(figureOf(cold, 'Berth')), beside: besides(cold, ms) },
         await officialClientRow(berth),
         ...throughputRows(rates, rival),
-        ...commandRows(await commandTimes(servers), rival),
+        ...commandRows(await commandTimes(servers, bare.call), rival),
       ];
     } finally {
       for (const each of [bare, ...peers]) each.stop?.();
@@ -51,9 +52,13 @@ function worksOf(servers: Peer[], job: 'read' | 'command'): Record<string, Work>
   return Object.fromEntries(servers.flatMap((server) => (server[job] ? [[server.name, server[job]]] : [])));
 }
 
-function commandTimes(servers: Peer[]): Promise<Figures> {
+function commandTimes(servers: Peer[], bare: CallTool): Promise<Figures> {
   return withSpawner((spawn) => {
-    const contenders = { 'direct spawn': () => spawn('/bin/bash', ['-c', 'true']), ...worksOf(servers, 'command') };
+    const contenders = {
+      'direct spawn': () => spawn('/bin/bash', ['-c', 'true']),
+      'bare Fastify that spawns': () => bare('none', { isCommand: true }),
+      ...worksOf(servers, 'command'),
+    };
     return interleave(contenders, { rounds: 30, runs: 20, warmUp: 15 });
   });
 }

@@ -6,22 +6,21 @@ import { type RunningBerth, withBerth } from './support/berth.ts';
 import { run } from './support/floors.ts';
 import { growthDuring, memoryOf, memoryOfTree, processTree, sandboxPids } from './support/memory.ts';
 import { megabytes, ms, type Row, times } from './support/report.ts';
-import { interleave, percentile, timeOf } from './support/timing.ts';
+import { interleave, median, percentile, timeOf } from './support/timing.ts';
 
 const GIGABYTE = "yes 'a line of output from a build that prints far too much' | head -c 1000000000";
 const FLOOD_MS = 10_000;
-const REST_MS = 60_000;
+/** Around the minute, at which a burst's closing checkpoint runs in a process of its own. */
+const REST_SECONDS = { from: 45, to: 75 };
 
 /** Heavy output, what it does to other calls, and memory before and after. */
 export function measureOutput(): Promise<Row[]> {
   return withBerth({ config: { workspaces: { default: {}, noisy: {} } } }, async (berth) => {
     writeFileSync(join(berth.files, SMALL_FILE), SMALL_TEXT);
     await berth.call('run_terminal_command', { command: 'true' });
-    await sleep(REST_MS);
-    const idle = memoryRows(berth, 'idle');
+    const idle = await memoryRows(berth, 'idle');
     const load = [await gigabyte(berth), await readBesideFlood(berth)];
-    await sleep(REST_MS);
-    return [...load, ...idle, ...memoryRows(berth, 'a minute after that load')];
+    return [...load, ...idle, ...(await memoryRows(berth, 'a minute after that load'))];
   });
 }
 
@@ -71,11 +70,20 @@ async function readBesideFlood({ call }: RunningBerth): Promise<Row> {
   };
 }
 
-function memoryRows({ server }: RunningBerth, when: string): Row[] {
-  const own = memoryOf(server.process?.pid as number).rss;
-  const workspace = Math.max(...sandboxPids(server.dataDir).map((pid) => memoryOfTree(pid).rss));
-  return [
-    { work: `server's memory, ${when}`, figure: megabytes(own), goal: '≤ 120 MB', met: own <= 120 },
-    { work: `a workspace's memory, ${when}`, figure: megabytes(workspace), goal: '≤ 60 MB', met: workspace <= 60 },
-  ];
+async function memoryRows({ server }: RunningBerth, when: string): Promise<Row[]> {
+  const own: number[] = [];
+  const workspace: number[] = [];
+  await sleep(REST_SECONDS.from * 1000);
+  while (own.length < REST_SECONDS.to - REST_SECONDS.from) {
+    own.push(memoryOf(server.process?.pid as number).rss);
+    workspace.push(Math.max(...sandboxPids(server.dataDir).map((pid) => memoryOfTree(pid).rss)));
+    await sleep(1000);
+  }
+  const row = (whose: string, samples: number[], goal: number): Row => ({
+    work: `${whose} memory, ${when}`,
+    figure: `${megabytes(median(samples))}, at most ${megabytes(Math.max(...samples))}`,
+    goal: `≤ ${goal} MB`,
+    met: median(samples) <= goal,
+  });
+  return [row("server's", own, 120), row("a workspace's", workspace, 60)];
 }

@@ -2,11 +2,13 @@ import { strictEqual } from 'node:assert';
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { withBerth } from './support/berth.ts';
-import { growthDuring, processTree, sandboxPids } from './support/memory.ts';
+import { growthDuring, memoryOfTree, processTree, sandboxPids } from './support/memory.ts';
 import { megabytes, type Row } from './support/report.ts';
 import { timeOf, type Work } from './support/timing.ts';
 
+const REST_MS = 30_000;
 const MEGABYTES = 1024;
 const MEGABYTE = Buffer.alloc(2 ** 20, 'berth');
 
@@ -39,6 +41,10 @@ export function measureTransfer(): Promise<Row[]> {
       return { work, figure: `${megabytes((MEGABYTES * 1000) / elapsed)}/s; memory +${megabytes(growth)}` };
     }
 
-    return [await measure('1 GB by an upload link', upload), await measure('1 GB by a download link', download)];
+    const rows = [await measure('1 GB by an upload link', upload), await measure('1 GB by a download link', download)];
+    await sleep(REST_MS);
+    const { rss } = memoryOfTree(sandboxPids(server.dataDir)[0] as number);
+    const work = `the workspace's memory, ${REST_MS / 1000} s after both`;
+    return [...rows, { work, figure: megabytes(rss), goal: '≤ 60 MB', met: rss <= 60 }];
   });
 }
