@@ -24,6 +24,8 @@ export async function withBerth<Result>(
     const { isolation } = (await call('workspace_info')).structuredContent;
     if (isolation === 'none') throw new Error('The benchmark measures a sandboxed Berth. Install bubblewrap.');
     return await use({ server, call, files });
+  } catch (cause) {
+    throw new Error(`The benchmark failed. The server's last output:\n${server.output.slice(-4000)}`, { cause });
   } finally {
     await server.dispose();
   }
