@@ -7,6 +7,6 @@ export const historyOperations = {
 } satisfies OperationSet;
 
 export const historyStreams = {
-  /** Frames both ways, as `history/frames.ts` describes: one request, and its answer. */
-  'history.exchange': { input: z.object({}), output: z.object({}) },
+  /** Frames both ways, as `history/frames.ts` describes: one request, and its answer. No other is expected soon after the last. */
+  'history.exchange': { input: z.object({ isLast: z.boolean().optional() }), output: z.object({}) },
 } satisfies OperationSet;

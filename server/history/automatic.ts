@@ -132,7 +132,7 @@ export class AutomaticCheckpoints {
     const isOver = now >= burst.lastCallAt + this.burstMs || !workspace.isLinked;
     // A call that still runs keeps the burst, and sets the timer when it ends.
     if (isOver && burst.running === 0) this.bursts.delete(workspace);
-    await this.takeAfter(workspace, burst);
+    await this.takeAfter(workspace, burst, isOver);
     burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - now);
     if (!isOver) this.schedule(workspace, burst);
   }
@@ -151,11 +151,11 @@ export class AutomaticCheckpoints {
     }
   }
 
-  private async takeAfter(workspace: Workspace, burst: Burst): Promise<void> {
+  private async takeAfter(workspace: Workspace, burst: Burst, isLast: boolean): Promise<void> {
     const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastTool}`, author: burst.author };
     burst.unsavedSince = undefined;
     try {
-      if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true });
+      if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true, isLast });
     } catch (error) {
       if (workspace.isLinked) this.report(workspace, error);
     }

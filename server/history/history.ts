@@ -32,6 +32,8 @@ interface ScanOptions {
   signal?: AbortSignal;
   /** Fails rather than wake a workspace that has stopped. */
   staysAsleep?: boolean;
+  /** It ends a burst, so the scanner need not wait for more work. */
+  isLast?: boolean;
 }
 
 class StaleCache extends Error {}
@@ -168,7 +170,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
 
   /** Brings the store up to date with the workspace, and returns the hash of its tree. */
   private async scan(workspace: Workspace, store: StoreClient, options: ScanOptions, fresh = false): Promise<string> {
-    const { signal, staysAsleep } = options;
+    const { signal, staysAsleep, isLast } = options;
     if (staysAsleep && !workspace.isLinked)
       throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
     const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.core.settings;
@@ -179,6 +181,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
         answer: scanAnswer,
         signals: [signal, this.closing.signal],
         spent: this.spent,
+        isLast,
         maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
         async receive(frames) {
           if (!(await store('receive', frames))) throw new StaleCache();

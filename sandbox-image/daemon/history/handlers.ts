@@ -36,7 +36,7 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     return scanner;
   }
 
-  function serve(stream: Duplex): void {
+  function serve(stream: Duplex, isLast: boolean | undefined): void {
     if (stream.destroyed) return;
     const scanner = takeIdle() ?? start();
     const abandon = (): void => void scanner.kill('SIGKILL');
@@ -50,14 +50,15 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
       scanner.stdout.off('close', reset).off('data', spent.add).unpipe(stream);
       stream.off('close', abandon).unpipe(scanner.stdin);
       takeIdle()?.stdin.end();
-      idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), LINGER_MS) };
+      if (isLast) scanner.stdin.end();
+      else idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), LINGER_MS) };
       stream.end();
     });
   }
 
   return {
     calls: { 'history.modeIfEmpty': () => ({ mode: modeIfEmpty(paths.root) }) },
-    streams: { 'history.exchange': async () => ({ output: {}, serve }) },
+    streams: { 'history.exchange': async ({ isLast }) => ({ output: {}, serve: (stream) => serve(stream, isLast) }) },
   };
 }
 
