@@ -7,6 +7,11 @@ import type { z } from 'zod';
 export interface Operation {
   input: z.ZodType;
   output: z.ZodType;
+  /**
+   * A stream on which only the daemon sends. The server's half is ended at once: were it open, the daemon's Node would
+   * reset the stream after its last byte, and a slow reader would lose what it had not yet read.
+   */
+  isOneWay?: true;
 }
 
 export type OperationSet = Record<string, Operation>;

@@ -29,9 +29,10 @@ export const transferStreams = {
   'transfer.download': {
     input: z.object({ path, version: z.string(), start: z.number(), length: z.number() }),
     output: z.object({}),
+    isOneWay: true,
   },
   /** A folder as a gzipped tar. */
-  'transfer.archive': { input: z.object({ path }), output: z.object({}) },
+  'transfer.archive': { input: z.object({ path }), output: z.object({}), isOneWay: true },
   /** The file's bytes and then `endMark`. A dropped link can look like an end, so only the mark says that all has come. */
   'transfer.upload': { input: z.object({ path, endMark: z.string() }), output: z.object({}) },
 } satisfies OperationSet;

@@ -19,7 +19,7 @@ import {
   STREAM_HEADER,
   STREAM_PREFIX,
 } from '../../sandbox-image/protocol/link.ts';
-import type { InputOf, OutputOf } from '../../sandbox-image/protocol/operation.ts';
+import type { InputOf, Operation, OutputOf } from '../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../sandbox-image/protocol/unbatched.ts';
 import { nonsense, ReplyBodies } from './reply-bodies.ts';
@@ -100,9 +100,10 @@ export class Link implements Daemon {
     options: CallOptions = {},
   ): Promise<OpenStream<OutputOf<Streams[Name]>>> {
     const stream = this.request({ ':path': STREAM_PREFIX + name, [STREAM_HEADER]: encodeHeader(input) }, options);
+    const { output: schema, isOneWay }: Operation = streams[name];
+    if (isOneWay) stream.end();
     const { headers } = await this.reply(stream, options, true);
     try {
-      const { output: schema } = streams[name];
       return {
         output: parse(name, schema, () => decodeHeader(headers[STREAM_HEADER])) as OutputOf<Streams[Name]>,
         stream: unbatched(stream),

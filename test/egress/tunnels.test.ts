@@ -7,6 +7,7 @@ import { Tunnels } from '../../sandbox-image/daemon/egress/tunnels.ts';
 import { serveTunnels } from '../../server/egress/tunnel-session.ts';
 import { ownBerth } from '../support/berth.ts';
 import { needs } from '../support/programs.ts';
+import { MORE_THAN_BUFFERS } from '../support/slow-reader.ts';
 import { listen, TEST_RESOLVER } from './support.ts';
 
 test('a storm of abandoned connections leaves the workspace its network', async () => {
@@ -56,4 +57,16 @@ needs('bwrap')('much data in both directions at once all arrives', async () => {
   const berth = await ownBerth({ env: { ...TEST_RESOLVER, BERTH_NETWORK_PRIVATE_HOSTS: host } }).open();
   berth.write({ 'both.cjs': BOTH_WAYS });
   expect(await berth.sh(`node both.cjs ${host}`)).toBe(`${48 * 2 ** 21}\n`);
+});
+
+needs('bwrap', 'curl')('a slow reader gets the end of a reply whose host has closed the connection', async () => {
+  const reply = Buffer.concat([Buffer.from('HTTP/1.0 200 OK\r\n\r\n'), Buffer.alloc(MORE_THAN_BUFFERS)]);
+  const origin = createSocketServer((socket) => socket.once('data', () => socket.end(reply, () => socket.destroy())));
+  onTestFinished(() => void origin.close());
+  const host = `origin.test:${await listen(origin as any)}`;
+  const berth = await ownBerth({ env: { ...TEST_RESOLVER, BERTH_NETWORK_PRIVATE_HOSTS: host } }).open();
+  for (const way of ['--no-proxytunnel', '--proxytunnel']) {
+    const size = await berth.sh(`curl -sS ${way} --limit-rate 12M -o /dev/null -w '%{size_download}' http://${host}`);
+    expect(Number(size)).toBe(MORE_THAN_BUFFERS);
+  }
 });

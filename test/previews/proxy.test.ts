@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
+import { MORE_THAN_BUFFERS, readSlowly } from '../support/slow-reader.ts';
 import { OFFLINE, replyWith, startApp, visit } from './support.ts';
 
 const berth = useBerth({ env: OFFLINE });
@@ -100,6 +101,12 @@ test('a reader that stalls holds the app back, and nobody else', async () => {
   let size = 0;
   for await (const chunk of download) size += chunk.length;
   expect(size).toBe(200 * 2 ** 20);
+});
+
+test('a slow reader gets the end of a reply whose app has closed the connection', async () => {
+  const visitor = await visit(berth, 3000);
+  const download = await visitor.stream(`/megabytes?count=${MORE_THAN_BUFFERS / 2 ** 20}&close`);
+  expect((await readSlowly(download)).length).toBe(MORE_THAN_BUFFERS);
 });
 
 test('events arrive as they are sent, and the app learns when the visitor leaves', async () => {

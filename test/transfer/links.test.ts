@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
 import { addPerson } from '../support/people.ts';
+import { MORE_THAN_BUFFERS, readSlowly } from '../support/slow-reader.ts';
 
 const berth = useBerth({ env: { BERTH_UPLOAD_MB: '20' } });
 const share = async (path, more = {}) => (await berth.call('share_file', { path, ...more })).data.url;
@@ -44,6 +46,15 @@ test('a folder comes as an archive, with its symlinks as links', async () => {
   const listing = execFileSync('tar', ['-tzvf', '-'], { input: await bytesOf(response), encoding: 'utf8' });
   expect(listing).toContain('-site/deep/b.txt');
   expect(listing).toContain('-site/link -> /etc/passwd');
+});
+
+test('a slow reader gets the end of a file and of an archive', async () => {
+  const bytes = randomBytes(MORE_THAN_BUFFERS);
+  berth.write({ 'slow/data.bin': bytes });
+  const download = async (path) => readSlowly((await once(request(await share(path)).end(), 'response'))[0]);
+  expect((await download('slow/data.bin')).equals(bytes)).toBe(true);
+  const unpacked = execFileSync('tar', ['-xzOf', '-'], { input: await download('slow'), maxBuffer: Infinity });
+  expect(unpacked.equals(bytes)).toBe(true);
 });
 
 test('an archive that lacks an unreadable file does not pass for a whole one', async () => {
