@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { connect, createServer } from 'node:http2';
-import { createServer as createSocketServer } from 'node:net';
+import { createServer as createSocketServer, type Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { Tunnels } from '../../sandbox-image/daemon/egress/tunnels.ts';
@@ -69,4 +69,24 @@ needs('bwrap', 'curl')('a slow reader gets the end of a reply whose host has clo
     const size = await berth.sh(`curl -sS ${way} --limit-rate 12M -o /dev/null -w '%{size_download}' http://${host}`);
     expect(Number(size)).toBe(MORE_THAN_BUFFERS);
   }
+});
+
+const MANY = `
+  const options = { host: '127.0.0.1', port: new URL(process.env.HTTPS_PROXY).port, method: 'CONNECT', path: process.argv[2] };
+  for (let count = 0; count < 300; count++) require('node:http').request(options).end().on('connect', (_response, socket) => socket.resume());
+`;
+
+needs('bwrap')('256 connections are open at once, and further ones wait their turn', async () => {
+  const sockets: Socket[] = [];
+  const origin = createSocketServer((socket) => sockets.push(socket.on('error', () => {}).resume()));
+  onTestFinished(() => void origin.close());
+  const host = `origin.test:${await listen(origin as any)}`;
+  const berth = await ownBerth({ env: { ...TEST_RESOLVER, BERTH_NETWORK_PRIVATE_HOSTS: host } }).open();
+  berth.write({ 'many.cjs': MANY });
+  await berth.call('start_background_process', { command: `node many.cjs ${host}` });
+  await expect.poll(() => sockets.length).toBe(256);
+  for (const socket of sockets.slice(0, 10)) socket.end();
+  await expect.poll(() => sockets.length).toBe(266);
+  for (const socket of sockets.slice(10)) socket.end();
+  await expect.poll(() => sockets.length).toBe(300);
 });

@@ -54,6 +54,14 @@ test.each([
   expect(() => store.receive(frames)).toThrow(/at most 2000000 entries/);
 });
 
+test('a tree of 2,000,000 entries is accepted, and one of a single entry more is not', () => {
+  const named = (length, entry) => Array.from({ length }, (_, index) => ({ ...entry, name: `${1000 + index}` }));
+  const pages = [page(named(1000, file)), page(named(999, file))];
+  const folders = named(1000, { type: 'folder', mode: 0o755, parts: pages.map(({ body }) => hashOf(body)) });
+  expect(store.receive([chunk, ...pages, page(folders)])).toBe(true);
+  expect(() => store.receive([page([...folders, file])])).toThrow(/at most 2000000 entries/);
+});
+
 function* endless() {
   for (;;) yield encodeFrame(FRAME.chunk, Buffer.alloc(1000));
 }
