@@ -127,15 +127,16 @@ test("a removed member's connections and shares go with them", async () => {
   expect((await berth.api('GET', PATH)).connections.map(({ member }: any) => member)).toEqual(['owner']);
 });
 
-test('an unreachable Notion is told as such', async () => {
-  notion.stop();
-  expect((await berth.fail('notion_search', { query: '' })).text).toMatch(/^E_UPSTREAM: Notion cannot be reached/);
-});
-
 test('a member has room for 20 connections', async () => {
   const cy = await addPerson(berth, 'cy');
   const connect = (place: number) => cy.api('PUT', `${PATH}/n${place}`, { token: tokenOf('spare') });
   for (let place = 1; place <= 20; place++) await connect(place);
   await expect(connect(21)).rejects.toMatchObject({ code: 'E_TOO_LARGE' });
   await connect(20);
+});
+
+// Last, since the stand-in stays stopped.
+test('an unreachable Notion is told as such', async () => {
+  notion.stop();
+  expect((await berth.fail('notion_search', { query: '' })).text).toMatch(/^E_UPSTREAM: Notion cannot be reached/);
 });
