@@ -12,6 +12,8 @@ import { interleave, type Work } from './support/timing.ts';
 const CLIENTS = 32;
 const BURST_MS = 2000;
 const BURSTS = 3;
+/** V8 needs some thousand calls to compile a server. */
+const WARM_UP_BURSTS = 2;
 
 export interface CallOptions {
   /** A server given by URL, against which the relative goals are set. */
@@ -33,7 +35,6 @@ export function measureCalls({ rival, npmPeers }: CallOptions): Promise<Row[]> {
     const reads = { 'bare Fastify': () => bare.call('none'), ...worksOf(servers, 'read') };
     try {
       const cold = await interleave(reads, { rounds: 4, runs: 50, warmUp: 0 });
-      // V8 needs some thousand calls to compile a server, and the bursts give every contender those.
       const rates = await callsASecond(reads);
       return [
         ...readRows(await interleave(reads, { rounds: 30, runs: 50 }), rival),
@@ -65,7 +66,7 @@ function commandTimes(servers: Peer[], bare: CallTool): Promise<Figures> {
 
 async function callsASecond(contenders: Record<string, Work>): Promise<Figures> {
   const rates: Figures = {};
-  for (let burst = 0; burst < BURSTS; burst++) {
+  for (let burst = -WARM_UP_BURSTS; burst < BURSTS; burst++) {
     for (const [name, work] of Object.entries(contenders)) {
       const start = performance.now();
       let calls = 0;
@@ -73,7 +74,7 @@ async function callsASecond(contenders: Record<string, Work>): Promise<Figures> 
         for (; performance.now() - start < BURST_MS; calls++) await work();
       };
       await Promise.all(Array.from({ length: CLIENTS }, client));
-      rates[name] = (rates[name] ?? 0) + (calls * 1000) / (performance.now() - start) / BURSTS;
+      if (burst >= 0) rates[name] = (rates[name] ?? 0) + (calls * 1000) / (performance.now() - start) / BURSTS;
     }
   }
   return rates;

@@ -1,7 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import { type CallTool, connectOverHttp } from './client.ts';
+
+/** Parses a request and answers with a constant, after running `true` if asked. No loader makes it slow to fork. */
+const BARE_ROUTE = `const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const app = require('fastify')();
+app.post('/mcp', async ({ body }) => {
+  if (body.params?.arguments?.isCommand) await once(spawn('/bin/bash', ['-c', 'true'], { stdio: ['ignore', 'pipe', 'pipe'] }), 'close');
+  return { jsonrpc: '2.0', id: body.id, result: { content: [] } };
+});
+app.listen({ port: 0, host: '127.0.0.1' }).then(console.log);`;
 
 /** Runs a program to its end as Node would for a tool, reading both its streams. Returns what it printed. */
 export async function run(program: string, args: string[], cwd?: string): Promise<string> {
@@ -14,8 +23,7 @@ export async function run(program: string, args: string[], cwd?: string): Promis
 }
 
 export async function startBareRoute(): Promise<{ call: CallTool; stop(): void }> {
-  const script = fileURLToPath(new URL('floor-server.ts', import.meta.url));
-  const child = spawn(process.execPath, ['--import', 'tsx', script], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, ['-e', BARE_ROUTE], { stdio: ['ignore', 'pipe', 'inherit'] });
   const [url] = await once(child.stdout, 'data');
   return { call: await connectOverHttp(`${String(url).trim()}/mcp`, 'none'), stop: () => void child.kill() };
 }
