@@ -1,13 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { processTree, sandboxPids } from '../../bench/support/memory.ts';
-import { readProcFile } from '../../sandbox-image/daemon/processes/tree.ts';
 import { type Dated, outdated } from '../../server/history/store/retention.ts';
 import { ownBerth } from '../support/berth.ts';
-import { checkpoint, checkpoints, storedBytes, treeOf, writeMany } from './support.ts';
+import { checkpoint, checkpoints, MARK, scanners, storedBytes, treeOf, writeMany } from './support.ts';
 
 const write = (path: string, content: string) => ['write_text_file', { path, content }] as const;
-const isScanner = (pid: number) => readProcFile(`${pid}/cmdline`).includes('history-scanner');
 
 test('a burst has a checkpoint before it and after it, and reading takes none', async () => {
   const berth = await ownBerth({ env: { BERTH_HISTORY_BURST_SECONDS: '600' } }).open();
@@ -43,15 +40,14 @@ test('what a person did between two bursts is saved before the second', async ()
 
 test("the scanner's memory is given back when a burst ends", async () => {
   const berth = await ownBerth({ env: { BERTH_HISTORY_BURST_SECONDS: '0.2' } }).open();
-  berth.write({ note: 'person' });
-  const scanners = () => sandboxPids(berth.dataDir).flatMap(processTree).filter(isScanner);
+  berth.write({ note: 'person', [MARK]: berth.dir });
   await checkpoint(berth);
-  const [first] = scanners();
+  const [first] = scanners(berth);
   await berth.call(...write('note', 'agent'));
   await expect.poll(async () => (await checkpoints(berth))[0].label).toBe('After write_text_file');
   await checkpoint(berth);
   expect(first).toBeDefined();
-  expect(scanners().filter((pid) => pid !== first)).toHaveLength(1);
+  expect(scanners(berth).filter((pid) => pid !== first)).toHaveLength(1);
 });
 
 test('old automatic checkpoints go, but not manual ones or the last before a mass deletion', async () => {

@@ -1,36 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { beforeEach, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
-import { checkpoint, checkpoints, storedBytes, treeOf, WIPE, writeMany } from './support.ts';
+import { checkpoint, checkpoints, MARK, scanners, storedBytes, treeOf, WIPE, writeMany } from './support.ts';
 
 const berth = useBerth({ env: { BERTH_HISTORY_AUTOMATIC: 'false' } });
 const store = join(berth.dataDir, 'history/default.db');
 const cache = join(berth.dataDir, 'workspaces/default/state/history-cache');
-const MARK = '.mark';
-
-/** The scanners that work on this test's folder, and no other. */
-function scanners() {
-  return readdirSync('/proc').flatMap((pid) => {
-    try {
-      const isScanner = readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('history-scanner');
-      return isScanner && readFileSync(`/proc/${pid}/cwd/${MARK}`, 'utf8') === berth.dir ? [Number(pid)] : [];
-    } catch {
-      return [];
-    }
-  });
-}
 
 async function killScanner() {
-  for (const pid of scanners()) process.kill(pid, 'SIGKILL');
+  for (const pid of scanners(berth)) process.kill(pid, 'SIGKILL');
   await berth.sh('true');
 }
 
 /** Starts a restore, and freezes the scanner once it has begun to write. */
 async function frozenRestore(id: string) {
-  const [pid] = scanners();
+  const [pid] = scanners(berth);
   const begun = new Promise<void>((resolve) => {
     const watcher = watch(join(berth.files, 'many'), () => {
       process.kill(pid!, 'SIGSTOP');

@@ -43,3 +43,18 @@ export function writeMany(folder: string, count: number, content = (index: numbe
 export function inodeOf(berth: Berth, path: string) {
   return statSync(join(berth.files, path)).ino;
 }
+
+/** A file that holds its test's `dir`. */
+export const MARK = '.mark';
+
+/** The scanners that work on this test's folder, and no other. */
+export function scanners(berth) {
+  return readdirSync('/proc').flatMap((pid) => {
+    try {
+      const isScanner = readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('history-scanner');
+      return isScanner && readFileSync(`/proc/${pid}/cwd/${MARK}`, 'utf8') === berth.dir ? [Number(pid)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
