@@ -64,10 +64,14 @@ test('links, tabs, back and reload', async () => {
 test('errors thrown while a page loads are in the console log, and its requests in the network log', async () => {
   const page = await openPage(berth.agent, '/faulty');
   expect(page.opened.text).toMatch(/missingFunction is not defined.*Still here/s);
+  // Chromium fetches scripts ahead of the parser, so the missing one is reported at no fixed place.
   const first = await page.call('browser_console', { limit: 1 });
-  expect(first.data).toMatchObject({ events: [{ type: 'log', text: 'Starting' }], cursor: 1, truncated: true });
+  expect(first.data).toMatchObject({ events: [expect.anything()], cursor: 1, truncated: true });
   const rest = await page.call('browser_console', { cursor: 1 });
-  for (const error of ['missingFunction', 'Nobody caught this', 'gone.js']) expect(rest.text).toContain(error);
+  const { data, text } = await page.call('browser_console', { cursor: 0 });
+  expect([...first.data.events, ...rest.data.events]).toEqual(data.events);
+  expect(data.events).toContainEqual(expect.objectContaining({ type: 'log', text: 'Starting' }));
+  for (const error of ['missingFunction', 'Nobody caught this', 'gone.js']) expect(text).toContain(error);
   expect((await page.call('browser_network')).text).toContain(`404 GET http://localhost:${PORT}/gone.js`);
 
   await page.value("for (let line = 0; line < 1100; line++) console.log('x'.repeat(100))");

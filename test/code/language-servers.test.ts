@@ -88,9 +88,17 @@ withPython('Python: diagnostics follow a command, a rename crosses files, and a 
   await berth.sh("sed -i 's/-> int/-> str/' py/shapes.py");
   expect(await problems()).toEqual(['[No diagnostics found for py/main.py.]']);
 
-  await berth.sh(`kill -9 ${(await sessionsOf(berth)).find(({ server }) => server === 'python').pid}`);
-  await berth.call('lsp_rename', { path: 'py/shapes.py', line: 1, column: 5, new_name: 'surface' });
+  const serverPid = async () => (await sessionsOf(berth)).find(({ server }) => server === 'python').pid;
+  const rename = (name) => berth.call('lsp_rename', { path: 'py/shapes.py', line: 1, column: 5, new_name: name });
+  await berth.sh(`kill -9 ${await serverPid()}`);
+  await rename('surface');
   expect(berth.read('py/main.py')).toBe('from shapes import surface\n\nsize: str = surface(2)\n');
+
+  // Its end is noticed only after the call has been given to it.
+  const pid = await serverPid();
+  await berth.sh(`kill -STOP ${pid}; (sleep 1; kill -9 ${pid}) >/dev/null 2>&1 &`);
+  await rename('extent');
+  expect(berth.read('py/main.py')).toBe('from shapes import extent\n\nsize: str = extent(2)\n');
 });
 
 withPython('a configured server comes first, and stops when idle', async () => {

@@ -37,7 +37,7 @@ export class Sessions {
     await withRegularFile(path, paths.display(path), async () => {});
     const project = new Project(this.context, target.server, path);
     const key = `${project.root}/:${target.server.name}`;
-    return this.turns.hold([key], async () => {
+    const attempt = async (): Promise<Result> => {
       const session = await this.current(key, target.server, project);
       try {
         return await work(new Subject(session, await session.send(path), target));
@@ -45,6 +45,13 @@ export class Sessions {
         session.lastUsedAt = Date.now();
         this.idleTimers.set(session, setTimeout(() => this.stop(key), target.server.idleMs).unref());
       }
+    };
+    return this.turns.hold([key], () => {
+      const wasRunning = this.running.has(key);
+      // A server that died at rest may be found dead only by this request. No file is written before its answer.
+      return attempt().catch((error) =>
+        wasRunning && error.code === 'E_UPSTREAM' ? attempt() : Promise.reject(error),
+      );
     });
   }
 
