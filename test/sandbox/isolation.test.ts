@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -53,6 +53,18 @@ describe('under bubblewrap', () => {
   needs('bwrap')('the daemon does not go by the name of node', async () => {
     expect(await berth.sh('cat /proc/$PPID/comm; tr "\\0" " " < /proc/$PPID/cmdline')).toMatch(/^berthd\n(?!.*node)/);
   });
+});
+
+needs('bwrap')('a folder that the server inherited open does not reach a workspace', async () => {
+  const berth = ownBerth();
+  const folder = openSync(berth.dir, 'r');
+  berth.inherits = { 200: folder };
+  await berth.open();
+  closeSync(folder);
+  expect(readlinkSync(`/proc/${berth.process!.pid}/fd/200`)).toBe(berth.dir);
+  const held = await berth.sh('readlink /proc/[0-9]*/fd/*; true');
+  expect(held).toContain('/dev/null');
+  expect(held.split('\n')).not.toContain(berth.dir);
 });
 
 /** A PATH with the system's programs, less bubblewrap. */

@@ -1,4 +1,10 @@
-import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  execFile,
+  execFileSync,
+  spawn,
+} from 'node:child_process';
 import { once } from 'node:events';
 import {
   existsSync,
@@ -37,6 +43,8 @@ export class BerthServer {
   output = '';
   process: ChildProcess | undefined;
   env: Record<string, string | undefined>;
+  /** Descriptors of this process that the server inherits, by their number there. */
+  inherits: Record<number, number> = {};
 
   constructor({ env, config }: ServerOptions = {}) {
     this.env = {
@@ -64,7 +72,9 @@ export class BerthServer {
 
   /** Rejects with the server's output if it does not come up. Later starts keep the port. */
   async start() {
-    const child = spawn(process.execPath, [MAIN, 'serve'], { cwd: this.dir, env: this.env });
+    const streams = Object.assign(['pipe', 'pipe', 'pipe'] as const, this.inherits);
+    const options = { cwd: this.dir, env: this.env, stdio: Array.from(streams, (each) => each ?? 'ignore') };
+    const child = spawn(process.execPath, [MAIN, 'serve'], options) as ChildProcessWithoutNullStreams;
     this.process = child;
     this.output = '';
     await new Promise<void>((resolve, reject) => {

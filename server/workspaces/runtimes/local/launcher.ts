@@ -25,6 +25,13 @@ export const INFO_FD = 4;
 /** Holds the daemon back until the server has recorded it, so that a crash in between leaves no sandbox that nobody knows. */
 const ONCE_RECORDED = ['/bin/sh', '-c', 'read -r recorded && unset PWD && exec "$@" </dev/null', 'sh'];
 
+/** Node passes on high descriptors that the server inherited, such as a lock's. An open folder is a way out of a sandbox. */
+const WITHOUT_INHERITED = [
+  ...['bash', '--norc', '-c'],
+  `for fd in /dev/fd/*; do fd=\${fd##*/}; [[ $fd = [0-${INFO_FD}*] ]] || eval "exec $fd>&-"; done; exec "$@"`,
+  'bash',
+];
+
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 function daemonEnvironment(home: string, path: string): Record<string, string> {
@@ -41,6 +48,7 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
       };
       for (const [name, text] of Object.entries(accounts)) writeFileSync(join(runtimeDir, name), text);
       const command = [
+        ...WITHOUT_INHERITED,
         ...[bwrap, ...ISOLATION, ...(network === 'full' ? [] : ['--unshare-net']), '--hostname', id, ...mounts],
         ...Object.keys(accounts).flatMap((name) => ['--ro-bind', join(runtimeDir, name), `/etc/${name}`]),
         ...['--ro-bind', bundle.dir, SANDBOX.bundle, '--bind', folders.files, SANDBOX.files],
@@ -57,6 +65,7 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
         `/job/${name}`,
       ]);
       const sandbox = [
+        ...WITHOUT_INHERITED,
         bwrap,
         ...ISOLATION,
         '--unshare-net',
@@ -78,6 +87,7 @@ export function bareLauncher(bundle: Bundle): Launcher {
   return {
     daemon: ({ folders }) => ({
       command: [
+        ...WITHOUT_INHERITED,
         ...ONCE_RECORDED,
         join(bundle.dir, DAEMON_EXECUTABLE),
         join(bundle.dir, 'daemon.js'),
