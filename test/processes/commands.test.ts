@@ -46,6 +46,30 @@ describe('a command', () => {
     expect(await run('kill -9 $$')).toMatchObject({ status: 'exited', exitCode: null, signal: 'SIGKILL' });
   });
 
+  test('starts as a shell would start it: no signal ignored or blocked, no stray descriptor, pipes that block', async () => {
+    const { stdout } = await run("grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/$$/fd; true");
+    expect(stdout.split(/\s+/).join(' ')).toBe(`SigBlk: ${'0'.repeat(16)} SigIgn: ${'0'.repeat(16)} 0 1 2 `);
+    expect((await run('grep -h flags /proc/self/fdinfo/[012]', { stdin: '' })).stdout).toMatch(
+      /^(flags:\s+0[01]\n){3}$/,
+    );
+    expect((await run('yes | head -1; echo $PIPESTATUS')).stdout).toBe('y\n141\n');
+  });
+
+  test('leaves the daemon no descriptor, folder or zombie, whether it starts or not', async () => {
+    const held = async () => (await run('sleep 0.2; ls /proc/$PPID/fd | wc -l; readlink /proc/$PPID/cwd')).stdout;
+    await run('mkdir -p closed open && chmod 0 closed');
+    const before = await held();
+    const env = Object.fromEntries(Array.from({ length: 70 }, (_, n) => [`BULK${n}`, 'x'.repeat(100_000)]));
+    for (let round = 0; round < 3; round++) {
+      expect((await berth.fail('run_terminal_command', { command: 'true', cwd: 'closed' })).code).toBe('E_PERMISSION');
+      expect((await berth.fail('run_terminal_command', { command: 'true', stdin: '', env })).code).toBe('E_TOO_LARGE');
+      expect((await run('exit 255', { cwd: 'open', stdin: 'unread' })).exitCode).toBe(255);
+    }
+    await run('chmod 755 closed');
+    await expect.poll(held).toBe(before);
+    expect((await run('ps --ppid $PPID -o stat=')).stdout).not.toContain('Z');
+  });
+
   test('that exits in a millisecond keeps its output and exit code, among many at once', async () => {
     const numbers = Array.from({ length: 40 }, (_, n) => n);
     const results = await Promise.all(numbers.map((n) => run(`echo ${n}; exit ${n}`)));

@@ -6,8 +6,7 @@ import { explainSystemError } from '../system-errors.ts';
 import type { Child, TerminalSize } from './child.ts';
 import { despiteFullDisk } from './journal.ts';
 import type { ProcessOutput } from './output.ts';
-import { PipedSpawner } from './piped-child.ts';
-import { PipeSupply } from './pipes.ts';
+import { spawnOnPipes } from './piped-child.ts';
 import { ID_VARIABLE, MARK_WITH_ID } from './tree.ts';
 
 export interface Launch {
@@ -48,7 +47,6 @@ const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 /** Turns a command into a running shell. */
 export class Launcher {
   private readonly shell = findShell();
-  private readonly piped = new PipedSpawner(new PipeSupply(this.shell));
   private readonly prelude: string;
   private usedTerminal = false;
 
@@ -81,7 +79,7 @@ export class Launcher {
     try {
       const child = terminal
         ? (await import('./terminal-child.ts')).spawnOnTerminal(invocation, output, terminal)
-        : await this.piped.spawn(invocation, output, launch.withInput);
+        : await spawnOnPipes(invocation, output, launch.withInput);
       return { child, cwd: this.context.paths.display(cwd) };
     } catch (error) {
       if (errnoOf(error) === 'E2BIG') throw tooLarge('The command with its variables');

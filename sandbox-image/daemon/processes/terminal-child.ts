@@ -1,9 +1,8 @@
 import { readSync, writeSync } from 'node:fs';
-import { constants } from 'node:os';
 import { type Readable, Writable } from 'node:stream';
 import { type IPty, spawn } from 'node-pty';
 import { BerthError, errnoOf } from '../../protocol/errors.ts';
-import type { Child, Exit, Invocation, TerminalSize } from './child.ts';
+import { type Child, type Exit, type Invocation, signalName, type TerminalSize } from './child.ts';
 import type { ProcessOutput } from './output.ts';
 import { Screen } from './screen.ts';
 
@@ -98,8 +97,4 @@ function writerOf(master: Master): Writable {
   return new Writable({ write: (chunk, _encoding, done) => write(chunk, done) })
     .on('error', () => {})
     .setMaxListeners(0);
-}
-
-function signalName(number: number): string {
-  return Object.entries(constants.signals).find(([, value]) => value === number)?.[0] ?? `SIG${number}`;
 }
