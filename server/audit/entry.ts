@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash as hashOnce } from 'node:crypto';
 
 /** What happened, as its reporter tells it. */
 export interface AuditEvent {
@@ -32,7 +32,7 @@ export const FIRST_PREV = '0'.repeat(64);
 const HASH_FIELD_LENGTH = ',"hash":""}'.length + 64;
 
 function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  return hashOnce('sha256', text);
 }
 
 /** The hash covers the line's own bytes up to the hash field, so that checking it needs no canonical JSON. */

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
+import { hash, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
 
 /** 64 random bits. Every call needs an id, and only `randomUUID` draws from a buffer. */
 export function newId(prefix: string): string {
@@ -12,9 +12,9 @@ export function newSecret(prefix: string): string {
 }
 
 export function hashSecret(secret: string): Buffer {
-  return createHash('sha256').update(secret).digest();
+  return hash('sha256', secret, 'buffer');
 }
 
-export function matchesHash(secret: string, hash: Buffer): boolean {
-  return timingSafeEqual(hashSecret(secret), hash);
+export function matchesHash(secret: string, expected: Buffer): boolean {
+  return timingSafeEqual(hashSecret(secret), expected);
 }
