@@ -26,7 +26,7 @@ import { transferHandlers } from './transfer/handlers.ts';
 /** Without `--socket`, the runtime hands over a socket that is already listening. */
 const INHERITED_SOCKET = { fd: 3 };
 
-// A young generation that cannot grow keeps the daemon small, and so quick to fork.
+// A young generation that cannot grow keeps the daemon small.
 setFlagsFromString('--semi-space-growth-factor=1');
 
 const { values: options } = parseArgs({

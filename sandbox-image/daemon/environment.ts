@@ -10,16 +10,20 @@ const SHELL_OWN_VARIABLES = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
 export class CommandEnvironment {
   private login: Promise<Variables> | undefined;
   private configured: Variables = {};
+  private merged: Readonly<Variables> | undefined;
 
   constructor(private readonly base: Variables) {}
 
   configure(variables: Variables): void {
     this.configured = variables;
+    this.merged = undefined;
   }
 
-  async variables(): Promise<Variables> {
+  async variables(): Promise<Readonly<Variables>> {
     this.login ??= this.readLogin();
-    return { ...(await this.login), ...this.configured };
+    const login = await this.login;
+    this.merged ??= { ...login, ...this.configured };
+    return this.merged;
   }
 
   private async readLogin(): Promise<Variables> {

@@ -25,7 +25,7 @@ export function createLinkServer(
 ): Server {
   async function answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<void> {
     const path = headers[':path'] ?? '';
-    const request = requestOf(stream);
+    const request = new StreamRequest(stream);
     if (path.startsWith(STREAM_PREFIX)) {
       const open = find<OpenedStream<unknown>>(streams, path.slice(STREAM_PREFIX.length));
       const opened = await open(decodeHeader(headers[STREAM_HEADER]), request);
@@ -60,18 +60,20 @@ function find<Output>(handlers: object, name: string): AnyHandler<Output> {
 }
 
 /** Most calls never look at their signal, so it is made on first use. */
-function requestOf(stream: ServerHttp2Stream): Request {
-  let controller: AbortController | undefined;
-  return {
-    get signal(): AbortSignal {
-      if (!controller) {
-        controller = new AbortController();
-        if (stream.closed) controller.abort();
-        else stream.once('close', () => stream.aborted && controller?.abort());
-      }
-      return controller.signal;
-    },
-  };
+class StreamRequest implements Request {
+  private controller: AbortController | undefined;
+
+  constructor(private readonly stream: ServerHttp2Stream) {}
+
+  get signal(): AbortSignal {
+    const { stream } = this;
+    if (!this.controller) {
+      this.controller = new AbortController();
+      if (stream.closed) this.controller.abort();
+      else stream.once('close', () => stream.aborted && this.controller?.abort());
+    }
+    return this.controller.signal;
+  }
 }
 
 /** Not `stream/consumers`: its iterator destroys the stream, whose other half still has to carry the reply. */

@@ -13,6 +13,7 @@ import type { ToolResult } from '../tools/tool.ts';
 import type { Workspaces } from '../workspaces/workspaces.ts';
 import { type Call, type CallStep, errorResult } from './call.ts';
 import type { Catalog } from './catalog.ts';
+import { CallContext } from './context.ts';
 import { describeTask, Task, type TaskState } from './task.ts';
 import type { Receipt, Tasks } from './tasks.ts';
 
@@ -34,9 +35,6 @@ interface Dependencies {
   log: Logger;
   waitMs: number;
 }
-
-/** Leaves a tool that waits the time to answer before its call would become a task. */
-const REPLY_MARGIN_MS = 1500;
 
 /** The one path of every call: validate, pick the workspace, pass the steps, run, render, audit. */
 export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call, ToolResult, number] }> {
@@ -125,27 +123,8 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
   }
 
   private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
-    const { caller, tool, input, workspace, task } = call;
-    const { waitMs } = this.dependencies;
-    const output = await tool.run(input, {
-      caller,
-      workspace,
-      taskId: task.id,
-      // Costly to make, and most tools never ask for it.
-      get signal(): AbortSignal {
-        return task.signal;
-      },
-      progress: (message) => {
-        task.progress = message;
-      },
-      requirePaths: call.requirePaths,
-      waitLeftMs: () => {
-        const elapsed = performance.now() - startedAt;
-        const margin = Math.min(REPLY_MARGIN_MS, waitMs / 3);
-        // Once the call is a task, nobody is held up by it.
-        return Math.floor(elapsed >= waitMs ? waitMs : Math.max(0, waitMs - margin - elapsed));
-      },
-    });
+    const { tool, input } = call;
+    const output = await tool.run(input, new CallContext(call, startedAt, this.dependencies.waitMs));
     const rendered = tool.render(output, input);
     return typeof rendered === 'string' ? { text: rendered, data: output as ToolResult['data'] } : rendered;
   }

@@ -64,6 +64,8 @@ export interface ToolContext {
   taskId: string;
   /** Aborted by `task_cancel`. A client that goes away aborts nothing. */
   readonly signal: AbortSignal;
+  /** Hears of the same, at less cost than making a signal. Throws if it has happened; returns the way to stop listening. */
+  onCancel(listener: () => void): () => void;
   /** Shown to whoever asks after a call that outlasted its wait. */
   progress(message: string): void;
   /** How long a tool that has a handle of its own to return may still wait. */

@@ -4,6 +4,7 @@ import { mkdirSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { Task } from '../../server/calls/task.ts';
 import { runTerminalCommand } from '../../server/tools/processes/run-terminal-command.ts';
 import { useDaemon } from './daemon.ts';
 import { listenOnLoopback } from './system.ts';
@@ -116,15 +117,25 @@ describe('processes.attach', () => {
 describe('cancelling', () => {
   const find = async (command) => (await daemon.call('processes.list')).processes.find((p) => p.command === command);
 
-  test("aborting the tool's signal stops its command", async () => {
-    const controller = new AbortController();
+  test("cancelling the tool's task stops its command", async () => {
+    const task = new Task('caller', 'run_terminal_command');
     const running = runTerminalCommand.run(
       { command: 'sleep 320' },
-      { workspace: daemon.link, signal: controller.signal, waitLeftMs: () => 45_000 },
+      { workspace: daemon.link, onCancel: (listener) => task.onCancel(listener), waitLeftMs: () => 45_000 },
     );
     await expect.poll(() => find('sleep 320')).toBeDefined();
-    controller.abort();
+    task.cancel();
     expect(await running).toMatchObject({ status: 'exited', signal: 'SIGTERM' });
+  });
+
+  test('a task that is already cancelled starts no command', async () => {
+    const task = new Task('caller', 'run_terminal_command');
+    task.cancel();
+    const context = { workspace: daemon.link, onCancel: (listener) => task.onCancel(listener), waitLeftMs: () => 1 };
+    await expect(runTerminalCommand.run({ command: 'sleep 319' }, context)).rejects.toMatchObject({
+      name: 'AbortError',
+    });
+    expect(await find('sleep 319')).toBeUndefined();
   });
 
   test('a dropped link stops nothing', async () => {

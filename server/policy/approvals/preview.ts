@@ -53,6 +53,7 @@ async function previewEdit({ tool, input, caller, workspace, task }: Call): Prom
     workspace,
     taskId: task.id,
     signal: task.signal,
+    onCancel: (listener: () => void) => task.onCancel(listener),
     progress: () => {},
     waitLeftMs: () => PREVIEW_TIMEOUT_MS,
   };

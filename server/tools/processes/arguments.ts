@@ -38,17 +38,16 @@ export function waitOf(
  * cancelled request looks like a dropped link, which must end nothing.
  */
 export async function stoppingOnCancel<Result>(
-  { workspace, signal }: WorkspaceToolContext,
+  context: WorkspaceToolContext,
   start: (cancelKey: string) => Promise<Result>,
 ): Promise<Result> {
-  signal.throwIfAborted();
   const cancelKey = randomUUID();
   // If the workspace cannot be reached, the call that is being cancelled reports it.
-  const cancel = (): void => void workspace.call('processes.cancel', { cancelKey }).catch(() => {});
-  signal.addEventListener('abort', cancel);
+  const cancel = (): void => void context.workspace.call('processes.cancel', { cancelKey }).catch(() => {});
+  const stopListening = context.onCancel(cancel);
   try {
     return await start(cancelKey);
   } finally {
-    signal.removeEventListener('abort', cancel);
+    stopListening();
   }
 }
