@@ -2,7 +2,6 @@ import {
   type ClientHttp2Session,
   type ClientHttp2Stream,
   connect,
-  constants,
   type IncomingHttpHeaders,
   type OutgoingHttpHeaders,
 } from 'node:http2';
@@ -14,14 +13,19 @@ import {
   CALL_PREFIX,
   decodeHeader,
   encodeHeader,
+  encodeLine,
+  KEPT_STREAM_PATH,
+  type Line,
   SESSION_OPTIONS,
   SESSION_WINDOW_BYTES,
   STREAM_HEADER,
   STREAM_PREFIX,
+  splitLine,
 } from '../../sandbox-image/protocol/link.ts';
 import type { InputOf, Operation, OutputOf } from '../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../sandbox-image/protocol/unbatched.ts';
+import { KeptStreams, reset } from './kept-streams.ts';
 import { nonsense, ReplyBodies } from './reply-bodies.ts';
 
 export interface CallOptions {
@@ -59,7 +63,10 @@ const errorReply = z.object({ code: z.enum(ERROR_CODES), message: z.string() });
 export class Link implements Daemon {
   private readonly session: ClientHttp2Session;
   private readonly bodies = new ReplyBodies();
+  private readonly kept = new KeptStreams(() => this.request({ ':path': KEPT_STREAM_PATH }));
   readonly closed: Promise<void>;
+  /** Set once the handshake has shown that the daemon does. */
+  keepsStreams = false;
   /** Every reply and error message passes through it, so that no feature is handed a secret. Streams do not. */
   maskReply: <Reply>(reply: Reply) => Reply = (reply) => reply;
 
@@ -88,10 +95,11 @@ export class Link implements Daemon {
     input: InputOf<Operations[Name]>,
     options: CallOptions = {},
   ): Promise<OutputOf<Operations[Name]>> {
-    const stream = this.request({ ':path': CALL_PREFIX + name }, options);
-    stream.end(JSON.stringify(input));
-    const { body } = await this.reply(stream, options, false);
-    return this.maskReply(parse(name, operations[name].output, () => JSON.parse(body))) as OutputOf<Operations[Name]>;
+    this.requireUsable(options);
+    const reply = this.keepsStreams ? this.callOnKept(name, input, options) : this.callOnNew(name, input, options);
+    const { head: status, json } = await reply;
+    if (status !== '200') throw failureIn(json, this.maskReply);
+    return this.maskReply(parse(name, operations[name].output, () => JSON.parse(json))) as OutputOf<Operations[Name]>;
   }
 
   async open<Name extends keyof Streams>(
@@ -99,10 +107,16 @@ export class Link implements Daemon {
     input: InputOf<Streams[Name]>,
     options: CallOptions = {},
   ): Promise<OpenStream<OutputOf<Streams[Name]>>> {
-    const stream = this.request({ ':path': STREAM_PREFIX + name, [STREAM_HEADER]: encodeHeader(input) }, options);
+    this.requireUsable(options);
+    const stream = this.request({ ':path': STREAM_PREFIX + name, [STREAM_HEADER]: encodeHeader(input) });
     const { output: schema, isOneWay }: Operation = streams[name];
     if (isOneWay) stream.end();
-    const { headers } = await this.reply(stream, options, true);
+    const headers = await this.watch<IncomingHttpHeaders>(stream, options, (succeed, fail) => {
+      stream.once('response', (headers) => {
+        if (headers[':status'] === 200) succeed(headers);
+        else this.bodies.read(stream, 'end', (body) => fail(failureIn(body, this.maskReply)), fail);
+      });
+    });
     try {
       return {
         output: parse(name, schema, () => decodeHeader(headers[STREAM_HEADER])) as OutputOf<Streams[Name]>,
@@ -114,29 +128,59 @@ export class Link implements Daemon {
     }
   }
 
-  private request(headers: OutgoingHttpHeaders, { signal }: CallOptions): ClientHttp2Stream {
-    if (signal?.aborted) throw cancelled();
-    if (!this.isOpen) throw lost();
-    return this.session.request({ ':method': 'POST', ...headers });
+  private callOnKept(name: string, input: unknown, options: CallOptions): Promise<Line> {
+    const line = encodeLine(name, input);
+    const stream = this.kept.take();
+    stream.write(line);
+    return this.watch(stream, options, (succeed, fail) => {
+      const settle = (reply: string): void => {
+        succeed(splitLine(reply));
+        this.kept.giveBack(stream);
+      };
+      this.bodies.read(stream, 'line', settle, fail);
+    });
   }
 
-  /** Waits for a successful reply: the whole of it, or only its headers if the caller wants the bytes. */
-  private reply(
+  private callOnNew(name: string, input: unknown, options: CallOptions): Promise<Line> {
+    const stream = this.request({ ':path': CALL_PREFIX + name });
+    stream.end(JSON.stringify(input));
+    return this.watch(stream, options, (succeed, fail) => {
+      stream.once('response', (headers) => {
+        this.bodies.read(stream, 'end', (json) => succeed({ head: String(headers[':status']), json }), fail);
+      });
+    });
+  }
+
+  private requireUsable({ signal }: CallOptions): void {
+    if (signal?.aborted) throw cancelled();
+    if (!this.isOpen) throw lost();
+  }
+
+  private request(headers: OutgoingHttpHeaders): ClientHttp2Stream {
+    return this.session.request({ ':method': 'POST', ...headers }).on('error', () => {});
+  }
+
+  /** Waits for `listen` to find a reply, until the call is cancelled, times out or loses its stream. A failure resets it. */
+  private watch<Reply>(
     stream: ClientHttp2Stream,
     { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions,
-    headersOnly: boolean,
-  ): Promise<{ headers: IncomingHttpHeaders; body: string }> {
+    listen: (succeed: (reply: Reply) => void, fail: (error: unknown) => void) => void,
+  ): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const finish = (): void => {
         clearTimeout(timer);
         signal?.removeEventListener('abort', onAbort);
         stream.off('close', onClose);
       };
+      const succeed = (reply: Reply): void => {
+        finish();
+        if (this.isOpen) resolve(reply);
+        else reject(lost());
+      };
       const fail = (error: unknown): void => {
         finish();
-        reject(error);
-        stream.close(constants.NGHTTP2_CANCEL);
-        stream.destroy();
+        reject(this.isOpen ? error : lost());
+        reset(stream);
       };
       const onAbort = (): void => fail(cancelled());
       const onClose = (): void => fail(lost());
@@ -145,24 +189,8 @@ export class Link implements Daemon {
         this.closeIfDeaf();
       }, timeoutMs);
       signal?.addEventListener('abort', onAbort);
-      stream.on('error', () => {});
       stream.on('close', onClose);
-      stream.once('response', (headers) => {
-        const succeeded = headers[':status'] === 200;
-        if (succeeded && headersOnly) {
-          finish();
-          return resolve({ headers, body: '' });
-        }
-        const settle = (body: string): void => {
-          if (!this.isOpen) fail(lost());
-          else if (!succeeded) fail(failureIn(body, this.maskReply));
-          else {
-            finish();
-            resolve({ headers, body });
-          }
-        };
-        this.bodies.read(stream, settle, fail);
-      });
+      listen(succeed, fail);
     });
   }
 

@@ -2,6 +2,8 @@ import { mkdirSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { BerthError } from '../../sandbox-image/protocol/errors.ts';
 import { PROTOCOL_VERSION } from '../../sandbox-image/protocol/link.ts';
+import type { OutputOf } from '../../sandbox-image/protocol/operation.ts';
+import type { Operations } from '../../sandbox-image/protocol/operations.ts';
 import type { WorkspaceDefinition } from './definition.ts';
 import { type Daemon, Link } from './link.ts';
 import type { Runtime, SandboxSpec } from './runtimes/runtime.ts';
@@ -193,7 +195,8 @@ export class Workspace implements Daemon {
     this.newestLink = link;
     let mustUpgrade: boolean;
     try {
-      const { protocolVersion, runningProcesses } = await this.configure(link);
+      const { protocolVersion, runningProcesses, keepsStreams = false } = await this.configure(link);
+      link.keepsStreams = keepsStreams;
       mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
       if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
     } catch (error) {
@@ -221,7 +224,7 @@ export class Workspace implements Daemon {
   private configure(
     link: Link,
     timeoutMs: number = HANDSHAKE_TIMEOUT_MS,
-  ): Promise<{ protocolVersion: number; runningProcesses: number }> {
+  ): Promise<OutputOf<Operations['session.configure']>> {
     const { env: own, full_access } = this.definition.settings;
     const env = Object.assign({}, ...this.dependencies.hooks.map((hook) => hook.environment?.(this)), own);
     return link.call('session.configure', { env, fullAccess: full_access }, { timeoutMs });

@@ -16,7 +16,7 @@ export function useDaemon() {
     files,
     state,
     link: undefined,
-    connect: () => new Link(connect(socket)),
+    connect: () => Object.assign(new Link(connect(socket)), { keepsStreams: true }),
     call: (name, input = {}) => daemon.link.call(name, input),
     peakMegabytes: () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
   };

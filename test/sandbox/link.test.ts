@@ -1,23 +1,12 @@
-import { once } from 'node:events';
 import { createServer as createHttp2Server, type ServerHttp2Stream } from 'node:http2';
-import { type AddressInfo, connect, createServer, type Server } from 'node:net';
+import { createServer } from 'node:net';
 import { Readable } from 'node:stream';
-import { expect, onTestFinished, test } from 'vitest';
-import { Link } from '../../server/workspaces/link.ts';
+import { expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
 import { needs } from '../support/programs.ts';
+import { linkTo } from './fake-daemon.ts';
 
 const berth = useBerth();
-
-async function linkTo(daemon: Server) {
-  await once(daemon.listen(0, '127.0.0.1'), 'listening');
-  const link = new Link(connect((daemon.address() as AddressInfo).port, '127.0.0.1'));
-  onTestFinished(() => {
-    link.close();
-    daemon.close();
-  });
-  return link;
-}
 
 const answering = (status: number, send: (stream: ServerHttp2Stream) => void) =>
   createHttp2Server().on('stream', (stream: ServerHttp2Stream) => {
