@@ -50,8 +50,13 @@ export class ArgumentReader {
   }
 
   read(given: unknown): Arguments {
-    const parsed = this.schema.safeParse(this.normalise(given ?? {}, this.jsonSchema, ''), { reportInput: true });
-    if (!parsed.success) throw this.invalid(parsed.error.issues.slice(0, MOST_ISSUES).map(describeIssue).join('; '));
+    const normalised = this.normalise(given ?? {}, this.jsonSchema, '');
+    const parsed = this.schema.safeParse(normalised);
+    if (!parsed.success) {
+      // Options slow every parse, so only a failure is parsed with them.
+      const { issues } = this.schema.safeParse(normalised, { reportInput: true }).error ?? parsed.error;
+      throw this.invalid(issues.slice(0, MOST_ISSUES).map(describeIssue).join('; '));
+    }
     const { workspace, request_id, ...input } = parsed.data as ToolInput & { workspace?: string; request_id?: string };
     return { input, workspace: workspace || undefined, requestId: request_id || undefined };
   }

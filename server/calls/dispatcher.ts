@@ -26,6 +26,8 @@ export interface CallRequest {
   requestId?: string;
 }
 
+type Outcome = Pick<AuditEvent, 'outcome' | 'detail'>;
+
 interface Dependencies {
   catalog: Catalog;
   tasks: Tasks;
@@ -75,19 +77,21 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       const receipt = requestId ? receiptFor(requestId, [tool.name, workspace?.name, input]) : undefined;
       const earlier = receipt && tasks.findByReceipt(caller.id, receipt);
       if (earlier) {
-        this.audit({ ...record, callId: earlier.id, outcome: 'repeated' }, startedAt);
+        record.callId = earlier.id;
+        this.audit(record, { outcome: 'repeated' }, startedAt);
         return await this.outcomeOf(earlier);
       }
 
       const task = tasks.begin(caller.id, tool.name, receipt);
       const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, task };
-      void this.run(call, { ...record, callId: task.id }, startedAt);
+      record.callId = task.id;
+      void this.run(call, record, startedAt);
       await task.wait(waitMs);
       if (!task.result) tasks.keep(task);
       return task.result ?? describeTask(task);
     } catch (error) {
       const result = this.failure(error);
-      this.audit({ ...record, ...this.outcomeFields(result) }, startedAt);
+      this.audit(record, this.outcomeFields(result), startedAt);
       return result;
     }
   }
@@ -108,7 +112,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     } catch (error) {
       result = this.failure(error);
     }
-    this.audit({ ...record, ...this.outcomeFields(result) }, startedAt);
+    this.audit(record, this.outcomeFields(result), startedAt);
     tasks.finish(call.task, result);
     this.emit('finished', call, result, performance.now() - startedAt);
   }
@@ -138,7 +142,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     );
   }
 
-  private outcomeFields({ isError, data }: ToolResult): Pick<AuditEvent, 'outcome' | 'detail'> {
+  private outcomeFields({ isError, data }: ToolResult): Outcome {
     if (!isError)
       return { outcome: 'ok', detail: typeof data.exitCode === 'number' ? `exit ${data.exitCode}` : undefined };
     // Later lines of a message can quote a file.
@@ -146,8 +150,12 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     return { outcome: String(data.code), detail: redact(firstLine, this.dependencies.masks.apply).slice(0, 300) };
   }
 
-  private audit(event: AuditEvent, startedAt: number): void {
-    this.dependencies.audit.record({ ...event, durationMs: Math.round((performance.now() - startedAt) * 10) / 10 });
+  /** Completes the record in place: a literal that begins with a spread gets a new shape from V8 each time, at some cost. */
+  private audit(record: AuditEvent, { outcome, detail }: Outcome, startedAt: number): void {
+    record.outcome = outcome;
+    record.detail = detail;
+    record.durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
+    this.dependencies.audit.record(record);
   }
 }
 

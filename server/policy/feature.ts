@@ -31,7 +31,9 @@ export function policyFeature(core: Core): Feature {
   const services: PolicyServices = { core, policies, pauses, approvals, allowances, feeds, webhook, judge };
 
   catalog.listOnly((caller, tool) => policies.offers(caller, tool));
-  dispatcher.on('started', feeds.record).on('finished', feeds.record);
+  // Once the call has left for its workspace, or the reply for its agent, so that neither waits for the feed.
+  dispatcher.on('started', (call) => setImmediate(feeds.record, call));
+  dispatcher.on('finished', (...finished) => setImmediate(feeds.record, ...finished));
   pauses.on('changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
   workspaces.use({
     forked: (fork, source) => policies.inherit(fork, source),

@@ -26,8 +26,8 @@ export const runTerminalCommand = workspaceTool({
   run: ({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) =>
     stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.run', {
-        ...launch,
         cancelKey,
+        ...launch,
         timeoutMs: Math.min(timeout_ms, MAX_TIMEOUT_MS),
         waitMs: Math.min(wait_ms, context.waitLeftMs()),
       }),
