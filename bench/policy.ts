@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { STDIO_CALLER } from '../server/auth/credentials.ts';
 import type { Call, CallStep } from '../server/calls/call.ts';
 import { Task } from '../server/calls/task.ts';
@@ -35,6 +36,8 @@ function callIn({ workspaces }: Core, workspace: string): Call {
 function inBatches(work: () => unknown): Work {
   return async () => {
     for (let run = 0; run < BATCH; run++) await work();
+    // What the work puts off until later is part of its cost.
+    await setImmediate();
   };
 }
 
