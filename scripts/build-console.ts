@@ -3,14 +3,14 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeF
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { InlineConfig } from 'vite';
-import { NONCE_PLACEHOLDER } from '../server/console/nonce.ts';
+import { NONCE_PLACEHOLDER } from '../server/features/console/nonce.ts';
 
 const SOURCE = 'console';
 const ASSETS = 'dist/console/assets';
 const FONTS = ['@fontsource-variable/inter', '@fontsource-variable/jetbrains-mono'];
 const STAMP = 'dist/console/inputs.sha256';
 /** What the console is made from besides its own folder. Of the server it otherwise takes only types. */
-const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/console/nonce.ts'];
+const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/features/console/nonce.ts'];
 
 const VITE: InlineConfig = {
   root: SOURCE,

@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { UNBUNDLED_PACKAGES } from '../server/workspaces/runtimes/bundle-packages.ts';
+import { UNBUNDLED_PACKAGES } from '../server/runtimes/bundle-packages.ts';
 import { buildConsole } from './build-console.ts';
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
 const ENTRY_SUFFIX = '.entry.ts';
 const SERVER_ENTRIES = {
   main: 'server/main.ts',
-  'history-store': 'server/history/store/history-store.entry.ts',
-  'markdown-parser': 'server/notion/markdown/parser.entry.ts',
+  'history-store': 'server/features/history/store/history-store.entry.ts',
+  'markdown-parser': 'server/features/notion/markdown/parser.entry.ts',
 };
 
 const shared: BuildOptions = {

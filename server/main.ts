@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { BerthError } from '../sandbox-image/protocol/errors.ts';
-import { createProgram } from './cli/program.ts';
-import { OperatorError } from './operator-error.ts';
+import { createProgram } from './app/cli/program.ts';
+import { OperatorError } from './lib/operator-error.ts';
 
 // A log that cannot be written, as on a full disk, must not end the server.
 process.stderr.on('error', () => {});

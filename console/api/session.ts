@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { MemberView } from '../../server/auth/people/endpoints.ts';
+import type { MemberView } from '../../server/features/members/endpoints.ts';
 
 export const SESSION_PATH = '/api/session';
 

@@ -1,8 +1,8 @@
 import { Accordion, Badge, Button, Group, Paper, Stack, Text, Textarea } from '@mantine/core';
 
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import type { Decision } from '../../server/policy/approvals/approvals.ts';
-import type { Approval, ApprovalDetail } from '../../server/policy/approvals/record.ts';
+import type { Decision } from '../../server/features/policy/approvals/approvals.ts';
+import type { Approval, ApprovalDetail } from '../../server/features/policy/approvals/record.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

@@ -2,8 +2,8 @@ import { ActionIcon, Button, Group, NativeSelect, Paper, Stack, Text, TextInput 
 import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
 import { IconDownload, IconRefresh, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import type { AuditEntry } from '../../server/audit/entry.ts';
-import type { AuditPage as EntriesPage } from '../../server/audit/search.ts';
+import type { AuditPage as EntriesPage } from '../../server/features/audit/search.ts';
+import type { AuditEntry } from '../../server/kernel/audit/entry.ts';
 import { usePages } from '../api/pages.ts';
 import { type Query, withQuery } from '../api/request.ts';
 import { count } from '../components/format.ts';

@@ -1,7 +1,7 @@
 import { Alert, Loader, Text } from '@mantine/core';
 import { IconShieldCheck, IconShieldX } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { ChainReport } from '../../server/audit/chain.ts';
+import type { ChainReport } from '../../server/features/audit/chain.ts';
 import { useApi } from '../api/queries.ts';
 import { count } from '../components/format.ts';
 import { Problem } from '../components/states.tsx';

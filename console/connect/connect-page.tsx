@@ -1,6 +1,6 @@
 import { Accordion, Chip, Group, Paper, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { ClientsView } from '../../server/console/first-run.ts';
+import type { ClientsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { Page, Section } from '../components/layout.tsx';

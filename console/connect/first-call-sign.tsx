@@ -2,7 +2,7 @@ import { Alert, Button, Group, Loader, Text } from '@mantine/core';
 import { IconCircleCheckFilled } from '@tabler/icons-react';
 import { type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
-import type { AgentsView } from '../../server/console/first-run.ts';
+import type { AgentsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
 import { Loaded } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';

@@ -1,7 +1,7 @@
 import { Badge, Button, Group, Text } from '@mantine/core';
 import { IconStethoscope } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { Finding } from '../../server/cli/doctor/check.ts';
+import type { Finding } from '../../server/lib/check.ts';
 import { useAction } from '../api/queries.ts';
 import { send } from '../api/request.ts';
 import { Page, Rows } from '../components/layout.tsx';

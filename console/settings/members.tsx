@@ -1,8 +1,8 @@
 import { Badge, Button, Menu, NativeSelect, Radio, Stack, TextInput } from '@mantine/core';
 import { IconLink, IconLogout, IconMail, IconPlus, IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { Role } from '../../server/auth/caller.ts';
-import type { InvitationView, MemberView } from '../../server/auth/people/endpoints.ts';
+import type { InvitationView, MemberView } from '../../server/features/members/endpoints.ts';
+import type { Role } from '../../server/kernel/identity/caller.ts';
 import { useAction } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

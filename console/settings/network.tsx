@@ -1,7 +1,7 @@
 import { Badge, Button, Checkbox, NativeSelect, Paper, Text, TextInput } from '@mantine/core';
 import { IconPlus, IconWorldCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { RefusedView, RuleView } from '../../server/egress/endpoints.ts';
+import type { RefusedView, RuleView } from '../../server/features/egress/endpoints.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

@@ -1,7 +1,7 @@
 import { Badge, Button, Menu, Textarea, TextInput } from '@mantine/core';
 import { IconLock, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { SecretView } from '../../server/secrets/endpoints.ts';
+import type { SecretView } from '../../server/features/secrets/endpoints.ts';
 import { useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';

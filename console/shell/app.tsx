@@ -1,7 +1,7 @@
 import { Center, Container, Loader } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import type { AgentsView } from '../../server/console/first-run.ts';
+import type { AgentsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
 import { SESSION_PATH, type Session, SessionContext } from '../api/session.ts';
 import { Loaded, Problem } from '../components/states.tsx';

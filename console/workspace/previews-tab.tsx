@@ -1,7 +1,7 @@
 import { Badge, Button } from '@mantine/core';
 import { IconExternalLink, IconWorldWww } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { ListedPreview } from '../../server/previews/endpoints.ts';
+import type { ListedPreview } from '../../server/features/previews/endpoints.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

@@ -13,7 +13,7 @@ import {
 } from '@tabler/icons-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { type ApiError, route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

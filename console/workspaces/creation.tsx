@@ -1,7 +1,7 @@
 import { NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';

@@ -1,6 +1,6 @@
 import { Badge, Button, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { DeletedView } from '../../server/workspaces/overview.ts';
+import type { DeletedView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
 import { route, send } from '../api/request.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';

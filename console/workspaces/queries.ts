@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { MemberView } from '../../server/auth/people/endpoints.ts';
-import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import type { MemberView } from '../../server/features/members/endpoints.ts';
+import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
 
 export interface WorkspaceList {

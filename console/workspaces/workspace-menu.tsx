@@ -2,7 +2,7 @@ import { Menu, NativeSelect, Text } from '@mantine/core';
 import { IconClockPlus, IconGitFork, IconPlayerStop, IconTrash, IconUserPlus } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { route, send } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
 import { confirm, DialogForm, openDialog } from '../components/dialogs.tsx';

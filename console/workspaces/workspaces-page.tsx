@@ -2,7 +2,7 @@ import { Anchor, Box, Button, Group, Paper, Progress, SimpleGrid, Stack, Text } 
 import { IconBox, IconClock, IconPlus, IconUsers } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { WorkspaceView } from '../../server/workspaces/overview.ts';
+import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
 import { route } from '../api/request.ts';
 import { useSession } from '../api/session.ts';

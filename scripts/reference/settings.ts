@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { JsonSchema } from '../../server/calls/arguments.ts';
-import { sectionsSchema, variablesSchema } from '../../server/settings/schema.ts';
+import { sectionsSchema, variablesSchema } from '../../server/app/settings/schema.ts';
+import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
 import { code, page, table } from './markdown.ts';
 
 const INTRODUCTION = `Berth reads the environment, then \`.env\` for what that leaves unset. An empty variable is unset. What is

@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { JsonSchema } from '../../server/calls/arguments.ts';
-import type { CatalogEntry } from '../../server/calls/catalog.ts';
-import { createLogger } from '../../server/cli/logger.ts';
-import { openInstance } from '../../server/instance.ts';
-import { sectionsSchema, variablesSchema } from '../../server/settings/schema.ts';
-import { type Annotations, TOOL_GROUPS } from '../../server/tools/tool.ts';
+import { openInstance } from '../../server/app/instance.ts';
+import { sectionsSchema, variablesSchema } from '../../server/app/settings/schema.ts';
+import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
+import type { CatalogEntry } from '../../server/kernel/calls/catalog.ts';
+import { type Annotations, TOOL_GROUPS } from '../../server/kernel/tools/tool.ts';
+import { createLogger } from '../../server/lib/log/logger.ts';
 import { code, page } from './markdown.ts';
 
 const COMMON_ARGUMENTS = ['workspace', 'request_id'];

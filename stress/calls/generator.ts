@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../server/calls/arguments.ts';
+import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
 import type { Fields } from '../support/client.ts';
 import type { Random } from '../support/random.ts';
 import { BAD_BY_TYPE } from './values.ts';

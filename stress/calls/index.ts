@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ERROR_CODES } from '../../sandbox-image/protocol/errors.ts';
 import { allTools } from '../../scripts/reference/tools.ts';
-import { COMPACT_TOOLS } from '../../server/tools/compact.ts';
+import { COMPACT_TOOLS } from '../../server/features/compact/tools.ts';
 import { NotionStandIn, TOKEN } from '../../test/notion/stand-in/server.ts';
 import type { Client, Fields } from '../support/client.ts';
 import { type Run, Tally } from '../support/run.ts';

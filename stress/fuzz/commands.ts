@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { plainText } from '../../sandbox-image/daemon/processes/plain-text.ts';
-import { flagsFor } from '../../server/audit/flags.ts';
-import { redact } from '../../server/audit/summary.ts';
-import { CommandPattern } from '../../server/policy/rules/command-pattern.ts';
-import { readScript } from '../../server/policy/rules/script.ts';
+import { CommandPattern } from '../../server/features/policy/rules/command-pattern.ts';
+import { readScript } from '../../server/features/policy/rules/script.ts';
+import { redact } from '../../server/kernel/audit/summary.ts';
+import { flagsFor } from '../../server/kernel/calls/audit-flags.ts';
 import { law, type Parser } from './parser.ts';
 
 const PUSH = new CommandPattern('git push');

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { encodeFrame, type Frame, FrameReader } from '../../sandbox-image/protocol/history/frames.ts';
 import { holdsTooManyValues, MAX_JSON_VALUES } from '../../sandbox-image/protocol/json.ts';
-import { parsePage } from '../../server/history/store/page.ts';
-import { FrameReader as EngineFrameReader } from '../../server/workspaces/runtimes/docker/frames.ts';
+import { parsePage } from '../../server/features/history/store/page.ts';
+import { FrameReader as EngineFrameReader } from '../../server/runtimes/docker/frames.ts';
 import { law, type Parser } from './parser.ts';
 
 const BYTES = ['\0', '\0\0\0', '\x01', '\x02', '\x05', '\xff', 'abc'];

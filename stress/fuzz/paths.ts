@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isInside, WorkspacePaths } from '../../sandbox-image/daemon/paths.ts';
-import { treePath } from '../../server/history/paths.ts';
-import { PathPattern, spelledPath } from '../../server/policy/rules/path-pattern.ts';
+import { treePath } from '../../server/features/history/paths.ts';
+import { PathPattern, spelledPath } from '../../server/features/policy/rules/path-pattern.ts';
 import { law, type Parser, soupOf, unlessRefused } from './parser.ts';
 
 const LINKS = {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { bundlesFolder } from '../../server/workspaces/runtimes/bundle.ts';
+import { bundlesFolder } from '../../server/runtimes/bundle.ts';
 import { type Client, type Fields, isTask, type Reply } from '../support/client.ts';
 import { compile } from '../support/compile.ts';
 import { type Run, Tally } from '../support/run.ts';

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { sandboxPids } from '../../bench/support/memory.ts';
-import { auditFolder } from '../../server/audit/files.ts';
-import { verifyChain } from '../../server/audit/read.ts';
-import { logFiles } from '../../server/cli/logs/log-file.ts';
-import { runtimeFolder, workspacesFolder } from '../../server/workspaces/definition.ts';
-import { liveRecord } from '../../server/workspaces/runtimes/local/record.ts';
+import { auditFolder } from '../../server/kernel/audit/files.ts';
+import { verifyChain } from '../../server/kernel/audit/read.ts';
+import { runtimeFolder, workspacesFolder } from '../../server/kernel/workspaces/definition.ts';
+import { logFiles } from '../../server/lib/log/log-file.ts';
+import { liveRecord } from '../../server/runtimes/local/record.ts';
 import { Berth } from '../../test/support/berth.ts';
 import type { ServerOptions } from '../../test/support/server.ts';
 import { Client, type Fields } from './client.ts';

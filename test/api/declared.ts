@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createLogger } from '../../server/cli/logger.ts';
-import { openInstance } from '../../server/instance.ts';
-import { sectionsSchema, variablesSchema } from '../../server/settings/schema.ts';
+import { openInstance } from '../../server/app/instance.ts';
+import { sectionsSchema, variablesSchema } from '../../server/app/settings/schema.ts';
+import { createLogger } from '../../server/lib/log/logger.ts';
 
 /** Every route and tool that a server with these variables has, read from its router and its catalog. */
 export async function declaredSurface(variables: object = {}) {

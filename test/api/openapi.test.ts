@@ -1,7 +1,7 @@
 import { validate } from '@readme/openapi-parser';
 import { beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { RAW_ROUTES } from '../../server/api/raw-routes.ts';
+import { RAW_ROUTES } from '../../server/features/openapi/raw-routes.ts';
 import { useBerth } from '../support/berth.ts';
 import { declaredSurface } from './declared.ts';
 

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { auditFolder, listAuditFiles } from '../../server/audit/files.ts';
-import { flagsFor } from '../../server/audit/flags.ts';
-import { AuditLog } from '../../server/audit/log.ts';
-import { entriesNewestFirst, verifyChain } from '../../server/audit/read.ts';
-import { redact } from '../../server/audit/summary.ts';
+import { auditFolder, listAuditFiles } from '../../server/kernel/audit/files.ts';
+import { AuditLog } from '../../server/kernel/audit/log.ts';
+import { entriesNewestFirst, verifyChain } from '../../server/kernel/audit/read.ts';
+import { redact } from '../../server/kernel/audit/summary.ts';
+import { flagsFor } from '../../server/kernel/calls/audit-flags.ts';
 import { useBerth } from '../support/berth.ts';
 
 const berth = useBerth();

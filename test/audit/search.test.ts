@@ -6,11 +6,11 @@ import fc from 'fast-check';
 import { pino } from 'pino';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { ChainVerifier } from '../../server/audit/chain.ts';
-import { auditFolder, listAuditFiles } from '../../server/audit/files.ts';
-import { AuditFilter, filterInput } from '../../server/audit/filter.ts';
-import { AuditLog } from '../../server/audit/log.ts';
-import { searchAudit } from '../../server/audit/search.ts';
+import { ChainVerifier } from '../../server/features/audit/chain.ts';
+import { AuditFilter, filterInput } from '../../server/features/audit/filter.ts';
+import { searchAudit } from '../../server/features/audit/search.ts';
+import { auditFolder, listAuditFiles } from '../../server/kernel/audit/files.ts';
+import { AuditLog } from '../../server/kernel/audit/log.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, type Person } from '../support/people.ts';
 

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { ClientDocuments } from '../../server/auth/oauth/client-documents.ts';
-import { Records } from '../../server/auth/oauth/records.ts';
-import { AddressGuard } from '../../server/egress/address-guard.ts';
-import { openDatabase } from '../../server/store/database.ts';
-import { Vault } from '../../server/store/vault.ts';
+import { ClientDocuments } from '../../server/features/oauth/client-documents.ts';
+import { Records } from '../../server/features/oauth/records.ts';
+import { openDatabase } from '../../server/kernel/store/database.ts';
+import { Vault } from '../../server/kernel/store/vault.ts';
+import { AddressGuard } from '../../server/lib/network/address-guard.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, cookieFrom, type Person } from '../support/people.ts';
 import { OauthClient, ping } from './oauth-client.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { localPath } from '../../server/auth/people/forms.ts';
+import { localPath } from '../../server/features/members/forms.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, cookieFrom, PASSWORD, postForm } from '../support/people.ts';
 import { changeDatabase, ping } from './oauth-client.ts';

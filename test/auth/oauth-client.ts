@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { OFFERED_GROUPS } from '../../server/auth/oauth/pages.ts';
+import { OFFERED_GROUPS } from '../../server/features/oauth/pages.ts';
 import type { Berth } from '../support/berth.ts';
 import { cookieFrom, type Person, postForm } from '../support/people.ts';
 

@@ -1,8 +1,8 @@
 import Sqlite from 'better-sqlite3';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { Tasks } from '../../server/calls/tasks.ts';
-import { MIGRATIONS } from '../../server/store/migrations/index.ts';
+import { Tasks } from '../../server/kernel/calls/tasks.ts';
+import { MIGRATIONS } from '../../server/kernel/store/migrations/index.ts';
 
 function openTasks() {
   const database = new Sqlite(':memory:');

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { AGENT_INSTRUCTIONS } from '../../server/cli/connect/agent-instructions.ts';
-import { CLIENT_NAMES, CLIENTS } from '../../server/cli/connect/clients.ts';
+import { AGENT_INSTRUCTIONS } from '../../server/features/connect/agent-instructions.ts';
+import { CLIENT_NAMES, CLIENTS } from '../../server/features/connect/clients.ts';
 import { Agent } from '../support/agent.ts';
 import { useBerth } from '../support/berth.ts';
 import { PROJECT } from '../support/paths.ts';

@@ -8,10 +8,10 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { ok } from '../../server/cli/doctor/check.ts';
-import { judgeFreeSpace } from '../../server/cli/doctor/machine-checks.ts';
-import { reachChecks } from '../../server/cli/doctor/reach-checks.ts';
-import { runChecks } from '../../server/cli/doctor/run-checks.ts';
+import { judgeFreeSpace } from '../../server/features/doctor/machine-checks.ts';
+import { reachChecks } from '../../server/features/doctor/reach-checks.ts';
+import { runChecks } from '../../server/features/doctor/run-checks.ts';
+import { ok } from '../../server/lib/check.ts';
 import { type Berth, ownBerth } from '../support/berth.ts';
 import { needs } from '../support/programs.ts';
 

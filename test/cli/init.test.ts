@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadSettings } from '../../server/settings/load.ts';
+import { loadSettings } from '../../server/app/settings/load.ts';
 import { ownBerth } from '../support/berth.ts';
 
 const TUNNEL_TOKEN = 'eyJhIjoiMDEyMzQ1Njc4OWFiY2RlZiJ9==';

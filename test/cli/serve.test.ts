@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { appendToLog, logFiles } from '../../server/cli/logs/log-file.ts';
+import { appendToLog, logFiles } from '../../server/lib/log/log-file.ts';
 import { ownBerth } from '../support/berth.ts';
 import { MAIN } from '../support/paths.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { auditFolder, listAuditFiles } from '../../server/audit/files.ts';
+import { auditFolder, listAuditFiles } from '../../server/kernel/audit/files.ts';
 import { OauthClient, ping } from '../auth/oauth-client.ts';
 import { TEST_RESOLVER } from '../egress/support.ts';
 import { NotionStandIn, TOKEN } from '../notion/stand-in/server.ts';

@@ -2,7 +2,7 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from '
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { loadSettings } from '../../server/settings/load.ts';
+import { loadSettings } from '../../server/app/settings/load.ts';
 import { output } from '../engine/programs.ts';
 import { PROJECT } from '../support/paths.ts';
 import { needs } from '../support/programs.ts';

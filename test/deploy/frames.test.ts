@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FrameReader, stdioOf } from '../../server/workspaces/runtimes/docker/frames.ts';
+import { FrameReader, stdioOf } from '../../server/runtimes/docker/frames.ts';
 
 function frame(stream: number, payload: Uint8Array) {
   const header = Buffer.from([stream, 0, 0, 0, 0, 0, 0, 0]);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HostPaths } from '../../server/workspaces/runtimes/docker/host-paths.ts';
+import { HostPaths } from '../../server/runtimes/docker/host-paths.ts';
 
 const underCompose = (workspace: string, data = '/srv/berth/data') =>
   new HostPaths(

@@ -1,9 +1,9 @@
 import { Duplex, PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { AddressGuard, AddressRefused, classifyAddress, type Network } from '../../server/egress/address-guard.ts';
-import { guardedFetch } from '../../server/egress/guarded-fetch.ts';
-import { canonicalHost, HostPattern, hostPatterns } from '../../server/egress/hosts.ts';
+import { AddressGuard, AddressRefused, classifyAddress, type Network } from '../../server/lib/network/address-guard.ts';
+import { guardedFetch } from '../../server/lib/network/guarded-fetch.ts';
+import { canonicalHost, HostPattern, hostPatterns } from '../../server/lib/network/hosts.ts';
 
 const PUBLIC = '93.184.215.14';
 

@@ -4,7 +4,7 @@ import { createServer as createSocketServer, type Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { Tunnels } from '../../sandbox-image/daemon/egress/tunnels.ts';
-import { serveTunnels } from '../../server/egress/tunnel-session.ts';
+import { serveTunnels } from '../../server/features/egress/tunnel-session.ts';
 import { ownBerth } from '../support/berth.ts';
 import { needs } from '../support/programs.ts';
 import { MORE_THAN_BUFFERS } from '../support/slow-reader.ts';

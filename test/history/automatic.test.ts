@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { type Dated, outdated } from '../../server/history/store/retention.ts';
+import { type Dated, outdated } from '../../server/features/history/store/retention.ts';
 import { ownBerth } from '../support/berth.ts';
 import { checkpoint, checkpoints, MARK, scanners, storedBytes, treeOf, writeMany } from './support.ts';
 

@@ -8,8 +8,8 @@ import { z } from 'zod';
 import { encodeFrame, FRAME, FrameReader, messageFrame } from '../../sandbox-image/protocol/history/frames.ts';
 import { hashOf } from '../../sandbox-image/protocol/history/tree.ts';
 import { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
-import { exchange } from '../../server/history/exchange.ts';
-import { Store } from '../../server/history/store/store.ts';
+import { exchange } from '../../server/features/history/exchange.ts';
+import { Store } from '../../server/features/history/store/store.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'berth-test-'));
 const store = new Store(join(folder, 'store.db'), { maxBytes: 2 ** 24, keep: 5 });

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { safeName } from '../../server/notion/file-names.ts';
-import { type Block, block, MARKS, type Span } from '../../server/notion/markdown/document.ts';
-import { parseMarkdown } from '../../server/notion/markdown/parse.ts';
-import { renderMarkdown } from '../../server/notion/markdown/render.ts';
-import { nextBatch } from '../../server/notion/writing/batches.ts';
-import { type Draft, draftBlocks } from '../../server/notion/writing/drafts.ts';
+import { safeName } from '../../server/features/notion/file-names.ts';
+import { type Block, block, MARKS, type Span } from '../../server/features/notion/markdown/document.ts';
+import { parseMarkdown } from '../../server/features/notion/markdown/parse.ts';
+import { renderMarkdown } from '../../server/features/notion/markdown/render.ts';
+import { nextBatch } from '../../server/features/notion/writing/batches.ts';
+import { type Draft, draftBlocks } from '../../server/features/notion/writing/drafts.ts';
 import { acceptBlocks, type StoredBlock } from './stand-in/blocks.ts';
 import { Uploads } from './stand-in/uploads.ts';
 

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { policyDocument } from '../../server/policy/document.ts';
-import { Judge } from '../../server/policy/rules/judge.ts';
-import { fileTools } from '../../server/tools/files/index.ts';
-import { processTools } from '../../server/tools/processes/index.ts';
+import { fileTools } from '../../server/features/files/tools/index.ts';
+import { policyDocument } from '../../server/features/policy/document.ts';
+import { Judge } from '../../server/features/policy/rules/judge.ts';
+import { processTools } from '../../server/features/processes/tools/index.ts';
 
 const SEEDED = { seed: 5, numRuns: 300 };
 const judge = new Judge();

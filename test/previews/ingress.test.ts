@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { previewsVariables } from '../../server/previews/settings.ts';
+import { previewsVariables } from '../../server/features/previews/settings.ts';
 import { fetchVia, startCaddy, startTunnel } from '../deploy/edge.ts';
 import { freePort } from '../deploy/free-port.ts';
 import { Agent } from '../support/agent.ts';

@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, vi } from 'vitest';
-import { Link } from '../../server/workspaces/link.ts';
+import { Link } from '../../server/kernel/workspaces/link.ts';
 
 /** The built daemon with no sandbox around it, for operations that no tool exposes and for measuring it from outside. */
 export function useDaemon() {

@@ -4,8 +4,8 @@ import { mkdirSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Task } from '../../server/calls/task.ts';
-import { runTerminalCommand } from '../../server/tools/processes/run-terminal-command.ts';
+import { runTerminalCommand } from '../../server/features/processes/tools/run-terminal-command.ts';
+import { Task } from '../../server/kernel/calls/task.ts';
 import { useDaemon } from './daemon.ts';
 import { listenOnLoopback } from './system.ts';
 

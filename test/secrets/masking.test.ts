@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { byteForms, MaskFilter } from '../../sandbox-image/daemon/secrets/filter.ts';
-import { Masker } from '../../server/secrets/masker.ts';
+import { Masker } from '../../server/kernel/masking/masker.ts';
 
 const SEED = { seed: 1, numRuns: 500 };
 // A small alphabet makes secrets overlap themselves and each other.

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { expand, formatAssignment, parseEnvFile, withAssignments } from '../../server/settings/env-file.ts';
+import { expand, formatAssignment, parseEnvFile, withAssignments } from '../../server/lib/settings/env-file.ts';
 import { load, refusal } from './support.ts';
 
 const RUNS = { seed: 3, numRuns: 200 };

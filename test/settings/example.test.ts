@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { sectionsSchema } from '../../server/settings/schema.ts';
+import { sectionsSchema } from '../../server/app/settings/schema.ts';
 import { ownBerth } from '../support/berth.ts';
 import { PROJECT } from '../support/paths.ts';
 import { refusal } from './support.ts';

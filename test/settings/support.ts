@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { OperatorError } from '../../server/operator-error.ts';
-import { loadSettings } from '../../server/settings/load.ts';
+import { loadSettings } from '../../server/app/settings/load.ts';
+import { OperatorError } from '../../server/lib/operator-error.ts';
 
 type Files = Record<string, string | Buffer>;
 

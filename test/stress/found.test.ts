@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { WorkspacePaths } from '../../sandbox-image/daemon/paths.ts';
-import { treePath } from '../../server/history/paths.ts';
-import { CommandPattern } from '../../server/policy/rules/command-pattern.ts';
-import { spelledPath } from '../../server/policy/rules/path-pattern.ts';
-import { readScript } from '../../server/policy/rules/script.ts';
+import { treePath } from '../../server/features/history/paths.ts';
+import { CommandPattern } from '../../server/features/policy/rules/command-pattern.ts';
+import { spelledPath } from '../../server/features/policy/rules/path-pattern.ts';
+import { readScript } from '../../server/features/policy/rules/script.ts';
 
 test.each(['a() ', 'coproc '])('a command is still found behind thousands of nested "%s"', (nesting) => {
   const { invocations, isPlain } = readScript(`${nesting.repeat(18_000)}git push`);

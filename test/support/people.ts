@@ -1,5 +1,5 @@
 import type { Page } from 'playwright-core';
-import type { Role, Scope } from '../../server/auth/caller.ts';
+import type { Role, Scope } from '../../server/kernel/identity/caller.ts';
 import type { Agent } from './agent.ts';
 import type { Berth } from './berth.ts';
 

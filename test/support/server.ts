@@ -19,7 +19,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { stopSandbox } from '../../server/workspaces/runtimes/local/record.ts';
+import { stopSandbox } from '../../server/runtimes/local/record.ts';
 import { BUNDLE_CACHE, MAIN } from './paths.ts';
 import { findProgram } from './programs.ts';
 

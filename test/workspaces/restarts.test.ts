@@ -3,10 +3,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { openDatabase } from '../../server/store/database.ts';
-import type { Bundle } from '../../server/workspaces/runtimes/bundle.ts';
-import { bareLauncher } from '../../server/workspaces/runtimes/local/launcher.ts';
-import type { SandboxSpec } from '../../server/workspaces/runtimes/runtime.ts';
+import { openDatabase } from '../../server/kernel/store/database.ts';
+import type { SandboxSpec } from '../../server/kernel/workspaces/runtime.ts';
+import type { Bundle } from '../../server/runtimes/bundle.ts';
+import { bareLauncher } from '../../server/runtimes/local/launcher.ts';
 import { type Berth, ownBerth } from '../support/berth.ts';
 import { deletedOnes, folderOf, foldersOnDisk, isSandboxRunning, QUICK_POLL, statusOf, view } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { liveRecord } from '../../server/workspaces/runtimes/local/record.ts';
+import { liveRecord } from '../../server/runtimes/local/record.ts';
 import type { Berth } from '../support/berth.ts';
 
 export const QUICK_POLL = { BERTH_WORKSPACE_POLL_SECONDS: '0.1' };

@@ -1,7 +1,7 @@
 import { Autocomplete, Badge, Button, Paper, Stack, Text, Textarea } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { TokenView } from '../../../server/auth/token-endpoints.ts';
+import type { TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Row, Rows, Section } from '../../components/layout.tsx';

@@ -1,7 +1,7 @@
 import { NativeSelect, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { PolicyDocument } from '../../../server/policy/document.ts';
-import type { PolicyView } from '../../../server/policy/endpoints.ts';
+import type { PolicyDocument } from '../../../server/features/policy/document.ts';
+import type { PolicyView } from '../../../server/features/policy/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { useApi } from '../../api/queries.ts';
 import { send } from '../../api/request.ts';

@@ -2,7 +2,7 @@ import { Badge, Button, Checkbox, Group, NativeSelect, Paper, Text, Textarea, Te
 import { useDebouncedValue } from '@mantine/hooks';
 import { IconPlus } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { Rule, Tier } from '../../../server/policy/document.ts';
+import type { Rule, Tier } from '../../../server/features/policy/document.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Row, Rows, Section } from '../../components/layout.tsx';

@@ -1,7 +1,7 @@
 import { Button, Group, NativeSelect, Stack, Switch, Text } from '@mantine/core';
 import { IconChevronDown, IconChevronUp } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { Tier } from '../../../server/policy/document.ts';
+import type { Tier } from '../../../server/features/policy/document.ts';
 import { useAction } from '../../api/queries.ts';
 import { route, send } from '../../api/request.ts';
 import { count } from '../../components/format.ts';

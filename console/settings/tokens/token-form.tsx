@@ -1,7 +1,7 @@
 import { Checkbox, NativeSelect, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { IssuedToken, TokenView } from '../../../server/auth/token-endpoints.ts';
-import type { PolicyView } from '../../../server/policy/endpoints.ts';
+import type { PolicyView } from '../../../server/features/policy/endpoints.ts';
+import type { IssuedToken, TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useApi } from '../../api/queries.ts';
 import { route, send } from '../../api/request.ts';
 import { DialogForm, showOnce, textOf } from '../../components/dialogs.tsx';

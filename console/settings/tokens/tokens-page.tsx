@@ -2,7 +2,7 @@ import { Badge, Button, Checkbox, Menu } from '@mantine/core';
 import { IconKey, IconPencil, IconPlugConnected, IconPlus, IconRefresh, IconTrash } from '@tabler/icons-react';
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import type { IssuedToken, TokenView } from '../../../server/auth/token-endpoints.ts';
+import type { IssuedToken, TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useApi } from '../../api/queries.ts';
 import { route, send } from '../../api/request.ts';
 import { confirm, openDialog } from '../../components/dialogs.tsx';

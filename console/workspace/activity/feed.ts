@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Activity } from '../../../server/policy/activity/feed.ts';
-import type { Pause } from '../../../server/policy/pauses.ts';
+import type { Activity } from '../../../server/features/activity/feed.ts';
+import type { Pause } from '../../../server/kernel/access/pauses.ts';
 import { useLongPoll } from '../../api/queries.ts';
 import { route } from '../../api/request.ts';
 

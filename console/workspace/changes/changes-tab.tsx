@@ -3,7 +3,7 @@ import { IconFlag, IconGitCompare, IconGitFork, IconRefresh, IconRestore } from 
 import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { Checkpoint } from '../../../server/history/model.ts';
+import type { Checkpoint } from '../../../server/features/history/model.ts';
 import { useChoices } from '../../api/address.ts';
 import { REFRESHED, useApi } from '../../api/queries.ts';
 import { route, send } from '../../api/request.ts';

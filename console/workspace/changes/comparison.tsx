@@ -2,7 +2,7 @@ import { Alert, Anchor, Badge, Button, Group, NativeSelect, Paper, Text } from '
 import { IconEqual } from '@tabler/icons-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
-import type { Changes, Checkpoint } from '../../../server/history/model.ts';
+import type { Changes, Checkpoint } from '../../../server/features/history/model.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
 import { route } from '../../api/request.ts';

@@ -1,5 +1,5 @@
 import { Stack, Text } from '@mantine/core';
-import type { Checkpoint, Restored } from '../../../server/history/model.ts';
+import type { Checkpoint, Restored } from '../../../server/features/history/model.ts';
 import { route, send } from '../../api/request.ts';
 import { confirm, openDialog } from '../../components/dialogs.tsx';
 import { count, visible } from '../../components/format.ts';

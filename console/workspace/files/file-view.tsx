@@ -3,7 +3,7 @@ import { IconFile, IconFileUnknown } from '@tabler/icons-react';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect } from 'wouter';
 import type { ScaledImage } from '../../../sandbox-image/protocol/files.ts';
-import type { TextPage } from '../../../server/console/file-endpoints.ts';
+import type { TextPage } from '../../../server/features/files/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
 import { useApi } from '../../api/queries.ts';

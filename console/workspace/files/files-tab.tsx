@@ -2,7 +2,7 @@ import { Anchor, Breadcrumbs, Button, FileButton, Group, Paper, Stack, Text } fr
 import { IconDownload, IconFile, IconFileSymlink, IconFolder, IconFolderFilled, IconUpload } from '@tabler/icons-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
-import type { Listing } from '../../../server/console/file-endpoints.ts';
+import type { Listing } from '../../../server/features/files/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
 import { route } from '../../api/request.ts';

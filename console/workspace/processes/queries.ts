@@ -1,5 +1,5 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { OutputPage, ProcessList } from '../../../server/console/process-endpoints.ts';
+import type { OutputPage, ProcessList } from '../../../server/features/processes/endpoints.ts';
 import { useApi } from '../../api/queries.ts';
 import { get, route } from '../../api/request.ts';
 

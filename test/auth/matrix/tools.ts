@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { CatalogEntry } from '../../../server/calls/catalog.ts';
+import type { CatalogEntry } from '../../../server/kernel/calls/catalog.ts';
 import type { Agent } from '../../support/agent.ts';
 import { needs } from '../../support/programs.ts';
 import { sampleOf } from './samples.ts';

@@ -1,0 +1,49 @@
+import { type CallToolResult, type ListToolsResult, Server } from '@modelcontextprotocol/server';
+import type { Feature } from '../../kernel/feature.ts';
+import type { Caller } from '../../kernel/identity/caller.ts';
+import type { ToolResult } from '../../kernel/tools/tool.ts';
+import { VERSION } from '../../lib/version.ts';
+import type { Core } from '../kernel.ts';
+import { COMPACT_INSTRUCTIONS, INSTRUCTIONS } from './instructions.ts';
+
+/** What an MCP server answers from. */
+export interface Backend {
+  instructions(): string;
+  listTools(): ListToolsResult | Promise<ListToolsResult>;
+  callTool(name: string, args: unknown): Promise<CallToolResult>;
+}
+
+export type BackendFactory = (caller: Caller, address: string) => Backend;
+
+export function isHandshake(message: unknown): boolean {
+  return ['initialize', 'server/discover'].includes((message as { method: string }).method);
+}
+
+/** Instructions are part of the handshake only, so a server made for any other single request goes without. */
+export function createMcpServer(backend: Backend, withInstructions = true): Server {
+  const instructions = withInstructions ? backend.instructions() : undefined;
+  const server = new Server({ name: 'berth', version: VERSION }, { capabilities: { tools: {} }, instructions });
+  server.setRequestHandler('tools/list', () => backend.listTools());
+  server.setRequestHandler('tools/call', ({ params }) => backend.callTool(params.name, params.arguments));
+  return server;
+}
+
+export function backendFactory({ catalog, dispatcher }: Core, features: Feature[]): BackendFactory {
+  return (caller, address) => ({
+    instructions: () =>
+      [
+        INSTRUCTIONS,
+        caller.scope.compact && COMPACT_INSTRUCTIONS,
+        ...features.map((feature) => feature.instructions?.(caller)),
+      ]
+        .filter(Boolean)
+        .join('\n'),
+    listTools: () => ({ tools: catalog.list(caller) }) as ListToolsResult,
+    callTool: async (name, args) => toCallResult(await dispatcher.dispatch({ caller, name, arguments: args, address })),
+  });
+}
+
+function toCallResult({ text, data, images = [], isError }: ToolResult): CallToolResult {
+  const pictures = images.map(({ mimeType, base64 }) => ({ type: 'image' as const, mimeType, data: base64 }));
+  return { content: [{ type: 'text', text }, ...pictures], structuredContent: data, ...(isError && { isError }) };
+}

@@ -1,0 +1,26 @@
+import { resolve } from 'node:path';
+import { OperatorError } from '../../lib/operator-error.ts';
+import { readSettingsFile } from '../../lib/settings/text-file.ts';
+import { parseConfig } from './config-file.ts';
+import type { Settings } from './schema.ts';
+import { readVariables } from './variables.ts';
+
+/** Reads the environment, then `.env` in `folder`, then the configuration file. */
+export function loadSettings(environment: NodeJS.ProcessEnv = process.env, folder: string = process.cwd()): Settings {
+  const envFile = resolve(folder, '.env');
+  const variables = readVariables(environment, envFile);
+  const configFile = resolve(folder, variables.BERTH_CONFIG ?? 'config/berth.yaml');
+  const config = readSettingsFile(configFile);
+  if (config === undefined && variables.BERTH_CONFIG)
+    throw new OperatorError(`BERTH_CONFIG: there is no file ${configFile}.`);
+  // Starting without it would mean starting without its policy.
+  const misnamed = resolve(folder, 'config/berth.yml');
+  if (config === undefined && readSettingsFile(misnamed) !== undefined)
+    throw new OperatorError(`${misnamed}: rename it to berth.yaml, or name it in BERTH_CONFIG.`);
+  return {
+    ...variables,
+    ...parseConfig(config ?? '', configFile),
+    BERTH_DATA_DIR: resolve(folder, variables.BERTH_DATA_DIR),
+    sourceFiles: { env: envFile, config: configFile },
+  };
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { pauseSchema } from '../../kernel/access/pauses.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { pollInput, pollOutput } from '../../kernel/http/long-poll.ts';
+import type { PolicyServices } from '../policy/enforcer.ts';
+import { activitySchema } from './feed.ts';
+
+export function activityEndpoints({ core, feeds, pauses }: PolicyServices): Endpoint[] {
+  const workspace = z.string();
+  const state = z.object({ paused: pauseSchema.nullable() });
+  return [
+    endpoint({
+      method: 'GET',
+      path: '/api/workspaces/:workspace/activity',
+      access: 'viewer',
+      summary: "Gives a workspace's recent calls, or with a cursor waits for those that start, change or end",
+      input: { workspace, ...pollInput },
+      output: state.extend({ calls: z.array(activitySchema), ...pollOutput }),
+      async handle(input, { member, request }) {
+        const { id } = core.workspaces.get(member, input.workspace);
+        const feed = feeds.of(id);
+        const before = { calls: [], cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
+        if (!(await feed.changes.wait(core, request, input))) return before;
+        return { calls: feed.since(input.cursor), cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
+      },
+    }),
+    endpoint({
+      method: 'POST',
+      path: '/api/workspaces/:workspace/pause',
+      access: 'member',
+      summary: 'Holds every new call of every agent in a workspace. Processes go on',
+      input: { workspace, reason: z.string().trim().max(500).optional() },
+      output: state,
+      handle(input, { member }) {
+        const { id } = core.workspaces.getToChange(member, input.workspace);
+        pauses.pause(id, member.name, input.reason);
+        return { paused: pauses.of(id) ?? null };
+      },
+    }),
+    endpoint({
+      method: 'POST',
+      path: '/api/workspaces/:workspace/resume',
+      access: 'member',
+      summary: 'Ends a pause, and lets the held calls go on',
+      input: { workspace },
+      output: state,
+      handle(input, { member }) {
+        pauses.resume(core.workspaces.getToChange(member, input.workspace).id);
+        return { paused: null };
+      },
+    }),
+  ];
+}

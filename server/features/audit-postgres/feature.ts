@@ -1,0 +1,43 @@
+import type { Core } from '../../app/kernel.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import { failed, ok, skipped, type Verdict } from '../../lib/check.ts';
+import { Copier, reasonOf } from './copier.ts';
+import type { AuditTable } from './table.ts';
+
+const KEPT = 'Entries wait in the local log meanwhile, up to BERTH_AUDIT_KEEP_MB.';
+
+export function auditPostgresFeature({ settings, audit, installationId, log }: Core): Feature {
+  const url = settings.BERTH_AUDIT_DATABASE_URL;
+  let copier: Copier | undefined;
+
+  async function openTable(address: string): Promise<AuditTable> {
+    return new (await import('./table.ts')).AuditTable(address, installationId);
+  }
+
+  async function check(): Promise<Verdict> {
+    if (!url) return skipped('no copy in Postgres (BERTH_AUDIT_DATABASE_URL)');
+    const table = await openTable(url);
+    try {
+      const copied = await table.prepare(audit.folder);
+      // Finds a role that may read and not write.
+      await table.insert([]);
+      if (copier?.problem) return failed(`The last try failed: ${copier.problem}`, `It is tried again soon. ${KEPT}`);
+      return ok(`Postgres has the entries up to ${copied}, of ${audit.newest.seq}`);
+    } catch (error) {
+      const advice = /certificate/i.test(reasonOf(error))
+        ? "Add sslrootcert=<the provider's CA file> to BERTH_AUDIT_DATABASE_URL."
+        : 'Check the database and BERTH_AUDIT_DATABASE_URL.';
+      return failed(reasonOf(error), `${advice} ${KEPT}`);
+    } finally {
+      table.close();
+    }
+  }
+
+  return {
+    checks: [{ name: 'audit copy', run: check }],
+    async start(): Promise<void> {
+      if (url) copier = new Copier(audit, await openTable(url), log);
+    },
+    close: () => copier?.close(),
+  };
+}

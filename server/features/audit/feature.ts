@@ -1,0 +1,80 @@
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import type { Core } from '../../app/kernel.ts';
+import type { AuditEntry } from '../../kernel/audit/entry.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import { endpoint, readInput } from '../../kernel/http/endpoint.ts';
+import { wholeNumber } from '../../lib/settings/values.ts';
+import { ChainVerifier, chainReport } from './chain.ts';
+import { AuditFilter, filterInput } from './filter.ts';
+import { CURSOR, searchAudit } from './search.ts';
+
+const text = z.string().optional();
+const entryView = z.object({
+  seq: z.number(),
+  time: z.string(),
+  event: z.string(),
+  member: text,
+  token: text,
+  tokenId: text,
+  address: text,
+  workspace: text,
+  tool: text,
+  callId: text.describe("Ties a call's entries together, and is its task id."),
+  input: z.unknown().optional().describe('Shortened, and without contents or credentials.'),
+  outcome: text,
+  durationMs: z.number().optional(),
+  flags: z.array(z.string()).optional(),
+  detail: text,
+  prev: z.string(),
+  hash: z.string(),
+}) satisfies z.ZodType<AuditEntry>;
+
+/** For owners alone: entries name members and workspaces, and a name can pass to another. */
+export function auditFeature({ audit }: Core): Feature {
+  const verifier = new ChainVerifier(audit.folder, () => audit.newest);
+  const csvInput = z.strictObject(filterInput);
+  return {
+    endpoints: [
+      endpoint({
+        method: 'GET',
+        path: '/api/audit',
+        access: 'owner',
+        summary: 'Search the audit log, newest first',
+        input: {
+          ...filterInput,
+          limit: wholeNumber(1, 1000).default(100),
+          cursor: z.string().regex(CURSOR, { error: 'expected the nextCursor of an earlier reply' }).optional(),
+        },
+        output: z.object({
+          entries: z.array(entryView),
+          nextCursor: z.string().nullable().describe('Null at the end. Until then a page can be short, or empty.'),
+        }),
+        handle: (input) => searchAudit(audit.folder, new AuditFilter(input), input),
+      }),
+      endpoint({
+        method: 'GET',
+        path: '/api/audit/chain',
+        access: 'owner',
+        summary: "Check the audit log's hash chain",
+        input: {},
+        output: chainReport,
+        handle: () => verifier.verify(),
+      }),
+    ],
+    routes(app): void {
+      app.get('/api/audit.csv', { config: { access: 'owner' }, exposeHeadRoute: false }, async (request, reply) => {
+        const filter = new AuditFilter(readInput(csvInput, request.query));
+        const { auditCsv } = await import('./csv.ts');
+        return reply
+          .headers({
+            'content-type': 'text/csv; charset=utf-8',
+            'content-disposition': `attachment; filename="berth-audit-${new Date().toISOString().slice(0, 10)}.csv"`,
+            'cache-control': 'no-store',
+            'x-content-type-options': 'nosniff',
+          })
+          .send(Readable.from(auditCsv(audit.folder, filter), { highWaterMark: 1 }));
+      });
+    },
+  };
+}

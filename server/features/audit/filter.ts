@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import type { AuditEntry } from '../../kernel/audit/entry.ts';
+import { flag } from '../../lib/settings/values.ts';
+
+const name = z.string().trim().max(200).optional();
+const moment = z
+  .string()
+  .trim()
+  .pipe(
+    z.union([z.literal(''), z.iso.date(), z.iso.datetime({ offset: true })], {
+      error: 'expected a time such as 2026-03-01T09:30:00Z, or a date. In an address, a + is written %2B',
+    }),
+  )
+  .optional();
+
+/** An empty value counts as absent, as a form sends it. */
+export const filterInput = {
+  search: z.string().max(500).optional().describe('Words that must all occur in an entry, in any letter case.'),
+  event: name.describe('Such as `call`, `api` or `sign-in`.'),
+  member: name,
+  token: name.describe("A token's or grant's name or id."),
+  workspace: name,
+  tool: name,
+  outcome: name.describe('`ok`, an error code, or `failed` for any error code.'),
+  callId: name,
+  flagged: flag.default(false).describe('Only calls that touch credentials or pipe a download to a shell.'),
+  starts: flag.default(true).describe('With `false`, leaves out the entries written before a change runs.'),
+  since: moment.describe('From this time on. A date alone is its midnight, in UTC.'),
+  until: moment.describe('Before this time.'),
+};
+export type FilterInput = z.output<z.ZodObject<typeof filterInput>>;
+
+const EXACT_FIELDS = ['event', 'member', 'workspace', 'tool', 'callId'] as const;
+
+function textsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [String(value)];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return Object.entries(value).flatMap(([key, field]) => [key, ...textsIn(field)]);
+}
+
+/** Without the hashes and the names of fields, in which most short words occur. */
+function searchedText({ seq: _seq, prev: _prev, hash: _hash, ...fields }: AuditEntry): string {
+  return textsIn(Object.values(fields)).join('\n').toLowerCase();
+}
+
+export class AuditFilter {
+  readonly since: number;
+  private readonly until: number;
+  private readonly words: string[];
+  /** Text that a matching entry's line has to hold. */
+  private readonly needles: string[];
+
+  constructor(private readonly wanted: FilterInput) {
+    const { search = '', token, outcome, flagged, since, until } = wanted;
+    this.since = since ? Date.parse(since) : -Infinity;
+    this.until = until ? Date.parse(until) : Infinity;
+    this.words = [...new Set(search.toLowerCase().match(/\S+/g))];
+    const values = [...this.words, ...EXACT_FIELDS.map((field) => wanted[field]), token];
+    values.push(outcome?.toLowerCase() === 'failed' ? 'e_' : outcome, flagged ? 'flags' : undefined);
+    this.needles = values.flatMap((value) => (value ? JSON.stringify(value.toLowerCase()).slice(1, -1) : []));
+  }
+
+  /** Rules most lines out for much less than it costs to parse them. */
+  mayMatch(line: string): boolean {
+    if (this.needles.length === 0) return true;
+    const lowered = line.toLowerCase();
+    return this.needles.every((needle) => lowered.includes(needle));
+  }
+
+  matches(entry: AuditEntry): boolean {
+    const { wanted } = this;
+    const fits = (given: string | undefined, ...values: (string | undefined)[]): boolean =>
+      !given || values.some((value) => value?.toLowerCase() === given.toLowerCase());
+    const time = Date.parse(entry.time);
+    if (time < this.since || time >= this.until) return false;
+    if ((wanted.flagged && !entry.flags) || (!wanted.starts && entry.event.endsWith('.started'))) return false;
+    if (!EXACT_FIELDS.every((field) => fits(wanted[field], entry[field]))) return false;
+    if (!fits(wanted.token, entry.token, entry.tokenId)) return false;
+    if (!fits(wanted.outcome, entry.outcome, entry.outcome?.startsWith('E_') ? 'failed' : undefined)) return false;
+    const text = this.words.length > 0 ? searchedText(entry) : '';
+    return this.words.every((word) => text.includes(word));
+  }
+}

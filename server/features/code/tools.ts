@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { type LanguageServer, LSP_TIMEOUT_MS, QUERY_ACTIONS } from '../../../sandbox-image/protocol/lsp.ts';
+import { path, pathSubject } from '../../kernel/tools/arguments.ts';
+import { CHANGES, READS, type Tool, workspaceTool } from '../../kernel/tools/tool.ts';
+import { counted, noteLine, withNote } from '../../lib/wording.ts';
+
+/** Room for a turn to come, a start and a request. */
+const timeoutMs = 3 * LSP_TIMEOUT_MS;
+const fromOne = z.int().min(1);
+const newName = z
+  .string()
+  .trim()
+  .max(200)
+  .regex(/^[\p{ID_Start}_$#][\p{ID_Continue}$]*$/u, { error: 'expected a name of letters, digits and underscores' });
+
+export function codeTools(serverFor: (path: string) => LanguageServer): Tool[] {
+  return [
+    workspaceTool({
+      name: 'lsp_query',
+      group: 'code',
+      description: 'Asks a language server about a file, or the name at line and column (from 1).',
+      annotations: READS,
+      input: { action: z.enum(QUERY_ACTIONS), path, line: fromOne.optional(), column: fromOne.optional() },
+      subjects: pathSubject,
+      async run(input, { workspace, signal }) {
+        const answer = await workspace.call(
+          'lsp.query',
+          { ...input, server: serverFor(input.path) },
+          { signal, timeoutMs },
+        );
+        const cut = `Truncated to ${answer.results.length} of ${answer.total}. search_text or a command gives the rest.`;
+        const none = `No ${input.action} found for ${[input.path, input.line, input.column].filter(Boolean).join(':')}.`;
+        return withNote(answer, answer.truncated ? cut : answer.total === 0 ? none : undefined);
+      },
+      render: ({ results, note }) =>
+        (
+          results
+            .map(({ path, line, column, kind, text }) => `${path}:${line}:${column}: ${kind ? `${kind}: ` : ''}${text}`)
+            .join('\n') + noteLine(note)
+        ).trim(),
+    }),
+    workspaceTool({
+      name: 'lsp_rename',
+      group: 'code',
+      description: 'Renames the symbol at line and column in every file or none, and gives the diff.',
+      annotations: CHANGES,
+      input: { path, line: fromOne, column: fromOne, new_name: newName },
+      subjects: pathSubject,
+      async run({ new_name, ...target }, { workspace, signal }) {
+        const input = { ...target, newName: new_name, server: serverFor(target.path) };
+        const result = await workspace.call('lsp.rename', input, { signal, timeoutMs });
+        return withNote(result, result.truncated ? 'The diff is truncated; show_changes gives it by path.' : undefined);
+      },
+      render: ({ changedFiles, diff, note }) => `Changed ${counted(changedFiles, 'file')}.\n${diff}${noteLine(note)}`,
+    }),
+    workspaceTool({
+      name: 'lsp_session_list',
+      group: 'code',
+      description: 'Lists running language servers.',
+      annotations: READS,
+      input: {},
+      run: (_input, { workspace }) => workspace.call('lsp.sessions', {}),
+      render: ({ sessions }) =>
+        sessions
+          .map(({ server, root, pid, idleSeconds }) => `${server} for ${root}: pid ${pid}, idle ${idleSeconds} s`)
+          .join('\n') || 'No language server runs. lsp_query starts one.',
+    }),
+  ];
+}

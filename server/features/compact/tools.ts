@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { type Catalog, listingOf } from '../../kernel/calls/catalog.ts';
+import type { Caller } from '../../kernel/identity/caller.ts';
+import { EXECUTES, READS, serverTool, TOOL_GROUPS, type Tool, type ToolInput } from '../../kernel/tools/tool.ts';
+
+export const TOOL_EXECUTE = 'tool_execute';
+export const COMPACT_TOOLS = ['tools_list', 'tool_describe', TOOL_EXECUTE];
+
+/** The dispatcher makes this call in place of `tool_execute`, so access, policy, tasks and audit see only the real tool. */
+export function innerCall(input: ToolInput): { name: string; arguments: unknown } {
+  const { name, arguments: given } = input as { name: string; arguments?: ToolInput };
+  if (name === TOOL_EXECUTE) {
+    throw new BerthError('E_INVALID_ARGUMENT', 'tool_execute cannot call itself. Name the tool that does the work.');
+  }
+  return { name, arguments: given };
+}
+
+/** The whole listing of a token in compact mode. */
+export function compactTools(catalog: Catalog): Tool[] {
+  const shared = { group: 'tasks', availableTo: ({ scope }: Caller) => scope.compact === true } as const;
+  return [
+    serverTool({
+      ...shared,
+      name: 'tools_list',
+      description: "Names the Linux workspace's tools that tool_execute can call, with what each does.",
+      annotations: READS,
+      input: { group: z.enum(TOOL_GROUPS).optional() },
+      run: async ({ group }, { caller }) => ({
+        tools: catalog
+          .offeredTo(caller)
+          .filter(({ tool }) => !group || tool.group === group)
+          .map(({ tool: { name, group, description } }) => ({ name, group, description })),
+      }),
+      render: ({ tools }, { group }) =>
+        tools.map((tool) => `${tool.name} (${tool.group}): ${tool.description}`).join('\n') ||
+        `This connection has no tools in the group ${group}.`,
+    }),
+    serverTool({
+      ...shared,
+      name: 'tool_describe',
+      description: "Gives a tool's arguments as JSON Schema.",
+      annotations: READS,
+      input: { name: z.string() },
+      run: async ({ name }, { caller }) => listingOf(catalog.find(caller, name)),
+      render: ({ name, description, inputSchema }) => `${name}: ${description}\n${JSON.stringify(inputSchema)}`,
+    }),
+    serverTool({
+      ...shared,
+      name: TOOL_EXECUTE,
+      description: 'Calls a tool that tools_list names, and gives its result.',
+      annotations: EXECUTES,
+      input: { name: z.string(), arguments: z.record(z.string(), z.unknown()).optional() },
+      run: () => Promise.reject(new Error('The dispatcher calls the inner tool instead')),
+      render: () => '',
+    }),
+  ];
+}

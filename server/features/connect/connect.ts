@@ -1,0 +1,25 @@
+import { callApi } from '../../kernel/cli/control.ts';
+import { type OutputOptions, print } from '../../lib/cli/output.ts';
+import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
+import type { ConnectionGuide } from './endpoint.ts';
+
+export interface ConnectOptions extends OutputOptions {
+  workspace?: string;
+  token: boolean;
+  instructions?: boolean;
+}
+
+export async function connect(client: string, options: ConnectOptions): Promise<void> {
+  if (options.instructions) return print(options, { instructions: AGENT_INSTRUCTIONS }, AGENT_INSTRUCTIONS);
+  const request = { client, workspace: options.workspace, newToken: options.token };
+  const guide = await callApi<ConnectionGuide>('POST', '/api/connect', request);
+  const paragraphs = [
+    `To connect ${guide.client}:`,
+    ...guide.steps.map((step, index) => `${index + 1}. ${step.replace('\n', '\n\n').replace(/\n(?=.)/g, '\n     ')}`),
+    ...(guide.token
+      ? [`The token is new, and shown only now. It lasts until \`berth token revoke ${guide.token.id}\`.`]
+      : []),
+    ...guide.warnings.map((warning) => `Note: ${warning}`),
+  ];
+  print(options, guide, paragraphs.join('\n\n'));
+}

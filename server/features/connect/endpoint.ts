@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { isLoopback } from '../../kernel/addresses.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { CLIENT_NAMES, CLIENTS, type ClientGuide } from './clients.ts';
+
+const guide = z.object({
+  client: z.string(),
+  url: z.string(),
+  token: z.object({ id: z.string(), secret: z.string() }).optional(),
+  steps: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+export type ConnectionGuide = z.output<typeof guide>;
+
+export function connectEndpoint(core: Core, isListening: () => boolean): Endpoint {
+  return endpoint({
+    method: 'POST',
+    path: '/api/connect',
+    access: 'viewer',
+    summary: 'Says what to paste into a client, with a new token if it takes one',
+    input: { client: z.enum(CLIENT_NAMES), workspace: z.string().optional(), newToken: z.boolean().default(true) },
+    output: guide,
+    handle({ client: name, workspace: asked, newToken }, { member }) {
+      const { addresses, settings, tokens, workspaces } = core;
+      const client: ClientGuide = CLIENTS[name];
+      if (settings.BERTH_INGRESS === 'quick-tunnel' && addresses.publicUrl === addresses.localUrl && client.isHosted)
+        throw new BerthError('E_BUSY', 'The quick tunnel has no address yet. `berth doctor` says why.');
+      const workspace = asked === undefined ? undefined : workspaces.get(member, asked).name;
+      const url = `${addresses.publicUrl}/mcp${workspace ? `/${workspace}` : ''}`;
+      const scope = workspace ? { workspaces: [workspace] } : {};
+      const token =
+        client.takesToken && newToken ? tokens.create({ memberId: member.id, name, kind: 'agent', scope }) : undefined;
+      const steps = client.steps({ url, token: token?.secret ?? '<token>' });
+      return { client: client.title, url, token, steps, warnings: warningsFor(client, core, isListening()) };
+    },
+  });
+}
+
+function warningsFor(
+  { title, isHosted, takesToken }: ClientGuide,
+  { addresses, settings }: Core,
+  isListening: boolean,
+): string[] {
+  const { protocol, hostname } = new URL(addresses.publicUrl);
+  const warnings: string[] = [];
+  if (!isListening) warnings.push('The server is not running. Start it before you connect.');
+  if (isHosted && (protocol !== 'https:' || isLoopback(hostname)))
+    warnings.push(`${title} cannot reach this URL: it needs a public HTTPS address. \`berth init\` sets one up.`);
+  if (takesToken && !settings.BERTH_PUBLIC_TOKENS)
+    warnings.push('BERTH_PUBLIC_TOKENS is off, so a token works only on this machine. From elsewhere, choose OAuth.');
+  if (!takesToken && !settings.BERTH_OAUTH) warnings.push(`${title} needs OAuth, and BERTH_OAUTH is off.`);
+  if (settings.BERTH_INGRESS === 'quick-tunnel')
+    warnings.push('A quick tunnel gets a new address each time that it starts, and the client then needs the new URL.');
+  return warnings;
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import type { Core } from '../../app/kernel.ts';
+import type { CallStep } from '../../kernel/calls/call.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
+import { CLIENTS } from './clients.ts';
+
+const FIRST_CALL_FACT = 'first-call';
+const MOST_AGENTS = 1000;
+
+const latestCall = z.object({ tokenId: z.string(), client: z.string(), tool: z.string(), at: z.string() });
+const agentsView = z.object({
+  firstCallAt: z.string().nullable().describe("Of anybody's agent, ever."),
+  agents: z.array(latestCall).describe('Your own that have called since the server started, latest first.'),
+});
+export type AgentsView = z.output<typeof agentsView>;
+
+const clientsView = z.object({
+  clients: z.array(z.object({ name: z.string(), title: z.string(), takesToken: z.boolean() })),
+  instructions: z.string().describe("Text for an agent's own instructions."),
+});
+export type ClientsView = z.output<typeof clientsView>;
+
+export function clientsEndpoint(): Endpoint {
+  return endpoint({
+    method: 'GET',
+    path: '/api/clients',
+    access: 'viewer',
+    summary: 'List the MCP clients for which `POST /api/connect` has steps',
+    input: {},
+    output: clientsView,
+    handle: () => ({
+      clients: Object.entries(CLIENTS).map(([name, client]) => ({ name, ...client })),
+      instructions: AGENT_INSTRUCTIONS,
+    }),
+  });
+}
+
+/** Tells a person who is setting up a client that it has got through. */
+export class LatestCalls {
+  /** The latest is last. */
+  private readonly byToken = new Map<string, { memberId: string; client: string; tool: string; at: number }>();
+  private firstCallAt: string | undefined;
+
+  constructor(private readonly core: Core) {
+    this.firstCallAt = core.facts.get(FIRST_CALL_FACT);
+  }
+
+  readonly step: CallStep = ({ caller, tool }, next) => {
+    // Such a token can do no work: it is a check, as `berth doctor` makes, and no agent.
+    if (caller.scope.groups?.every((group) => group === 'info')) return next();
+    this.firstCallAt ??= this.noteFirstCall();
+    this.byToken.delete(caller.id);
+    this.byToken.set(caller.id, { memberId: caller.member.id, client: caller.name, tool: tool.name, at: Date.now() });
+    if (this.byToken.size > MOST_AGENTS) this.byToken.delete(this.byToken.keys().next().value as string);
+    return next();
+  };
+
+  endpoint(): Endpoint {
+    return endpoint({
+      method: 'GET',
+      path: '/api/agents',
+      access: 'viewer',
+      summary: 'Give the latest call of each of your agents',
+      input: {},
+      output: agentsView,
+      handle: (_input, { member }) => ({
+        firstCallAt: this.firstCallAt ?? null,
+        agents: [...this.byToken]
+          .filter(([, { memberId }]) => memberId === member.id)
+          .map(([tokenId, call]) => ({ ...call, tokenId, at: new Date(call.at).toISOString() }))
+          .reverse(),
+      }),
+    });
+  }
+
+  private noteFirstCall(): string {
+    const now = new Date().toISOString();
+    try {
+      this.core.facts.set(FIRST_CALL_FACT, now);
+    } catch (error) {
+      // A full disk must not fail the call for the sake of a sign.
+      this.core.log.warn({ err: error }, 'The time of the first call was not saved');
+    }
+    return now;
+  }
+}

@@ -1,0 +1,76 @@
+import type { Command } from 'commander';
+import { callApi } from '../../kernel/cli/control.ts';
+import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
+import type { RefusedView, RuleView } from './endpoints.ts';
+
+interface Options extends OutputOptions {
+  workspace?: string;
+  private?: boolean;
+}
+
+const REASONS = { not_listed: 'not on the allowlist', private: 'private address', metadata: 'link-local or metadata' };
+
+async function listRefused(options: Options): Promise<void> {
+  const query = options.workspace === undefined ? '' : `?workspace=${encodeURIComponent(options.workspace)}`;
+  const { refused } = await callApi<{ refused: RefusedView[] }>('GET', `/api/network/refused${query}`);
+  const rows = refused.map((each) => [
+    each.lastAt.slice(0, 19),
+    each.workspace,
+    each.host,
+    each.count,
+    REASONS[each.reason],
+  ]);
+  print(options, refused, table(['LAST (UTC)', 'WORKSPACE', 'HOST', 'TIMES', 'WHY'], rows));
+}
+
+async function listRules(options: Options): Promise<void> {
+  const { rules } = await callApi<{ rules: RuleView[] }>('GET', '/api/network/rules');
+  const rows = rules.map((rule) => [
+    rule.id,
+    rule.host,
+    rule.private ? 'yes' : 'no',
+    rule.workspace ?? '(all)',
+    rule.addedBy,
+  ]);
+  print(options, rules, table(['ID', 'HOST', 'PRIVATE', 'WORKSPACE', 'ADDED BY'], rows));
+}
+
+async function allow(host: string, options: Options): Promise<void> {
+  const body = { host, private: options.private, workspace: options.workspace };
+  const rule = await callApi<RuleView>('POST', '/api/network/rules', body);
+  const where = rule.workspace ? `workspace ${rule.workspace}` : 'every workspace';
+  const limit = rule.private ? '' : ' If its address is private, it needs --private.';
+  print(options, rule, `Allowed ${rule.host} for ${where} (${rule.id}).${limit}`);
+}
+
+async function revoke(id: string, options: Options): Promise<void> {
+  const rule = await callApi<RuleView>('DELETE', `/api/network/rules/${encodeURIComponent(id)}`);
+  print(options, rule, `Removed the rule for ${rule.host}.`);
+}
+
+export function egressCommands(program: Command): void {
+  const network = program.command('network').description('see the hosts that workspaces were refused, and allow some');
+  network
+    .command('refused', { isDefault: true })
+    .description('list refused hosts')
+    .option('--workspace <name>', 'only this workspace')
+    .option(...JSON_OPTION)
+    .action(listRefused);
+  network
+    .command('allow <host>')
+    .description('allow a host at once: example.com, *.example.com, example.com:8443 or 10.1.0.0/16')
+    .option('--private', 'even though its address is private')
+    .option('--workspace <name>', 'only for this workspace')
+    .option(...JSON_OPTION)
+    .action(allow);
+  network
+    .command('rules')
+    .description('list the hosts allowed in this way')
+    .option(...JSON_OPTION)
+    .action(listRules);
+  network
+    .command('revoke <id>')
+    .description('remove a rule')
+    .option(...JSON_OPTION)
+    .action(revoke);
+}

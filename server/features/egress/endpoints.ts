@@ -1,0 +1,135 @@
+import { z } from 'zod';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { HostPattern } from '../../lib/network/hosts.ts';
+import type { Gateway } from './gateway.ts';
+import { modeInForce } from './modes.ts';
+import { REFUSAL_REASONS, type Refusals } from './refusals.ts';
+import { EVERY_WORKSPACE, type NetworkRules, type Rule } from './rules.ts';
+import { hostPattern } from './settings.ts';
+
+const rule = z.object({
+  id: z.string(),
+  host: z.string(),
+  private: z.boolean(),
+  /** Null: every workspace. */
+  workspace: z.string().nullable(),
+  addedBy: z.string(),
+  addedAt: z.string(),
+});
+export type RuleView = z.output<typeof rule>;
+
+const refusedHost = z.object({
+  workspace: z.string(),
+  host: z.string(),
+  reason: z.enum(REFUSAL_REASONS),
+  count: z.number(),
+  lastAt: z.string(),
+  /** The body for `POST /api/network/rules` that allows it. Null where that should take more than a click. */
+  allow: z.object({ workspace: z.string(), host: z.string(), private: z.boolean() }).nullable(),
+});
+export type RefusedView = z.output<typeof refusedHost>;
+
+interface Dependencies {
+  workspaces: Workspaces;
+  rules: NetworkRules;
+  refusals: Refusals;
+  gateway: Gateway;
+}
+
+export function egressEndpoints({ workspaces, rules, refusals, gateway }: Dependencies): Endpoint[] {
+  const view = ({ id, host, isPrivate, workspaceId, addedBy, addedAt }: Rule): RuleView => ({
+    id,
+    host,
+    private: isPrivate === 1,
+    workspace: workspaceId === EVERY_WORKSPACE ? null : (workspaces.byId(workspaceId)?.name ?? workspaceId),
+    addedBy,
+    addedAt: new Date(addedAt).toISOString(),
+  });
+
+  return [
+    endpoint({
+      method: 'GET',
+      path: '/api/workspaces/:workspace/network',
+      access: 'viewer',
+      summary: "A workspace's network mode, and the hosts named for it",
+      input: { workspace: z.string() },
+      output: z.object({ mode: z.string(), allowHosts: z.array(z.string()), privateHosts: z.array(z.string()) }),
+      handle(input, { member }) {
+        const workspace = workspaces.get(member, input.workspace);
+        return { mode: modeInForce(workspaces.runtime, workspace), ...rules.hostsOf(workspace) };
+      },
+    }),
+    endpoint({
+      method: 'GET',
+      path: '/api/network/refused',
+      access: 'viewer',
+      summary: 'Hosts that workspaces were refused, latest first',
+      input: { workspace: z.string().optional() },
+      output: z.object({ refused: z.array(refusedHost) }),
+      handle(input, { member }) {
+        const shown = input.workspace ? [workspaces.get(member, input.workspace)] : workspaces.visibleTo(member);
+        const names = new Map(shown.map(({ id, name }) => [id, name]));
+        const refused = refusals.all().flatMap(({ workspaceId, host, reason, count, lastAt }) => {
+          const workspace = names.get(workspaceId);
+          if (!workspace) return [];
+          const isOffered = reason !== 'metadata' && HostPattern.parse(host);
+          const allow = isOffered ? { workspace, host, private: reason === 'private' } : null;
+          return { workspace, host, reason, count, lastAt: new Date(lastAt).toISOString(), allow };
+        });
+        return { refused };
+      },
+    }),
+    endpoint({
+      method: 'DELETE',
+      path: '/api/network/refused',
+      access: 'owner',
+      summary: "Takes one refused host, or all of a workspace's, off the list",
+      input: { workspace: z.string(), host: z.string().optional() },
+      output: z.object({}),
+      handle({ workspace, host }, { member }) {
+        refusals.forget(workspaces.get(member, workspace).id, host);
+        return {};
+      },
+    }),
+    endpoint({
+      method: 'GET',
+      path: '/api/network/rules',
+      access: 'owner',
+      summary: 'Hosts that were allowed here, and not in the settings',
+      input: {},
+      output: z.object({ rules: z.array(rule) }),
+      handle: () => ({ rules: rules.all().map(view) }),
+    }),
+    endpoint({
+      method: 'POST',
+      path: '/api/network/rules',
+      access: 'owner',
+      summary: 'Allows a host at once, for one workspace or for all',
+      input: { host: hostPattern, private: z.boolean().default(false), workspace: z.string().optional() },
+      output: rule,
+      handle({ host, private: isPrivate, workspace }, { member }) {
+        const workspaceId = workspace === undefined ? EVERY_WORKSPACE : workspaces.get(member, workspace).id;
+        const added = rules.add({ workspaceId, host, isPrivate: isPrivate ? 1 : 0, addedBy: member.name });
+        refusals.settle(workspaceId, HostPattern.parse(host) as HostPattern, isPrivate);
+        return view(added);
+      },
+    }),
+    endpoint({
+      method: 'DELETE',
+      path: '/api/network/rules/:id',
+      access: 'owner',
+      summary: 'Removes a rule, and ends the connections to its host',
+      input: { id: z.string() },
+      output: rule,
+      handle({ id }) {
+        const removed = rules.remove(id.trim());
+        if (!removed)
+          throw new BerthError('E_NOT_FOUND', 'There is no such rule. `berth network rules` shows the ids.');
+        gateway.disconnect(removed.workspaceId, HostPattern.parse(removed.host) as HostPattern);
+        return view(removed);
+      },
+    }),
+  ];
+}

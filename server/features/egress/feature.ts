@@ -1,0 +1,82 @@
+import type { Core } from '../../app/kernel.ts';
+import { withNotice } from '../../kernel/calls/call.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import type { ToolGroup, ToolResult } from '../../kernel/tools/tool.ts';
+import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { AddressGuard } from '../../lib/network/address-guard.ts';
+import { systemNetwork } from '../../lib/network/system-network.ts';
+import { egressEndpoints } from './endpoints.ts';
+import { Gateway } from './gateway.ts';
+import { modeInForce, PROXY_VARIABLES, refuseUnenforceableModes, usesProxy } from './modes.ts';
+import { Refusals } from './refusals.ts';
+import { NetworkRules } from './rules.ts';
+import { serveTunnels } from './tunnel-session.ts';
+
+/** The tools whose results a refusal can explain. */
+const CONNECTING_GROUPS: ToolGroup[] = ['processes', 'browser', 'previews'];
+const NOTICES_PER_RESULT = 5;
+const REOPEN_DELAY_MS = 500;
+const HOSTS_DESCRIBED = 50;
+
+export function egressFeature(core: Core): Feature {
+  const { workspaces, settings } = core;
+  const { runtime } = workspaces;
+  refuseUnenforceableModes(runtime, settings);
+  const rules = new NetworkRules(core.database, settings);
+  const refusals = new Refusals(core);
+  const gateway = new Gateway(new AddressGuard(systemNetwork(settings)), rules, refusals);
+  const isProxied = (workspace: Workspace): boolean => usesProxy(modeInForce(runtime, workspace));
+
+  async function openSession(workspace: Workspace, link: Link): Promise<void> {
+    const opened = await unlessUnsupported(link.open('egress.session', {}));
+    if (!opened) return;
+    serveTunnels(opened.stream, (destination, signal) => gateway.connect(workspace, destination, signal));
+    // The session can fail while its link lasts. If it cannot be opened again, the next call makes a new link.
+    const reopen = (): unknown => link.isOpen && openSession(workspace, link).catch(() => link.close());
+    opened.stream.once('close', () => setTimeout(reopen, REOPEN_DELAY_MS).unref());
+  }
+
+  workspaces.use({
+    environment: (workspace) => (isProxied(workspace) ? PROXY_VARIABLES : {}),
+    linked: (workspace, link) => (isProxied(workspace) ? openSession(workspace, link) : undefined),
+    forked: (workspace, source) => rules.copy(source.id, workspace.id),
+    purged(id): void {
+      rules.purge(id);
+      refusals.forget(id);
+    },
+  });
+
+  return {
+    endpoints: egressEndpoints({ workspaces, rules, refusals, gateway }),
+    async step({ tool, input, workspace, caller }, next): Promise<ToolResult> {
+      const isCreating = tool.name === 'create_workspace';
+      if (!isCreating && !(workspace && CONNECTING_GROUPS.includes(tool.group))) return next();
+      const startedAt = Date.now();
+      const result = await next();
+      if (isCreating && result.data.code === 'E_EXISTS') return result;
+      // A new workspace is known by its name alone, and is gone again if its clone failed.
+      const news = refusals.takeNews(caller.id, ({ workspaceId, workspaceName, at }) =>
+        workspace ? workspaceId === workspace.id : workspaceName === input.name && at >= startedAt,
+      );
+      const more = news.length - NOTICES_PER_RESULT;
+      const notices = [...news.slice(0, NOTICES_PER_RESULT), ...(more > 0 ? [`${more} more hosts were refused.`] : [])];
+      return notices.reduce(withNotice, result);
+    },
+    describe(workspace): Record<string, unknown> {
+      if (!isProxied(workspace)) return {};
+      const { allowHosts, privateHosts } = rules.hostsOf(workspace);
+      const isListed = workspace.definition.settings.network === 'allowlist';
+      return {
+        proxy: `${PROXY_VARIABLES.HTTPS_PROXY}, already in HTTP_PROXY and HTTPS_PROXY, is the only way out`,
+        allowHosts: isListed ? allowHosts.slice(0, HOSTS_DESCRIBED) : undefined,
+        privateHosts: privateHosts.length > 0 ? privateHosts.slice(0, HOSTS_DESCRIBED) : undefined,
+      };
+    },
+    banner: () => [
+      runtime.description.isolation === 'none'
+        ? 'Network     NOT FENCED: without a sandbox, commands reach all that this machine does.'
+        : `Network     ${settings.BERTH_NETWORK}, unless a workspace says otherwise`,
+    ],
+  };
+}

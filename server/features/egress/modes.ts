@@ -1,0 +1,42 @@
+import { PROXY_PORT } from '../../../sandbox-image/protocol/proxy.ts';
+import type { Settings } from '../../app/settings/schema.ts';
+import type { Runtime } from '../../kernel/workspaces/runtime.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { OperatorError } from '../../lib/operator-error.ts';
+
+type NetworkMode = Settings['BERTH_NETWORK'];
+
+const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
+const OWN_HOSTS = 'localhost,.localhost,127.0.0.1,::1,0.0.0.0';
+
+/** Programs disagree on the letter case. */
+export const PROXY_VARIABLES = {
+  HTTP_PROXY: PROXY_URL,
+  http_proxy: PROXY_URL,
+  HTTPS_PROXY: PROXY_URL,
+  https_proxy: PROXY_URL,
+  NO_PROXY: OWN_HOSTS,
+  no_proxy: OWN_HOSTS,
+  NODE_USE_ENV_PROXY: '1',
+};
+
+/** Without a sandbox a workspace has the machine's network, whatever its settings say. */
+export function modeInForce({ description }: Runtime, { definition }: Workspace): NetworkMode {
+  return description.isolation === 'none' ? 'full' : definition.settings.network;
+}
+
+export function usesProxy(mode: NetworkMode): boolean {
+  return mode === 'public' || mode === 'allowlist';
+}
+
+/** `public` is only the default, and the banner corrects it. Whoever chose a stricter mode is relying on it. */
+export function refuseUnenforceableModes({ description }: Runtime, settings: Settings): void {
+  if (description.isolation !== 'none' || settings.BERTH_ALLOW_UNSANDBOXED) return;
+  const owned = [...Object.values(settings.workspaces), ...Object.values(settings.templates)];
+  const modes = [settings.BERTH_NETWORK, ...owned.map(({ network }) => network)];
+  const strict = modes.find((mode) => mode === 'allowlist' || mode === 'none');
+  if (!strict) return;
+  throw new OperatorError(
+    `The network mode ${strict} cannot be enforced without bubblewrap. Install bubblewrap, use Docker, or accept an open network with BERTH_ALLOW_UNSANDBOXED=true.`,
+  );
+}

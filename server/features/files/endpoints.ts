@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { fileOperations, scaledImage } from '../../../sandbox-image/protocol/files.ts';
+import type { Core } from '../../app/kernel.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { wholeNumber } from '../../lib/settings/values.ts';
+
+const workspace = z.string();
+const path = z.string().min(1).max(4096);
+
+const listing = fileOperations['files.list'].output.pick({ path: true, entries: true, nextOffset: true });
+export type Listing = z.output<typeof listing>;
+
+const textPage = fileOperations['files.readText'].output;
+export type TextPage = z.output<typeof textPage>;
+
+/** For looking. Whole files go in and out through `/api/workspaces/:workspace/file`. */
+export function fileEndpoints({ workspaces, masks }: Core): Endpoint[] {
+  return [
+    endpoint({
+      method: 'GET',
+      path: '/api/workspaces/:workspace/folder',
+      access: 'viewer',
+      summary: 'List a folder, a page at a time',
+      input: { workspace, path: path.default('.'), offset: wholeNumber(0).default(0) },
+      output: listing,
+      handle: ({ workspace: name, ...page }, { member }) =>
+        workspaces.get(member, name).call('files.list', { ...page, depth: 1, includeHidden: true, ignore: [] }),
+    }),
+    endpoint({
+      method: 'GET',
+      path: '/api/workspaces/:workspace/file/text',
+      access: 'viewer',
+      summary: 'Read a page of a text file, with secrets masked. `nextLine` and `nextColumn` lead to the next',
+      input: { workspace, path, line: wholeNumber(1).optional(), column: wholeNumber(1).optional() },
+      output: textPage,
+      async handle({ workspace: name, path, line, column }, { member }) {
+        const wanted = { path, startLine: line, startColumn: column };
+        const page = await workspaces.get(member, name).call('files.readText', wanted);
+        return { ...page, text: masks.apply(page.text) };
+      },
+    }),
+    endpoint({
+      method: 'GET',
+      path: '/api/workspaces/:workspace/file/image',
+      access: 'viewer',
+      summary: 'Read a picture, scaled down if it is large',
+      input: { workspace, path },
+      output: scaledImage,
+      handle: ({ workspace: name, path }, { member }) => workspaces.get(member, name).call('files.readImage', { path }),
+    }),
+  ];
+}

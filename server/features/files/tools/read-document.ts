@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { path, pathSubject } from '../../../kernel/tools/arguments.ts';
+import { READS, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { noteLine, withNote } from '../../../lib/wording.ts';
+
+export const readDocument = workspaceTool({
+  name: 'read_document',
+  group: 'files',
+  description: 'Reads the text of a PDF, DOCX, XLSX or notebook. pages is such as "2-5,9", or the name of a sheet.',
+  annotations: READS,
+  input: { path, pages: z.coerce.string().max(1000).optional() },
+  subjects: pathSubject,
+  async run(input, { workspace, signal }) {
+    const reading = await workspace.call('documents.read', input, { signal });
+    return withNote(reading, reading.nextPages && `Truncated. pages: "${reading.nextPages}" gets the rest.`);
+  },
+  render({ text, sheets, note }) {
+    const contents = sheets?.map(({ name, pages }) => `"${name}" (page ${pages})`).join(', ');
+    return `${contents ? `Sheets: ${contents}\n` : ''}${text.trimEnd()}${noteLine(note)}`;
+  },
+});

@@ -1,0 +1,182 @@
+import type { Core } from '../../app/kernel.ts';
+import { type Call, type CallStep, withNotice } from '../../kernel/calls/call.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { explainError } from '../../lib/explain-error.ts';
+import type { History } from './history.ts';
+import type { NewCheckpoint } from './model.ts';
+
+const LULL_MS = 2000;
+/** In the background, a workspace rests this many times as long as its last checkpoint took. */
+const REST_FACTOR = 10;
+
+/** Commands that often destroy what was written a moment ago. One that this misses costs only the last lull's work. */
+const SWEEPING_COMMAND =
+  /\brm\s+(-\S+\s+){0,5}(-[a-z]*r|--recursive|\S*\*)|\s-delete\b|\bgit\s+(clean|restore|reset\s+--hard|checkout\s+(--|-f|\.))/i;
+
+export interface Problem {
+  at: string;
+  message: string;
+}
+
+interface Burst {
+  /** False while the next changing call has to wait for a checkpoint. */
+  hasStart: boolean;
+  /** The checkpoint that calls wait for, while it is being taken. */
+  gate?: Promise<void>;
+  running: number;
+  lastCallAt: number;
+  /** Since when there have been changing calls that no checkpoint has followed. */
+  unsavedSince?: number;
+  restUntil: number;
+  lastTool: string;
+  author: string;
+  timer?: NodeJS.Timeout;
+}
+
+/** Takes checkpoints around bursts of changing calls. docs/history.md states the rule. */
+export class AutomaticCheckpoints {
+  private readonly bursts = new Map<Workspace, Burst>();
+  private readonly problems = new Map<string, Problem & { isTold: boolean }>();
+  private readonly burstMs: number;
+  private isClosed = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly history: History,
+  ) {
+    this.burstMs = core.settings.BERTH_HISTORY_BURST_SECONDS * 1000;
+    history.on('saved', ({ id }) => this.problems.delete(id));
+  }
+
+  readonly step: CallStep = async (call, next) => {
+    const { workspace, tool } = call;
+    if (!workspace) return next();
+    const isChanging = !tool.annotations.readOnlyHint && tool.group !== 'history';
+    if (isChanging && this.history.restoring(workspace)) await this.history.restoring(workspace);
+    const burst = isChanging && this.core.settings.BERTH_HISTORY_AUTOMATIC ? this.join(workspace, call) : undefined;
+    if (burst?.gate) {
+      call.task.progress = 'Waiting for a checkpoint of the workspace.';
+      await burst.gate;
+      call.task.progress = undefined;
+    }
+    const result = await next();
+    if (burst) this.leave(workspace, burst, call);
+    const problem = this.problems.get(workspace.id);
+    if (!problem || problem.isTold) return result;
+    problem.isTold = true;
+    return withNotice(
+      result,
+      `An automatic checkpoint failed, so recent changes may not be undoable: ${problem.message}`,
+    );
+  };
+
+  /** Why the last automatic checkpoint failed, if it did. */
+  problemOf({ id }: Workspace): Problem | undefined {
+    const problem = this.problems.get(id);
+    return problem && { at: problem.at, message: problem.message };
+  }
+
+  forget(workspace: Workspace): void {
+    clearTimeout(this.bursts.get(workspace)?.timer);
+    this.bursts.delete(workspace);
+    this.problems.delete(workspace.id);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const workspace of this.bursts.keys()) this.forget(workspace);
+  }
+
+  private join(workspace: Workspace, call: Call): Burst {
+    const author = authorOf(call);
+    const fresh = { hasStart: false, running: 0, lastCallAt: 0, restUntil: 0, lastTool: call.tool.name, author };
+    const burst: Burst = this.bursts.get(workspace) ?? fresh;
+    this.bursts.set(workspace, burst);
+    burst.running++;
+    if (!workspace.isLinked && !burst.gate) burst.hasStart = false;
+    if (!burst.gate && (!burst.hasStart || isSweeping(call))) {
+      const details = { label: `Before ${call.tool.name}`, author, startsBurst: !burst.hasStart };
+      burst.gate = this.takeBefore(workspace, burst, { kind: 'automatic', ...details }).then(() => {
+        burst.gate = undefined;
+      });
+    }
+    return burst;
+  }
+
+  private leave(workspace: Workspace, burst: Burst, call: Call): void {
+    burst.running--;
+    burst.lastCallAt = performance.now();
+    burst.unsavedSince ??= burst.lastCallAt;
+    burst.lastTool = call.tool.name;
+    burst.author = authorOf(call);
+    // A timer that is set checks the time again when it fires, so most calls set none.
+    if (burst.unsavedSince === burst.lastCallAt) this.schedule(workspace, burst);
+  }
+
+  /** The next checkpoint is due at a lull, after a burst's length without one, or at the burst's end. */
+  private dueAt({ lastCallAt, unsavedSince, restUntil }: Burst): number {
+    if (unsavedSince === undefined) return lastCallAt + this.burstMs;
+    const wanted = Math.min(lastCallAt + LULL_MS, unsavedSince + this.burstMs);
+    return Math.min(Math.max(wanted, restUntil), lastCallAt + this.burstMs);
+  }
+
+  private schedule(workspace: Workspace, burst: Burst): void {
+    clearTimeout(burst.timer);
+    if (this.bursts.get(workspace) !== burst) return;
+    burst.timer = setTimeout(() => this.onTimer(workspace, burst), this.dueAt(burst) - performance.now()).unref();
+  }
+
+  private async onTimer(workspace: Workspace, burst: Burst): Promise<void> {
+    const now = performance.now();
+    if (now < this.dueAt(burst)) return this.schedule(workspace, burst);
+    const isOver = now >= burst.lastCallAt + this.burstMs || !workspace.isLinked;
+    // A call that still runs keeps the burst, and sets the timer when it ends.
+    if (isOver && burst.running === 0) this.bursts.delete(workspace);
+    await this.takeAfter(workspace, burst, isOver);
+    burst.restUntil = performance.now() + REST_FACTOR * (performance.now() - now);
+    if (!isOver) this.schedule(workspace, burst);
+  }
+
+  /** Settles once the workspace may change. */
+  private async takeBefore(workspace: Workspace, burst: Burst, details: NewCheckpoint): Promise<void> {
+    burst.unsavedSince = undefined;
+    try {
+      const { mode } = await workspace.call('history.modeIfEmpty', {});
+      // From here on, a failure would only come again and slow every call.
+      burst.hasStart = true;
+      if (mode === undefined) await this.history.create(workspace, details);
+      else this.history.createEmpty(workspace, mode, details).catch((error) => this.report(workspace, error));
+    } catch (error) {
+      this.report(workspace, error);
+    }
+  }
+
+  private async takeAfter(workspace: Workspace, burst: Burst, isLast: boolean): Promise<void> {
+    const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastTool}`, author: burst.author };
+    burst.unsavedSince = undefined;
+    try {
+      if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true, isLast });
+    } catch (error) {
+      if (workspace.isLinked) this.report(workspace, error);
+    }
+    // A stopped workspace's files do not change, so the checkpoint can wait for the next changing call.
+    if (!workspace.isLinked) burst.hasStart = false;
+  }
+
+  private report(workspace: Workspace, error: unknown): void {
+    if (this.isClosed || this.core.workspaces.byId(workspace.id) !== workspace) return;
+    const { code, message } = explainError(error, this.core.log);
+    this.problems.set(workspace.id, { at: new Date().toISOString(), message, isTold: false });
+    this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
+    this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
+  }
+}
+
+export function authorOf({ caller }: Pick<Call, 'caller'>): string {
+  return `${caller.member.name}/${caller.name}`;
+}
+
+function isSweeping({ tool, input, subjects }: Call): boolean {
+  if (tool.name === 'delete_path') return input.recursive === true && input.permanent === true;
+  return subjects.commands?.some((command) => SWEEPING_COMMAND.test(command.slice(0, 10_000))) ?? false;
+}

@@ -1,0 +1,225 @@
+import { EventEmitter, setMaxListeners } from 'node:events';
+import { z } from 'zod';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { MAX_LISTED_PROBLEMS, malformed } from '../../../sandbox-image/protocol/history/frames.ts';
+import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { explainError } from '../../lib/explain-error.ts';
+import { exchange } from './exchange.ts';
+import type { Changes, ChangesQuery, Checkpoint, NewCheckpoint, Omissions, Restored } from './model.ts';
+import { treePath } from './paths.ts';
+import type { StoreClient } from './store-thread.ts';
+import { Stores } from './stores.ts';
+
+/** A scan that sends everything again can be far larger than the store, which holds it compressed and once. */
+const SENT_PER_STORED_BYTE = 20;
+
+const scanAnswer = z.object({ root: z.string().regex(/^[0-9a-f]{64}$/) });
+const restoreAnswer = z.object({
+  problems: z.array(z.string().transform((text) => text.slice(0, 500))).max(MAX_LISTED_PROBLEMS),
+  problemCount: z.int().min(0),
+});
+
+export interface RestoreRequest {
+  checkpoint: string;
+  paths?: string[];
+  author?: string;
+  signal?: AbortSignal;
+}
+
+interface ScanOptions {
+  signal?: AbortSignal;
+  /** Fails rather than wake a workspace that has stopped. */
+  staysAsleep?: boolean;
+  /** It ends a burst, so the scanner need not wait for more work. */
+  isLast?: boolean;
+}
+
+class StaleCache extends Error {}
+
+/** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
+export class History extends EventEmitter<{ saved: [Workspace] }> {
+  private readonly stores: Stores;
+  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly restores = new Map<string, Promise<unknown>>();
+  private readonly spent = new SpentBuffers();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly core: Core) {
+    super();
+    this.stores = new Stores(core);
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  create(
+    workspace: Workspace,
+    details: NewCheckpoint,
+    options: ScanOptions = {},
+  ): Promise<Checkpoint & { leftOut: Omissions }> {
+    return this.inTurn(workspace, async (store) => {
+      const scanned = await this.scan(workspace, store, options);
+      const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
+      this.emit('saved', workspace);
+      return { ...checkpoint, leftOut: await store('omissions', root) };
+    });
+  }
+
+  /** Records that a workspace was found empty. It asks nothing more of the workspace, which may change meanwhile. */
+  async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
+    await this.inTurn(workspace, (store) => store('addEmpty', workspace.id, mode, details));
+    this.emit('saved', workspace);
+  }
+
+  list(
+    { id }: Workspace,
+    offset: number,
+    limit: number,
+  ): Promise<{ checkpoints: Checkpoint[]; total: number; storedBytes: number }> {
+    return this.stores.use(id, (store) => store('list', id, offset, limit));
+  }
+
+  /** Without `to`, against the files as they are now. Between two checkpoints the workspace is not woken. */
+  changes(
+    workspace: Workspace,
+    { from, to, ...query }: ChangesQuery & { from?: string; to?: string },
+    signal?: AbortSignal,
+  ): Promise<Changes> {
+    const path = treePath(query.path ?? '.');
+    return this.stores.use(workspace.id, async (store) => {
+      const { root, ...start } = await store('find', workspace.id, from);
+      const end =
+        to === undefined
+          ? await this.inTurn(workspace, () => this.scan(workspace, store, { signal }))
+          : (await store('find', workspace.id, to)).root;
+      return { from: start, ...(await store('changes', root, end, { ...query, path })) };
+    });
+  }
+
+  restore(workspace: Workspace, { checkpoint, paths = ['.'], author, signal }: RestoreRequest): Promise<Restored> {
+    const chosen = paths.map(treePath);
+    const restoring = this.inTurn(workspace, async (store) => {
+      const { id, root } = await store('find', workspace.id, checkpoint);
+      const now = await this.scan(workspace, store, { signal });
+      await store('planRestore', workspace.id, now, root, chosen);
+      const undo = await store('add', workspace.id, now, {
+        kind: 'undo',
+        label: `Before restoring ${id}`,
+        author,
+        target: id,
+      });
+      this.emit('saved', workspace);
+      const outcome = await this.carryOut(workspace, store, signal).catch((thrown) => {
+        const { code, message } = explainError(thrown, this.core.log);
+        throw new BerthError(
+          code,
+          `The restore stopped half-way: ${message} Restoring ${id} again finishes it; restoring ${undo.id} takes it back.`,
+        );
+      });
+      return { id, undoId: undo.id, ...outcome, leftOut: await store('omissions', root) };
+    });
+    remember(this.restores, workspace.id, restoring);
+    return restoring;
+  }
+
+  /** Settles when the restores that were asked for so far are over. */
+  restoring({ id }: Workspace): Promise<unknown> | undefined {
+    return this.restores.get(id);
+  }
+
+  /** Gives a new workspace the files of another, and a place in its store. */
+  async fill(workspace: Workspace, source: Workspace, checkpoint?: string, signal?: AbortSignal): Promise<void> {
+    await this.stores.use(source.id, async (store) => {
+      const root =
+        checkpoint === undefined
+          ? await this.inTurn(source, () => this.scan(source, store, { signal }))
+          : (await store('find', source.id, checkpoint)).root;
+      this.stores.share(workspace.id, source.id);
+      await this.inTurn(workspace, async () => {
+        await store('add', workspace.id, root, { kind: 'origin', label: `Forked from ${source.name}` });
+        await store('planRestore', workspace.id, await this.scan(workspace, store, { signal }), root, ['']);
+        const { problems } = await this.carryOut(workspace, store, signal);
+        if (problems[0]) throw new BerthError('E_CONFLICT', `The files could not all be copied: ${problems[0]}`);
+      });
+    });
+  }
+
+  remove({ id }: Workspace, checkpoint: string): Promise<void> {
+    return this.stores.use(id, (store) => store('remove', id, checkpoint), true);
+  }
+
+  purge(workspaceId: string): Promise<void> {
+    return this.stores.purge(workspaceId);
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    return this.stores.close();
+  }
+
+  /** A workspace does one scan or restore at a time, so that no checkpoint sees half of a restore. */
+  private inTurn<Result>({ id }: Workspace, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
+    const earlier = this.turns.get(id);
+    const turn = this.stores.use(id, async (store) => {
+      await earlier;
+      return work(store);
+    });
+    remember(this.turns, id, turn);
+    return turn;
+  }
+
+  /** Brings the store up to date with the workspace, and returns the hash of its tree. */
+  private async scan(workspace: Workspace, store: StoreClient, options: ScanOptions, fresh = false): Promise<string> {
+    const { signal, staysAsleep, isLast } = options;
+    if (staysAsleep && !workspace.isLinked)
+      throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
+    const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.core.settings;
+    const rules = { skipFolders: BERTH_HISTORY_SKIP, maxFileBytes: BERTH_HISTORY_FILE_MB * 2 ** 20 };
+    try {
+      const { root } = await exchange(workspace, {
+        request: { action: 'scan', rules, fresh },
+        answer: scanAnswer,
+        signals: [signal, this.closing.signal],
+        spent: this.spent,
+        isLast,
+        maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
+        async receive(frames) {
+          if (!(await store('receive', frames))) throw new StaleCache();
+        },
+      });
+      if (await store('acceptScan', workspace.id, root)) return root;
+    } catch (error) {
+      if (!(error instanceof StaleCache)) throw error;
+    }
+    if (fresh) throw malformed('a tree with parts missing');
+    return this.scan(workspace, store, options, true);
+  }
+
+  private async carryOut(
+    workspace: Workspace,
+    store: StoreClient,
+    signal?: AbortSignal,
+  ): Promise<Pick<Restored, 'written' | 'removed' | 'problems' | 'problemCount'>> {
+    const answer = await exchange(workspace, {
+      request: { action: 'restore' },
+      answer: restoreAnswer,
+      signals: [signal, this.closing.signal],
+      spent: this.spent,
+      maxBytes: 2 ** 20,
+      supply: () => store('restoreBytes', workspace.id),
+    });
+    const plan = await store('endRestore', workspace.id);
+    return {
+      ...plan,
+      problemCount: plan.problemCount + answer.problemCount,
+      problems: [...plan.problems, ...answer.problems].slice(0, MAX_LISTED_PROBLEMS),
+    };
+  }
+}
+
+/** Holds `work` under `key`, as a promise that never rejects, until it settles or later work takes its place. */
+function remember(pending: Map<string, Promise<unknown>>, key: string, work: Promise<unknown>): void {
+  const forget = (): unknown => pending.get(key) === settled && pending.delete(key);
+  const settled: Promise<unknown> = work.then(forget, forget);
+  pending.set(key, settled);
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { OMISSIONS } from '../../../sandbox-image/protocol/history/tree.ts';
+
+const path = z.string().min(1).max(4096);
+
+/** What the tools and the API both take. */
+export const inputs = {
+  checkpoint: z.string().trim().min(1).max(200),
+  label: z.string().trim().max(200).optional(),
+  path,
+  paths: z.array(path).min(1).max(1000).optional(),
+};
+
+export const checkpointSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  createdAt: z.string(),
+  kind: z
+    .enum(['manual', 'automatic', 'undo', 'origin'])
+    .describe('`undo` was taken before a restore; `origin` is what a fork began with.'),
+  author: z.string().optional(),
+  files: z.number(),
+  bytes: z.number(),
+  changed: z.number().describe('Entries that differ from the checkpoint before.'),
+  beforeMassDeletion: z.boolean(),
+});
+
+export const omissionsSchema = z.object({
+  count: z.number(),
+  first: z.array(z.object({ path: z.string(), reason: z.enum(OMISSIONS) })),
+});
+
+const side = z.object({
+  type: z.enum(['file', 'folder', 'link', 'omitted']),
+  mode: z.string().optional(),
+  size: z.number().optional(),
+});
+
+export const changedFileSchema = z.object({
+  path: z.string(),
+  status: z.enum(['added', 'deleted', 'modified']),
+  before: side.optional(),
+  after: side.optional(),
+});
+
+export const changesSchema = z.object({
+  from: checkpointSchema,
+  total: z.number(),
+  files: z.array(changedFileSchema),
+  diff: z.string(),
+  diffTruncated: z.boolean(),
+  leftOut: omissionsSchema,
+});
+
+export const restoredSchema = z.object({
+  id: z.string(),
+  undoId: z.string(),
+  written: z.number(),
+  removed: z.number(),
+  problemCount: z.number(),
+  problems: z.array(z.string()),
+  leftOut: omissionsSchema,
+});
+
+export type Checkpoint = z.output<typeof checkpointSchema>;
+export type Omissions = z.output<typeof omissionsSchema>;
+export type ChangedFile = z.output<typeof changedFileSchema>;
+export type Changes = z.output<typeof changesSchema>;
+export type Restored = z.output<typeof restoredSchema>;
+
+/** A checkpoint with the hash of its tree, which only the server needs. */
+export type StoredCheckpoint = Checkpoint & { root: string };
+
+export interface NewCheckpoint {
+  kind: Checkpoint['kind'];
+  label: string;
+  author?: string;
+  startsBurst?: boolean;
+  /** For `undo`: the checkpoint about to be restored. */
+  target?: string;
+}
+
+export interface ChangesQuery {
+  path?: string;
+  offset: number;
+  limit: number;
+  diffCharacters: number;
+}

@@ -1,0 +1,17 @@
+import { posix } from 'node:path';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { toByteString } from '../../../sandbox-image/protocol/history/tree.ts';
+import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
+import { MAX_PATH_BYTES } from '../../../sandbox-image/protocol/limits.ts';
+
+/** A typed path as a tree names it. It is only ever looked up in checkpoints, so no symlink is followed. */
+export function treePath(typed: string): string {
+  if (typed.length > MAX_PATH_BYTES)
+    throw new BerthError('E_INVALID_PATH', `A path may have ${MAX_PATH_BYTES} bytes. Name a folder above it.`);
+  const path = posix.relative(SANDBOX.files, posix.resolve(SANDBOX.files, typed));
+  if (path !== '..' && !path.startsWith('../')) return toByteString(path);
+  throw new BerthError(
+    'E_OUTSIDE_WORKSPACE',
+    `${typed.slice(0, 300)} is outside the workspace. Checkpoints cover what is under ${SANDBOX.files}.`,
+  );
+}

@@ -1,0 +1,167 @@
+import type Sqlite from 'better-sqlite3';
+import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
+import type { Entry } from '../../../../sandbox-image/protocol/history/tree.ts';
+import { newId } from '../../../lib/ids.ts';
+import type { NewCheckpoint, StoredCheckpoint } from '../model.ts';
+import { differences } from './compare.ts';
+import { durably } from './database.ts';
+import type { Objects } from './objects.ts';
+import { type Dated, expendable, isMassDeletion, outdated } from './retention.ts';
+
+const COLUMNS = `id, label, created_at AS createdAt, kind, author, files, bytes, changed, root,
+  before_mass_deletion AS beforeMassDeletion`;
+
+type Row = Omit<StoredCheckpoint, 'createdAt' | 'author' | 'beforeMassDeletion'> & {
+  createdAt: number;
+  author: string | null;
+  beforeMassDeletion: number;
+};
+
+/** The records of one store's checkpoints. Each belongs to one workspace, and is found only through it. */
+export class Checkpoints {
+  constructor(
+    private readonly database: Sqlite.Database,
+    private readonly objects: Objects,
+    private readonly keep: number,
+  ) {}
+
+  /** Newest first. */
+  list(workspace: string, offset: number, limit: number): { checkpoints: StoredCheckpoint[]; total: number } {
+    const total = this.database.prepare('SELECT count(*) FROM checkpoints WHERE workspace = ?').pluck().get(workspace);
+    return { checkpoints: this.select(workspace, 'TRUE', [], limit, offset), total: total as number };
+  }
+
+  /** By its id, or else the newest with that label. */
+  find(workspace: string, name: string): StoredCheckpoint {
+    const found =
+      this.select(workspace, 'id = ?', [name.trim().toLowerCase()])[0] ??
+      this.select(workspace, "label = ? AND kind = 'manual'", [name.trim()])[0];
+    if (found) return found;
+    throw new BerthError(
+      'E_NOT_FOUND',
+      `This workspace has no checkpoint "${name.slice(0, 60)}". list_checkpoints shows those that it has.`,
+    );
+  }
+
+  /** What changes are measured from when nothing is named. */
+  baseline(workspace: string): StoredCheckpoint {
+    for (const condition of ["kind = 'manual'", 'starts_burst', 'TRUE']) {
+      const [found] = this.select(workspace, condition);
+      if (found) return found;
+    }
+    throw new BerthError(
+      'E_NOT_FOUND',
+      'This workspace has no checkpoint to compare with. create_checkpoint takes one.',
+    );
+  }
+
+  /** An automatic checkpoint that would repeat the newest one is that one. */
+  add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
+    const [previous] = this.select(workspace, 'TRUE');
+    const isRepeat = previous?.root === root && details.kind === 'automatic';
+    if (isRepeat && !details.startsBurst) return previous;
+    const id = isRepeat ? previous.id : newId('cp');
+    durably(this.database, () => {
+      if (!isRepeat) this.insert(id, workspace, root, details, previous);
+      if (details.startsBurst) this.database.prepare('UPDATE checkpoints SET starts_burst = 1 WHERE id = ?').run(id);
+      this.drop(outdated(this.dated(workspace), this.keep, Date.now()));
+    });
+    return this.find(workspace, id);
+  }
+
+  /** Keeps the tree of a workspace's last scan, since its next one sends only what differs from it. */
+  noteScan(workspace: string, root: string): void {
+    this.database.prepare('INSERT OR REPLACE INTO last_scans VALUES (?, ?)').run(workspace, root);
+  }
+
+  drop(checkpoints: { id: string }[]): void {
+    for (const { id } of checkpoints) this.database.prepare('DELETE FROM checkpoints WHERE id = ?').run(id);
+    this.database.prepare('UPDATE upkeep SET dropped = dropped + ?').run(checkpoints.length);
+  }
+
+  /** Drops the older half of what retention may drop. False if there was nothing. */
+  dropOldest(): boolean {
+    const workspaces = this.database.prepare<[], string>('SELECT DISTINCT workspace FROM checkpoints').pluck().all();
+    const all = workspaces.flatMap((workspace) => expendable(this.dated(workspace), Date.now()));
+    this.drop(all.sort((a, b) => a.createdAt - b.createdAt).slice(0, Math.ceil(all.length / 2)));
+    return all.length > 0;
+  }
+
+  forget(workspace: string): void {
+    for (const table of ['checkpoints', 'last_scans'])
+      this.database.prepare(`DELETE FROM ${table} WHERE workspace = ?`).run(workspace);
+  }
+
+  roots(): string[] {
+    return this.database
+      .prepare<[], string>('SELECT root FROM checkpoints UNION SELECT root FROM last_scans')
+      .pluck()
+      .all();
+  }
+
+  private insert(
+    id: string,
+    workspace: string,
+    root: string,
+    details: NewCheckpoint,
+    previous?: StoredCheckpoint,
+  ): void {
+    const { files, bytes } = this.objects.totals(root);
+    const { changed, lost } = previous ? this.measure(previous.root, root) : { changed: 0, lost: 0 };
+    if (previous && isMassDeletion(lost, previous.files))
+      this.database.prepare('UPDATE checkpoints SET before_mass_deletion = 1 WHERE id = ?').run(previous.id);
+    const { kind, label, author = null, target = null } = details;
+    this.database
+      .prepare(
+        `INSERT INTO checkpoints (id, workspace, root, kind, label, author, created_at, files, bytes, changed, target)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      )
+      .run(id, workspace, root, kind, label, author, Date.now(), files, bytes, changed, target);
+  }
+
+  /** A file is lost if it is gone, emptied, or no longer covered. */
+  private measure(from: string, to: string): { changed: number; lost: number } {
+    const hasContent = (entry: Entry | undefined): boolean => entry?.type === 'file' && entry.size > 0;
+    const whole = { path: '', before: this.objects.top(from), after: this.objects.top(to) };
+    let changed = 0;
+    let lost = 0;
+    for (const { before, after } of differences(this.objects, whole)) {
+      changed++;
+      if (before?.type === 'folder' && after?.type === 'omitted')
+        for (const part of before.parts) lost += this.objects.totals(part).files;
+      else if (hasContent(before) ? !hasContent(after) : !after && (before?.type === 'file' || before?.type === 'link'))
+        lost++;
+    }
+    return { changed, lost };
+  }
+
+  private dated(workspace: string): Dated[] {
+    return this.database
+      .prepare<[string], Dated>(
+        `SELECT id, kind, created_at AS createdAt, target, starts_burst AS startsBurst,
+           before_mass_deletion AS beforeMassDeletion
+         FROM checkpoints WHERE workspace = ? ORDER BY position`,
+      )
+      .all(workspace);
+  }
+
+  private select(
+    workspace: string,
+    condition: string,
+    values: string[] = [],
+    limit = 1,
+    offset = 0,
+  ): StoredCheckpoint[] {
+    return this.database
+      .prepare<unknown[], Row>(
+        `SELECT ${COLUMNS} FROM checkpoints WHERE workspace = ? AND ${condition} ORDER BY position DESC LIMIT ? OFFSET ?`,
+      )
+      .all(workspace, ...values, limit, offset)
+      .map((row) => ({
+        ...row,
+        createdAt: new Date(row.createdAt).toISOString(),
+        author: row.author ?? undefined,
+        beforeMassDeletion: row.beforeMassDeletion === 1,
+      }));
+  }
+}

@@ -1,0 +1,106 @@
+import {
+  encodeFrame,
+  FRAME,
+  MAX_LISTED_PROBLEMS,
+  messageFrame,
+  type RestoreStep,
+} from '../../../../sandbox-image/protocol/history/frames.ts';
+import { fromByteString, sameParts } from '../../../../sandbox-image/protocol/history/tree.ts';
+import { asFolder, differingChildren, type Pair } from './compare.ts';
+import type { Objects } from './objects.ts';
+
+const BATCH_BYTES = 512 * 1024;
+
+export interface PlanSummary {
+  written: number;
+  removed: number;
+  problemCount: number;
+  problems: string[];
+}
+
+/** The steps that turn the workspace as it is (`before`) into a checkpoint (`after`), made as they are sent. */
+export class RestorePlan {
+  readonly summary: PlanSummary = { written: 0, removed: 0, problemCount: 0, problems: [] };
+  private readonly frames: Generator<Buffer>;
+  private readonly chosen: Set<string>;
+  /** The folders on the way to a chosen path. */
+  private readonly ways = new Set<string>();
+
+  constructor(
+    private readonly objects: Objects,
+    now: string,
+    target: string,
+    paths: string[],
+  ) {
+    this.chosen = new Set(paths);
+    for (const path of paths) {
+      const names = path.split('/');
+      for (const length of names.keys()) this.ways.add(names.slice(0, length).join('/'));
+    }
+    this.frames = this.encode({ path: '', before: objects.top(now), after: objects.top(target) });
+  }
+
+  /** Empty once all is sent. */
+  nextBytes(): Buffer {
+    const batch: Buffer[] = [];
+    for (let size = 0; size < BATCH_BYTES; ) {
+      const { done, value } = this.frames.next();
+      if (done) break;
+      batch.push(value);
+      size += value.length;
+    }
+    return Buffer.concat(batch);
+  }
+
+  private *encode(whole: Pair): Generator<Buffer> {
+    for (const step of this.select(whole)) {
+      yield messageFrame(FRAME.step, step);
+      if (step.do === 'write' || step.do === 'chmod') this.summary.written++;
+      if (step.do === 'remove') this.summary.removed++;
+      if (step.do === 'write' && step.entry.type === 'file')
+        for (const part of step.entry.parts) yield encodeFrame(FRAME.chunk, this.objects.chunk(part));
+    }
+    yield messageFrame(FRAME.step, { do: 'finish' } satisfies RestoreStep);
+  }
+
+  /** Folders on the way to a chosen path are made if they are missing, and otherwise stay as they are. */
+  private *select(pair: Pair): Generator<RestoreStep> {
+    const { path, before, after } = pair;
+    if (this.chosen.has(path)) return yield* this.restore(pair);
+    if (!this.ways.has(path) || this.isUncovered(pair)) return;
+    const inner = differingChildren(this.objects, pair);
+    if (!inner.some((child) => this.chosen.has(child.path) || this.ways.has(child.path))) return;
+    if (before?.type === 'file' || before?.type === 'link') yield { do: 'remove', path, was: before };
+    yield { do: 'enter', path };
+    for (const child of inner) yield* this.select(child);
+    yield { do: 'leave', path, mode: asFolder(before) ? undefined : asFolder(after)?.mode };
+  }
+
+  private *restore(pair: Pair): Generator<RestoreStep> {
+    if (this.isUncovered(pair)) return;
+    const { path, before, after } = pair;
+    const was = before?.type === 'file' || before?.type === 'link' ? before : undefined;
+    const entry = after?.type === 'file' || after?.type === 'link' ? after : undefined;
+    if (was && !entry) yield { do: 'remove', path, was };
+    if (asFolder(before) || asFolder(after)) {
+      yield { do: 'enter', path };
+      for (const child of differingChildren(this.objects, pair)) yield* this.restore(child);
+      const mode = asFolder(after)?.mode;
+      yield { do: 'leave', path, mode: mode === asFolder(before)?.mode ? undefined : mode, remove: !asFolder(after) };
+    }
+    if (was?.type === 'file' && entry?.type === 'file' && sameParts(was.parts, entry.parts)) {
+      if (was.mode !== entry.mode) yield { do: 'chmod', path, mode: entry.mode };
+    } else if (entry) yield { do: 'write', path, entry, was };
+  }
+
+  /** What either side leaves out is never touched: no checkpoint could bring it back. */
+  private isUncovered({ path, before, after }: Pair): boolean {
+    if (before?.type !== 'omitted') return after?.type === 'omitted';
+    if (after && after.type !== 'omitted' && this.summary.problemCount++ < MAX_LISTED_PROBLEMS) {
+      this.summary.problems.push(
+        `${fromByteString(path).slice(0, 300)} is now something that checkpoints leave out. Move or delete it, then restore again.`,
+      );
+    }
+    return true;
+  }
+}

@@ -1,0 +1,153 @@
+import type Sqlite from 'better-sqlite3';
+import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
+import { FRAME, malformed } from '../../../../sandbox-image/protocol/history/frames.ts';
+import { type FolderEntry, fromByteString, hashOf } from '../../../../sandbox-image/protocol/history/tree.ts';
+import type { Changes, ChangesQuery, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
+import { describeChanges, inNeither } from './changes.ts';
+import { Checkpoints } from './checkpoints.ts';
+import { entryAt, omissionsOf } from './compare.ts';
+import { durably, openStoreFile, usedBytes } from './database.ts';
+import { MissingObject, Objects } from './objects.ts';
+import { type PlanSummary, RestorePlan } from './restore-plan.ts';
+import { sweep } from './sweep.ts';
+
+export interface StoreLimits {
+  maxBytes: number;
+  keep: number;
+}
+
+/** Above this share of its limit, a store gives up old automatic checkpoints. */
+const CROWDED = 0.8;
+const DROPS_WORTH_A_SWEEP = 20;
+
+/** The history of one workspace and its forks. It lives in the store's thread, and its methods are that thread's calls. */
+export class Store {
+  private readonly database: Sqlite.Database;
+  private readonly objects: Objects;
+  private readonly checkpoints: Checkpoints;
+  private readonly plans = new Map<string, RestorePlan>();
+
+  constructor(
+    file: string,
+    private readonly limits: StoreLimits,
+  ) {
+    this.database = openStoreFile(file);
+    this.objects = new Objects(this.database);
+    this.checkpoints = new Checkpoints(this.database, this.objects, limits.keep);
+  }
+
+  /** False if a page names something that is not here. */
+  receive(frames: { kind: number; body: Uint8Array }[]): boolean {
+    return this.ifComplete(() => {
+      const before = usedBytes(this.database);
+      for (const { kind, body } of frames) {
+        const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
+        if (kind === FRAME.chunk) this.objects.addChunk(bytes);
+        else if (kind === FRAME.page) this.objects.addPage(bytes);
+        else throw malformed('an unknown kind of frame');
+      }
+      if (usedBytes(this.database) <= Math.max(before, this.limits.maxBytes)) return;
+      throw new BerthError(
+        'E_NO_SPACE',
+        `This workspace's history would pass its limit of ${this.limits.maxBytes / 2 ** 20} MB. Delete large files; the operator can delete checkpoints or raise BERTH_HISTORY_MB.`,
+      );
+    });
+  }
+
+  /** False if the tree is not here. */
+  acceptScan(workspace: string, root: string): boolean {
+    return this.ifComplete(() => {
+      this.objects.totals(root);
+      this.objects.top(root);
+      this.checkpoints.noteScan(workspace, root);
+    });
+  }
+
+  add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
+    return this.checkpoints.add(workspace, root, details);
+  }
+
+  addEmpty(workspace: string, mode: number, details: NewCheckpoint): void {
+    const top: FolderEntry = { name: '', type: 'folder', mode, parts: [] };
+    const page = Buffer.from(JSON.stringify([top]));
+    this.objects.addPage(page);
+    this.checkpoints.add(workspace, hashOf(page), details);
+  }
+
+  list(workspace: string, offset: number, limit: number): ReturnType<Checkpoints['list']> & { storedBytes: number } {
+    return { ...this.checkpoints.list(workspace, offset, limit), storedBytes: usedBytes(this.database) };
+  }
+
+  find(workspace: string, name: string | undefined): StoredCheckpoint {
+    return name === undefined ? this.checkpoints.baseline(workspace) : this.checkpoints.find(workspace, name);
+  }
+
+  remove(workspace: string, name: string): void {
+    durably(this.database, () => this.checkpoints.drop([this.checkpoints.find(workspace, name)]));
+  }
+
+  forget(workspace: string): void {
+    durably(this.database, () => this.checkpoints.forget(workspace));
+  }
+
+  omissions(root: string): Omissions {
+    return omissionsOf(this.objects, root);
+  }
+
+  changes(from: string, to: string, query: ChangesQuery): Promise<Omit<Changes, 'from'>> {
+    return describeChanges(this.objects, from, to, query);
+  }
+
+  /** Makes the plan that `restoreBytes` reads, until `endRestore`. A workspace has one at a time. */
+  planRestore(workspace: string, now: string, target: string, paths: string[]): void {
+    for (const path of paths) {
+      const wanted = entryAt(this.objects, target, path);
+      if (!wanted && !entryAt(this.objects, now, path)) throw inNeither(path);
+      if (wanted?.type !== 'omitted') continue;
+      throw new BerthError(
+        'E_NOT_FOUND',
+        `The checkpoint leaves out ${fromByteString(path).slice(0, 300)}, so it cannot be restored. Nothing was changed.`,
+      );
+    }
+    this.plans.set(workspace, new RestorePlan(this.objects, now, target, paths));
+  }
+
+  restoreBytes(workspace: string): Uint8Array {
+    return this.plans.get(workspace)?.nextBytes() ?? new Uint8Array();
+  }
+
+  endRestore(workspace: string): PlanSummary {
+    const { summary } = this.plans.get(workspace) as RestorePlan;
+    this.plans.delete(workspace);
+    return summary;
+  }
+
+  /** Frees unused content if that is worth a walk of every tree. Nothing else may use the store meanwhile. */
+  async tidy(force: boolean): Promise<void> {
+    const isCrowded = (): boolean => usedBytes(this.database) > CROWDED * this.limits.maxBytes;
+    const [dropped, bytesAfterSweep] = this.database.prepare('SELECT * FROM upkeep').raw().get() as [number, number];
+    const hasGrown = usedBytes(this.database) > bytesAfterSweep + 0.01 * this.limits.maxBytes;
+    if (!force && dropped < DROPS_WORTH_A_SWEEP && !(isCrowded() && hasGrown)) return;
+    do await sweep(this.database, this.objects, this.checkpoints.roots());
+    while (isCrowded() && this.checkpoints.dropOldest());
+    this.database.prepare('UPDATE upkeep SET dropped = 0, bytes_after_sweep = ?').run(usedBytes(this.database));
+  }
+
+  isEmpty(): boolean {
+    return !this.database.prepare('SELECT 1 FROM checkpoints UNION ALL SELECT 1 FROM last_scans').get();
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private ifComplete(work: () => void): boolean {
+    try {
+      this.database.transaction(work)();
+      return true;
+    } catch (error) {
+      if (error instanceof MissingObject) return false;
+      throw error;
+    }
+  }
+}

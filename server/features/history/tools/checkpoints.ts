@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { ADDS, CHANGES, READS, type Tool, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { counted, noteLine, withNote } from '../../../lib/wording.ts';
+import { authorOf } from '../automatic.ts';
+import type { History } from '../history.ts';
+import { inputs } from '../model.ts';
+import { describeCreated, describeRestored, labelOf } from '../wording.ts';
+
+const PAGE = 50;
+
+export function createCheckpoint(history: History): Tool {
+  return workspaceTool({
+    name: 'create_checkpoint',
+    group: 'history',
+    description:
+      'Saves all files, ignored ones and .git too, outside the workspace. Skips dependencies and huge files.',
+    annotations: ADDS,
+    input: { label: inputs.label },
+    run: ({ label = '' }, context) =>
+      history.create(
+        context.workspace,
+        { kind: 'manual', label, author: authorOf(context) },
+        { signal: context.signal },
+      ),
+    render: describeCreated,
+  });
+}
+
+export function listCheckpoints(history: History): Tool {
+  return workspaceTool({
+    name: 'list_checkpoints',
+    group: 'history',
+    description: 'Lists checkpoints, newest first. Automatic ones are taken around changing calls.',
+    annotations: READS,
+    input: { offset: z.int().min(0).optional() },
+    async run({ offset = 0 }, { workspace }) {
+      const { checkpoints: page, total } = await history.list(workspace, offset, PAGE);
+      const checkpoints = page.map(({ id, label, createdAt, kind, files, changed, beforeMassDeletion }) => {
+        return { id, label, createdAt, kind, files, changed, beforeMassDeletion };
+      });
+      const truncated = total > offset + PAGE;
+      return withNote(
+        { checkpoints, total, truncated },
+        truncated ? `offset ${offset + PAGE} lists older ones.` : undefined,
+      );
+    },
+    render({ checkpoints, total, note }) {
+      if (total === 0) return 'No checkpoints yet. The first changing call takes one, and so does create_checkpoint.';
+      const lines = checkpoints.map((each) => {
+        const size = `${counted(each.files, 'file')}, ${each.changed} changed`;
+        return `${each.id} ${each.createdAt.slice(0, 19)}Z ${each.kind} (${size}) ${labelOf(each)}`.trim();
+      });
+      return [`${counted(total, 'checkpoint')}:`, ...lines].join('\n') + noteLine(note);
+    },
+  });
+}
+
+export function restoreCheckpoint(history: History): Tool {
+  return workspaceTool({
+    name: 'restore_checkpoint',
+    group: 'history',
+    description:
+      'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it.',
+    annotations: CHANGES,
+    input: { id: inputs.checkpoint, paths: inputs.paths },
+    subjects: ({ paths = ['.'] }) => ({ paths }),
+    run: ({ id, paths }, context) =>
+      history.restore(context.workspace, { checkpoint: id, paths, author: authorOf(context), signal: context.signal }),
+    render: describeRestored,
+  });
+}

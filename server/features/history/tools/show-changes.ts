@@ -1,0 +1,58 @@
+import { RESULT_CHARACTERS } from '../../../../sandbox-image/protocol/limits.ts';
+import { READS, type Tool, type ToolResult, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { counted } from '../../../lib/wording.ts';
+import type { History } from '../history.ts';
+import { type Changes, inputs } from '../model.ts';
+import { describeFile, describeOmissions, labelOf } from '../wording.ts';
+
+const MAX_FILES = 200;
+const LIST_CHARACTERS = 10_000;
+const FRAME_CHARACTERS = 1000;
+
+export function showChanges(history: History): Tool {
+  return workspaceTool({
+    name: 'show_changes',
+    group: 'history',
+    description:
+      'Lists and diffs what tools and commands changed since a checkpoint. Default: the last manual one, else the start of the latest work.',
+    annotations: READS,
+    input: { since: inputs.checkpoint.optional(), path: inputs.path.optional() },
+    subjects: ({ path = '.' }) => ({ paths: [path] }),
+    run: ({ since, path }, { workspace, signal }) =>
+      history.changes(
+        workspace,
+        { from: since, path, offset: 0, limit: MAX_FILES, diffCharacters: RESULT_CHARACTERS },
+        signal,
+      ),
+    render,
+  });
+}
+
+function render({ from, total, leftOut, ...changes }: Changes, { path }: { path?: string }): ToolResult {
+  const listed = fitting(changes.files, LIST_CHARACTERS, (file) => JSON.stringify(describeFile(file)).length + 30);
+  const files = listed.map(({ path, status, before, after }) => ({ path, status, type: (after ?? before)?.type }));
+  const room = RESULT_CHARACTERS - FRAME_CHARACTERS - JSON.stringify([files, leftOut]).length;
+  const diff = fitting(changes.diff.split(/(?<=\n)/), room, (line) => JSON.stringify(line).length - 2).join('');
+  const truncated = changes.diffTruncated || diff.length < changes.diff.length || files.length < total;
+  const note = truncated
+    ? 'Truncated. "path" narrows this to a folder or file; read_text_file shows a file.'
+    : undefined;
+  const since = `${from.id} (${[labelOf(from), `${from.createdAt.slice(0, 19)}Z`].filter(Boolean).join(', ')})`;
+  const lines = [
+    `${total === 0 ? 'No changes' : counted(total, 'change')}${path ? ` in ${path.slice(0, 200)}` : ''} since ${since}.`,
+    ...listed.map(describeFile),
+    ...describeOmissions(leftOut),
+    ...(diff ? ['', diff.slice(0, -1)] : []),
+    ...(note ? [`[${note}]`] : []),
+  ];
+  return { text: lines.join('\n'), data: { since: from.id, total, files, diff, truncated, leftOut, note } };
+}
+
+/** The first items whose sizes add up to no more than `room`. */
+function fitting<Item>(items: Item[], room: number, sizeOf: (item: Item) => number): Item[] {
+  let left = room;
+  return items.filter((item) => {
+    left -= sizeOf(item);
+    return left >= 0;
+  });
+}

@@ -1,0 +1,49 @@
+import type { Omission } from '../../../sandbox-image/protocol/history/tree.ts';
+import { counted } from '../../lib/wording.ts';
+import type { ChangedFile, Checkpoint, Omissions, Restored } from './model.ts';
+
+const REASONS: Record<Omission, string> = {
+  cache: 'dependencies or cache',
+  large: 'over the size limit',
+  special: 'a socket, pipe or device',
+  unreadable: 'unreadable',
+  deep: 'nested too deep',
+};
+
+/** A name with a line break in it stays on one line. */
+function oneLine(text: string): string {
+  return /\p{Cc}/u.test(text) ? JSON.stringify(text) : text;
+}
+
+export function describeOmissions({ count, first }: Omissions): string[] {
+  if (count === 0) return [];
+  const listed = first.map(({ path, reason }) => `${oneLine(path)} (${REASONS[reason]})`).join(', ');
+  return [`Not covered: ${listed}${count > first.length ? ` and ${count - first.length} more` : ''}.`];
+}
+
+export function describeCreated({ id, files, leftOut }: Checkpoint & { leftOut: Omissions }): string {
+  return [`Checkpoint ${id} holds ${counted(files, 'file')}.`, ...describeOmissions(leftOut)].join('\n');
+}
+
+export function labelOf({ label, beforeMassDeletion }: Pick<Checkpoint, 'label' | 'beforeMassDeletion'>): string {
+  return `${oneLine(label)}${beforeMassDeletion ? ' [last before a mass deletion]' : ''}`.trim();
+}
+
+export function describeFile({ path, status, before, after }: ChangedFile): string {
+  const { type } = after ?? before ?? {};
+  const remarks = [
+    before && after && before.type !== after.type && after.type !== 'omitted' && `was: ${before.type}`,
+    before?.type === after?.type && before?.mode !== after?.mode && `mode ${before?.mode} to ${after?.mode}`,
+    type === 'omitted' && 'not covered',
+  ].filter(Boolean);
+  return `${status} ${oneLine(path)}${type === 'folder' ? '/' : ''}${remarks.length > 0 ? ` (${remarks.join(', ')})` : ''}`;
+}
+
+export function describeRestored({ id, undoId, written, removed, problemCount, problems, leftOut }: Restored): string {
+  const outcome =
+    problemCount === 0
+      ? `Restored ${id}: ${counted(written, 'file')} written, ${removed} removed.`
+      : `Restored ${id} except for ${counted(problemCount, 'path')}:`;
+  const lines = problems.map((problem) => `- ${oneLine(problem)}`);
+  return [outcome, ...lines, `Restoring ${undoId} undoes this.`, ...describeOmissions(leftOut)].join('\n');
+}

@@ -1,0 +1,60 @@
+import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import { READS, type Tool, workspaceTool } from '../../kernel/tools/tool.ts';
+
+const MOST_LISTED = 50;
+const NO_ISOLATION =
+  "Commands run on the host as the server's user, with no sandbox: they can read and change all that user can.";
+
+export function workspaceInfo({ workspaces, settings }: Core, features: () => Feature[]): Tool {
+  return workspaceTool({
+    name: 'workspace_info',
+    group: 'info',
+    description:
+      'Describes the workspace: isolation, network, limits, installed toolchains, running processes and open ports.',
+    annotations: READS,
+    input: {},
+    async run(_input, { workspace, caller, signal }) {
+      const { name: runtime, isolation, enforcesLimits } = workspaces.runtime.description;
+      const [{ toolchains }, { processes }, { ports }] = await Promise.all([
+        workspace.call('session.toolchains', {}, { signal }),
+        workspace.call('processes.list', {}, { signal }),
+        workspace.call('ports.list', {}, { signal }),
+      ]);
+      const running = processes.filter(({ status, childrenRunning }) => status === 'running' || childrenRunning);
+      const { network, full_access } = workspace.definition.settings;
+      return {
+        name: workspace.name,
+        root: SANDBOX.files,
+        runtime,
+        isolation,
+        ...(isolation === 'none' && { warning: NO_ISOLATION }),
+        network: isolation === 'none' ? 'full' : network,
+        fullAccess: full_access,
+        limits: { ...(enforcesLimits && workspace.spec.limits), callWaitMs: settings.BERTH_CALL_WAIT_MS },
+        toolchains,
+        processes: running
+          .slice(-MOST_LISTED)
+          .map(({ id, name, command }) => ({ id, name, command: command.slice(0, 200) })),
+        ports: ports.slice(0, MOST_LISTED).map(({ port, program, processId }) => ({ port, program, processId })),
+        ...(Math.max(running.length, ports.length) > MOST_LISTED && {
+          truncated: 'list_background_processes shows the rest',
+        }),
+        ...Object.assign({}, ...features().map((feature) => feature.describe?.(workspace, caller))),
+      };
+    },
+    render: (info: Record<string, unknown>) =>
+      Object.entries(info)
+        .filter(([, value]) => value !== undefined)
+        .map(([name, value]) => `${name}: ${inWords(value)}`)
+        .join('\n'),
+  });
+}
+
+function inWords(value: unknown): string {
+  if (Array.isArray(value)) return value.map(inWords).join('; ') || 'none';
+  if (typeof value !== 'object' || value === null) return String(value);
+  const fields = Object.entries(value).filter(([, field]) => field !== undefined && field !== null);
+  return fields.map(([name, field]) => `${name} ${inWords(field)}`).join(', ') || 'none';
+}

@@ -1,0 +1,77 @@
+import { once } from 'node:events';
+import type { FastifyInstance } from 'fastify';
+import type { Core } from '../../app/kernel.ts';
+import { isLoopback } from '../../kernel/addresses.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import { OperatorError } from '../../lib/operator-error.ts';
+import { watchQuickTunnel } from './quick-tunnel.ts';
+
+/** How long the banner waits for a quick tunnel's hostname. */
+const FIRST_HOSTNAME_MS = 20_000;
+
+export function ingressFeature(core: Core): Feature {
+  const closing = new AbortController();
+  return {
+    routes: (app) => registerCertificateQuestion(app, core),
+    banner: () => bannerLines(core),
+    async start(): Promise<void> {
+      checkIngress(core);
+      if (core.settings.BERTH_INGRESS === 'quick-tunnel') await followQuickTunnels(core, closing.signal);
+    },
+    close: () => closing.abort(),
+  };
+}
+
+function checkIngress({ settings, workspaces }: Core): void {
+  const { BERTH_INGRESS: ingress, BERTH_PUBLIC_URL: url } = settings;
+  if (ingress === undefined) return;
+  if (ingress !== 'quick-tunnel') {
+    if (url?.startsWith('https://')) return;
+    throw new OperatorError(`BERTH_PUBLIC_URL: \`${ingress}\` needs it, as https://<your domain>.`);
+  }
+  if (url) throw new OperatorError('BERTH_PUBLIC_URL: a quick tunnel chooses its own address. Remove one of the two.');
+  if (workspaces.runtime.description.isolation === 'none' && !settings.BERTH_ALLOW_UNSANDBOXED) {
+    throw new OperatorError(
+      'Without bubblewrap, workspaces have no sandbox, so Berth refuses a tunnel. Install bubblewrap, use Docker, or accept the risk with BERTH_ALLOW_UNSANDBOXED=true.',
+    );
+  }
+}
+
+async function followQuickTunnels({ settings, addresses }: Core, signal: AbortSignal): Promise<void> {
+  const first = new EventTarget();
+  let bannerShown = false;
+  void watchQuickTunnel(settings.BERTH_PREVIEW_TUNNEL_METRICS_URL, signal, (origin) => {
+    addresses.previewUrl = origin;
+  });
+  void watchQuickTunnel(settings.BERTH_TUNNEL_METRICS_URL, signal, (origin) => {
+    addresses.publicUrl = origin;
+    if (bannerShown) console.log(`The tunnel has a new address. Give your clients this MCP URL: ${origin}/mcp`);
+    first.dispatchEvent(new Event('learnt'));
+  });
+  await once(first, 'learnt', { signal: AbortSignal.timeout(FIRST_HOSTNAME_MS) }).catch(() => {});
+  bannerShown = true;
+}
+
+function bannerLines({ settings, addresses }: Core): string[] {
+  if (!isLoopback(new URL(addresses.publicUrl).hostname)) {
+    return ['Notion      add a custom MCP server with the URL above and the header `Authorization: Bearer <token>`'];
+  }
+  if (settings.BERTH_INGRESS) return ['Tunnel      not up yet; its address is printed here when it is'];
+  return [
+    'Notion      takes the URL above and the header `Authorization: Bearer <token>`, once that URL is public:',
+    '            put COMPOSE_PROFILES=quick-tunnel in .env for Compose, or see docs/deploying.md',
+  ];
+}
+
+/** Caddy asks before it gets a certificate, so that strangers cannot spend the authority's limits on made-up names. */
+function registerCertificateQuestion(app: FastifyInstance, { addresses }: Core): void {
+  const config = { access: 'public', internal: true } as const;
+  app.get<{ Querystring: { domain?: unknown } }>('/ingress/ask', { config }, async (request, reply) => {
+    // Caddy's own question is the one request that it does not forward for somebody else.
+    if (request.headers['x-forwarded-for'] !== undefined) return reply.callNotFound();
+    const domain = String(request.query.domain).toLowerCase();
+    const isOwn = addresses.answersTo(domain) && !isLoopback(domain);
+    const allowed = isOwn || (await app.inject({ url: '/previews/ask', query: { domain } })).statusCode === 200;
+    return reply.code(allowed ? 200 : 404).send();
+  });
+}

@@ -1,0 +1,66 @@
+import formBody from '@fastify/formbody';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Core } from '../../app/kernel.ts';
+import type { Settings } from '../../app/settings/schema.ts';
+import { type Html, html } from '../../kernel/http/page.ts';
+import type { Member } from '../../kernel/identity/caller.ts';
+import { onlyReads } from '../../kernel/identity/sessions.ts';
+import { Refusal } from '../../lib/http-error.ts';
+
+export const HOME_PATH = '/console';
+export const PUBLIC_FORM = { config: { access: 'public' }, bodyLimit: 64 * 1024 } as const;
+
+/** Forms that sign a person in have no session to protect yet, but another site must not choose whose it will be. */
+export async function acceptOwnForms(app: FastifyInstance, { sessions }: Core): Promise<void> {
+  await app.register(formBody);
+  app.addHook('onRequest', async ({ raw }) => {
+    if (onlyReads(raw) || sessions.isFromOwnPage(raw)) return;
+    throw new Refusal(403, 'E_DENIED', "This form was not sent from Berth's own page. Open that page and try again.");
+  });
+}
+
+export function fieldValues(fields: unknown, name: string): string[] {
+  return [(fields as Record<string, unknown> | null)?.[name]].flat().filter((value) => typeof value === 'string');
+}
+
+export function field(fields: unknown, name: string): string {
+  return fieldValues(fields, name)[0] ?? '';
+}
+
+/** A path on this server, whatever was asked for. */
+export function localPath(wanted: string): string {
+  const base = 'http://berth.invalid';
+  if (!wanted.startsWith('/') || !URL.canParse(wanted, base)) return HOME_PATH;
+  const { origin, pathname, search, hash } = new URL(wanted, base);
+  return origin === base && !pathname.startsWith('//') ? pathname + search + hash : HOME_PATH;
+}
+
+export function problemNotice(problem: string | undefined): Html | undefined {
+  return problem ? html`<p class="error" role="alert">${problem}</p>` : undefined;
+}
+
+export function providerButton(
+  { BERTH_OPENID_ISSUER: issuer }: Settings,
+  fields: { next?: string; invitation?: string },
+): Html | undefined {
+  if (!issuer) return undefined;
+  const inputs = Object.entries(fields).map(
+    ([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`,
+  );
+  return html`<form method="post" action="/sign-in/openid">${inputs}
+<button class="secondary">Continue with ${new URL(issuer).hostname}</button></form>`;
+}
+
+export function signIn(
+  { sessions, members, audit }: Core,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  { member, method, next }: { member: Member; method: string; next: string },
+): FastifyReply {
+  members.noteSignIn(member);
+  audit.record({ event: 'sign-in', member: member.name, address: request.ip, outcome: 'ok', detail: method });
+  return reply
+    .header('set-cookie', sessions.begin(request.raw, member))
+    .header('cache-control', 'no-store')
+    .redirect(localPath(next), 303);
+}

@@ -1,0 +1,82 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { BerthError, messageOf } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { sendPage } from '../../kernel/http/page.ts';
+import { HostCookie, originOf } from '../../kernel/identity/cookies.ts';
+import { OperatorError } from '../../lib/operator-error.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
+import { field, HOME_PATH, localPath, PUBLIC_FORM, signIn } from './forms.ts';
+import type { Invitations } from './invitations.ts';
+import type { Attempt } from './openid-client.ts';
+import { invitedMember, memberFor } from './openid-members.ts';
+import { signInPage } from './sign-in-routes.ts';
+
+const CALLBACK_PATH = '/sign-in/openid/callback';
+const ATTEMPT_LIFETIME_MS = 15 * MINUTE_MS;
+const SEALED_FOR = 'openid-attempt';
+const ROUTE = { ...PUBLIC_FORM, config: { ...PUBLIC_FORM.config, rateLimit: { max: 60, timeWindow: MINUTE_MS } } };
+
+interface Journey {
+  attempt: Attempt;
+  next: string;
+  invitation: string;
+}
+
+/** Signing in through the team's OpenID provider. The journey's state travels in a sealed cookie, so a stranger stores nothing. */
+export function registerOpenid(app: FastifyInstance, core: Core, invitations: Invitations): void {
+  const { settings, addresses, vault, audit, log } = core;
+  const { BERTH_OPENID_ISSUER: issuer, BERTH_OPENID_CLIENT_ID: clientId } = settings;
+  if (!issuer && !clientId) return;
+  if (!issuer || !clientId)
+    throw new OperatorError('BERTH_OPENID_ISSUER and BERTH_OPENID_CLIENT_ID go together. Set both, or neither.');
+  const provider = { issuer, clientId, clientSecret: settings.BERTH_OPENID_CLIENT_SECRET };
+  const cookie = new HostCookie('berth_openid', addresses);
+
+  function journeyOf({ raw }: FastifyRequest): Journey | undefined {
+    try {
+      return JSON.parse(vault.open(SEALED_FOR, Buffer.from(cookie.read(raw) ?? '', 'base64url')));
+    } catch {
+      return undefined;
+    }
+  }
+
+  function refuse(request: FastifyRequest, reply: FastifyReply, next: string, error: unknown): FastifyReply {
+    const isRefusal = error instanceof BerthError;
+    if (!isRefusal) log.warn(`Signing in through ${issuer} failed: ${messageOf(error)} ${Object(error).error ?? ''}`);
+    const problem = isRefusal ? error.message : "Signing in through the provider failed. The server's log says why.";
+    audit.record({ event: 'sign-in', address: request.ip, outcome: 'E_DENIED', detail: problem });
+    return sendPage(reply, signInPage(core, next, '', problem), isRefusal ? 403 : 502);
+  }
+
+  app.post('/sign-in/openid', ROUTE, async (request, reply) => {
+    const next = localPath(field(request.body, 'next'));
+    try {
+      const { beginAttempt } = await import('./openid-client.ts');
+      const { url, attempt } = await beginAttempt(provider, originOf(request.raw, addresses) + CALLBACK_PATH);
+      const journey: Journey = { attempt, next, invitation: field(request.body, 'invitation') };
+      const sealed = vault.seal(SEALED_FOR, JSON.stringify(journey)).toString('base64url');
+      return reply.header('set-cookie', cookie.set(request.raw, sealed, ATTEMPT_LIFETIME_MS)).redirect(url.href, 303);
+    } catch (error) {
+      return refuse(request, reply, next, error);
+    }
+  });
+
+  app.get(CALLBACK_PATH, ROUTE, async (request, reply) => {
+    const journey = journeyOf(request);
+    try {
+      if (!journey || journey.attempt.state !== field(request.query, 'state'))
+        throw new BerthError('E_DENIED', 'That sign-in was started too long ago, or in another browser. Try again.');
+      reply.header('set-cookie', cookie.clear(request.raw));
+      if (field(request.query, 'error') === 'access_denied')
+        throw new BerthError('E_DENIED', 'The provider did not let you in. Try again, or ask its administrator.');
+      const { attempt, next, invitation } = journey;
+      const { finishAttempt } = await import('./openid-client.ts');
+      const account = await finishAttempt(provider, attempt, request.url);
+      const member = invitation ? invitedMember(core, invitations, invitation, account) : memberFor(core, account);
+      invitations.withdraw(member);
+      return signIn(core, request, reply, { member, method: 'openid', next });
+    } catch (error) {
+      return refuse(request, reply, journey?.next ?? HOME_PATH, error);
+    }
+  });
+}

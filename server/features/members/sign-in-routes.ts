@@ -1,0 +1,66 @@
+import type { FastifyInstance } from 'fastify';
+import type { Core } from '../../app/kernel.ts';
+import { html, type Page, sendPage } from '../../kernel/http/page.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
+import { field, localPath, PUBLIC_FORM, problemNotice, providerButton, signIn } from './forms.ts';
+import { matchesPassword } from './passwords.ts';
+
+const TRIES_A_MINUTE_FROM_AN_ADDRESS = 20;
+/** More than one address may make, so that one stranger cannot keep a member out. */
+const TRIES_A_MINUTE_FOR_A_MEMBER = 60;
+
+export function signInPage({ settings }: Core, next: string, name = '', problem?: string): Page {
+  return {
+    title: 'Sign in',
+    // Where the person was going may send them on, as to a preview's origin.
+    formTargets: 'any',
+    body: html`${problemNotice(problem)}
+<form method="post" action="/sign-in"><input type="hidden" name="next" value="${next}">
+<label>Name or email<input name="name" value="${name}" autocomplete="username" autocapitalize="none" required autofocus></label>
+<label>Password<input name="password" type="password" autocomplete="current-password" required></label>
+<button>Sign in</button></form>${providerButton(settings, { next })}
+<p class="muted">No password, or forgot it? An owner can make you a link with <code>berth member invite</code>.</p>`,
+  };
+}
+
+export function registerSignIn(app: FastifyInstance, core: Core): void {
+  const { members, sessions, audit, events } = core;
+  const limits = [
+    app.createRateLimit({ max: TRIES_A_MINUTE_FROM_AN_ADDRESS, timeWindow: MINUTE_MS }),
+    app.createRateLimit({
+      max: TRIES_A_MINUTE_FOR_A_MEMBER,
+      timeWindow: MINUTE_MS,
+      keyGenerator: ({ body }) => field(body, 'name').trim().toLowerCase().slice(0, 254),
+    }),
+  ];
+
+  app.get('/sign-in', PUBLIC_FORM, (request, reply) => {
+    const next = localPath(field(request.query, 'next'));
+    return sessions.identify(request.raw) ? reply.redirect(next, 303) : sendPage(reply, signInPage(core, next));
+  });
+
+  app.post('/sign-in', PUBLIC_FORM, async (request, reply) => {
+    const name = field(request.body, 'name');
+    const next = localPath(field(request.body, 'next'));
+    for (const limit of limits) {
+      const count = await limit(request);
+      if (count.isAllowed || !count.isExceeded) continue;
+      reply.header('retry-after', count.ttlInSeconds);
+      return sendPage(reply, signInPage(core, next, name, `Too many tries. Wait ${count.ttlInSeconds} seconds.`), 429);
+    }
+    const member = members.find(name);
+    const matches = await matchesPassword(field(request.body, 'password'), member?.passwordHash);
+    // The password may have been replaced while it was being checked.
+    if (member && matches && members.byId(member.id)?.passwordHash === member.passwordHash)
+      return signIn(core, request, reply, { member, method: 'password', next });
+    // Never the typed name, which is often a password in the wrong box.
+    audit.record({ event: 'sign-in', member: member?.name, address: request.ip, outcome: 'E_DENIED' });
+    return sendPage(reply, signInPage(core, next, name, 'That name and password do not match.'), 401);
+  });
+
+  app.post('/sign-out', PUBLIC_FORM, (request, reply) => {
+    reply.header('set-cookie', sessions.end(request.raw));
+    events.emit('accessChanged');
+    return reply.redirect(`/sign-in?${new URLSearchParams({ next: localPath(field(request.body, 'next')) })}`, 303);
+  });
+}

@@ -1,0 +1,70 @@
+import type { Adapter, AdapterPayload } from 'oidc-provider';
+import { MINUTE_MS } from '../../lib/time.ts';
+import type { ProviderParts } from './provider-host.ts';
+import { SCOPE } from './resources.ts';
+
+/** Two refreshes that race, or a retry after a lost reply, come within this. A later use of a spent token is a theft. */
+const REFRESH_GRACE_MS = MINUTE_MS;
+
+const nothing = async (): Promise<undefined> => undefined;
+
+const STORES_NOTHING: Adapter = {
+  upsert: nothing,
+  find: nothing,
+  findByUid: nothing,
+  findByUserCode: nothing,
+  consume: nothing,
+  destroy: nothing,
+  revokeByGrantId: nothing,
+};
+
+/** A grant is its row among the tokens, so that one list and one way to revoke serve both. */
+function grantAdapter({ core: { tokens, audit, events }, records }: ProviderParts): Adapter {
+  return {
+    ...STORES_NOTHING,
+    async find(id): Promise<AdapterPayload | undefined> {
+      const { memberId, resource, clientId } = tokens.byId(id) ?? {};
+      if (!resource || !clientId || !tokens.current(id)) return undefined;
+      return { jti: id, accountId: memberId, clientId, resources: { [resource]: SCOPE } };
+    },
+    async destroy(id): Promise<void> {
+      const grant = tokens.current(id);
+      if (!grant) return;
+      tokens.revoke(id);
+      records.removeOfGrant(id);
+      const detail = 'by its client, or because a spent code or refresh token was used again';
+      audit.record({ event: 'grant.revoked', member: grant.member.name, token: grant.name, tokenId: id, detail });
+      events.emit('accessChanged');
+    },
+  };
+}
+
+function recordAdapter(model: string, { core: { tokens }, records }: ProviderParts): Adapter {
+  const isRefreshToken = model === 'RefreshToken';
+  return {
+    ...STORES_NOTHING,
+    async upsert(id, payload, seconds): Promise<void> {
+      const { grantId } = payload;
+      records.save(model, id, { ...payload, jti: undefined }, seconds * 1000, grantId);
+      if (isRefreshToken && grantId) tokens.setExpiry(grantId, Date.now() + seconds * 1000);
+    },
+    async find(id): Promise<AdapterPayload | undefined> {
+      const record = records.find<AdapterPayload>(model, id);
+      if (!record) return undefined;
+      const { payload, consumedAt } = record;
+      const consumed = consumedAt !== null && (!isRefreshToken || Date.now() - consumedAt > REFRESH_GRACE_MS);
+      return { ...payload, jti: id, ...(consumed && { consumed }) };
+    },
+    consume: async (id) => records.consume(model, id),
+    destroy: async (id) => records.remove(model, id),
+  };
+}
+
+/** Where the provider keeps each of its models. */
+export function adapterFor(model: string, parts: ProviderParts): Adapter {
+  // Who is signed in is for Berth's own sessions to say, each time anew.
+  if (model === 'Session') return STORES_NOTHING;
+  if (model === 'Client')
+    return { ...STORES_NOTHING, find: async (id) => (await parts.clients.find(id)) as AdapterPayload | undefined };
+  return model === 'Grant' ? grantAdapter(parts) : recordAdapter(model, parts);
+}

@@ -1,0 +1,102 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Interaction, InteractionResults } from 'oidc-provider';
+import type { Core } from '../../app/kernel.ts';
+import { sendPage } from '../../kernel/http/page.ts';
+import type { Scope } from '../../kernel/identity/caller.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
+import { field, fieldValues } from '../members/forms.ts';
+import { InvalidClient } from './client-metadata.ts';
+import type { Clients } from './clients.ts';
+import { PATHS } from './metadata.ts';
+import { type Consent, consentPage, OFFERED_GROUPS, redirectHostOf } from './pages.ts';
+import type { ProviderHost } from './provider-host.ts';
+import { workspaceOf } from './resources.ts';
+
+/** A grant whose code is never exchanged lapses after this. Each refresh token moves the expiry on to its own. */
+const UNCLAIMED_GRANT_MS = 10 * MINUTE_MS;
+
+function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
+  const ticked = workspaces.filter((name) => fieldValues(form, 'workspace').includes(name));
+  const reachesAll = field(form, 'reach') === 'all' && fieldValues(form, 'workspace').length === 0;
+  const chosen = reachesAll ? undefined : ticked;
+  const groups = OFFERED_GROUPS.filter((group) => fieldValues(form, 'group').includes(group));
+  return {
+    workspaces: pinned ? [pinned] : chosen,
+    groups: groups.length === OFFERED_GROUPS.length ? undefined : groups,
+    readOnly: field(form, 'access') !== 'full' || undefined,
+    compact: field(form, 'compact') === 'yes' || undefined,
+  };
+}
+
+export function registerConsent(app: FastifyInstance, core: Core, host: ProviderHost, clients: Clients): void {
+  const { workspaces, tokens, audit } = core;
+  const url = `${PATHS.consent}/:uid`;
+  const route = { config: { access: 'viewer' }, bodyLimit: 64 * 1024 } as const;
+
+  /** Found by the cookie of the browser that started it: a consent link passed to someone else leads nowhere. */
+  async function pending(request: FastifyRequest, reply: FastifyReply): Promise<[Consent, Interaction]> {
+    const { member } = request;
+    const provider = await host.current();
+    const interaction = await provider.interactionDetails(request.raw, reply.raw).catch(() => undefined);
+    const client = interaction && (await clients.find(field(interaction.params, 'client_id')));
+    if (!client || interaction.uid !== field(request.params, 'uid'))
+      throw new InvalidClient('This request is finished, is over an hour old, or was started in another browser.');
+    const names = workspaces.visibleTo(member).map(({ name }) => name);
+    const pinned = workspaceOf(field(interaction.params, 'resource'));
+    if (pinned && !names.includes(pinned))
+      throw new InvalidClient(`The client's address names the workspace "${pinned}", and you have none of that name.`);
+    const redirectUri = field(interaction.params, 'redirect_uri');
+    const path = `${PATHS.consent}/${interaction.uid}`;
+    return [{ member, client, redirectUri, path, workspaces: names, pinned }, interaction];
+  }
+
+  function grant({ member, client, redirectUri }: Consent, resource: string, scope: Scope, address: string): string {
+    const { client_id: clientId, client_name: name } = client;
+    const redirectHost = redirectHostOf(redirectUri);
+    const expiresAt = Date.now() + UNCLAIMED_GRANT_MS;
+    const { id } = tokens.create({
+      memberId: member.id,
+      name,
+      kind: 'grant',
+      scope,
+      expiresAt,
+      redirectHost,
+      resource,
+      clientId,
+    });
+    clients.approve(clientId);
+    audit.record({
+      event: 'grant.created',
+      member: member.name,
+      token: name,
+      tokenId: id,
+      address,
+      input: scope,
+      detail: redirectHost,
+    });
+    return id;
+  }
+
+  app.get(url, route, async (request, reply) => {
+    const [consent] = await pending(request, reply);
+    return sendPage(reply, consentPage(consent));
+  });
+
+  app.post(url, route, async (request, reply) => {
+    const [consent, interaction] = await pending(request, reply);
+    let result: InteractionResults = { error: 'access_denied', error_description: 'The member did not allow it.' };
+    if (field(request.body, 'decision') === 'allow') {
+      const scope = chosenScope(consent, request.body);
+      if (scope.workspaces?.length === 0 || scope.groups?.length === 0)
+        return sendPage(
+          reply,
+          consentPage(consent, scope, 'Choose at least one workspace and one group of tools.'),
+          400,
+        );
+      const grantId = grant(consent, field(interaction.params, 'resource'), scope, request.ip);
+      result = { login: { accountId: consent.member.id, remember: false }, consent: { grantId } };
+    }
+    const provider = await host.current();
+    return reply.redirect(await provider.interactionResult(request.raw, reply.raw, result), 303);
+  });
+}

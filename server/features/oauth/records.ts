@@ -1,0 +1,84 @@
+import type { Core } from '../../app/kernel.ts';
+import type { Statement } from '../../kernel/store/database.ts';
+import { hashSecret } from '../../lib/ids.ts';
+
+/** Of each kind of record that a stranger can cause: registrations that nobody approved, and unfinished authorizations. */
+const MOST_UNCLAIMED = 1000;
+
+interface Row {
+  payload: Buffer;
+  consumedAt: number | null;
+}
+
+/** The authorization server's state. Ids are often tokens, so only their hashes are stored; the rest is encrypted. */
+export class Records {
+  private readonly findGrant: Statement<[Buffer, number], { id: string; resource: string }>;
+
+  constructor(private readonly core: Pick<Core, 'database' | 'vault'>) {
+    this.findGrant = core.database.prepare(`
+      SELECT id, resource FROM oauth_records JOIN tokens ON id = grant_id
+      WHERE model = 'AccessToken' AND oauth_records.hash = ? AND oauth_records.expires_at > ?`);
+  }
+
+  /** On the path of every call, so it needs neither the provider nor the vault. */
+  grantOfAccessToken(token: string): { id: string; resource: string } | undefined {
+    return this.findGrant.get(hashSecret(token), Date.now());
+  }
+
+  find<Payload>(model: string, id: string): { payload: Payload; consumedAt: number | null } | undefined {
+    const row = this.core.database
+      .prepare<[string, Buffer, number], Row>(
+        `SELECT payload, consumed_at AS consumedAt FROM oauth_records
+         WHERE model = ? AND hash = ? AND (expires_at IS NULL OR expires_at > ?)`,
+      )
+      .get(model, hashSecret(id), Date.now());
+    return row && { ...row, payload: JSON.parse(this.core.vault.open(`oauth:${model}:${id}`, row.payload)) };
+  }
+
+  /** Saving a record again leaves its expiry as it was. */
+  save(model: string, id: string, payload: object, lifetimeMs: number, grantId?: string): void {
+    const { database, vault } = this.core;
+    const sealed = vault.seal(`oauth:${model}:${id}`, JSON.stringify(payload));
+    database.transaction(() => {
+      this.prune(model);
+      database
+        .prepare(
+          `INSERT INTO oauth_records (model, hash, grant_id, payload, expires_at) VALUES (?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET payload = excluded.payload`,
+        )
+        .run(model, hashSecret(id), grantId ?? null, sealed, Date.now() + lifetimeMs);
+    })();
+  }
+
+  keep(model: string, id: string): void {
+    this.core.database
+      .prepare('UPDATE oauth_records SET expires_at = NULL WHERE model = ? AND hash = ?')
+      .run(model, hashSecret(id));
+  }
+
+  consume(model: string, id: string): void {
+    this.core.database
+      .prepare('UPDATE oauth_records SET consumed_at = ? WHERE model = ? AND hash = ? AND consumed_at IS NULL')
+      .run(Date.now(), model, hashSecret(id));
+  }
+
+  remove(model: string, id: string): void {
+    this.core.database.prepare('DELETE FROM oauth_records WHERE model = ? AND hash = ?').run(model, hashSecret(id));
+  }
+
+  removeOfGrant(grantId: string): void {
+    this.core.database.prepare('DELETE FROM oauth_records WHERE grant_id = ?').run(grantId);
+  }
+
+  private prune(model: string): void {
+    const { database } = this.core;
+    database.prepare('DELETE FROM oauth_records WHERE expires_at <= ?').run(Date.now());
+    database
+      .prepare(
+        `DELETE FROM oauth_records WHERE rowid IN (
+           SELECT rowid FROM oauth_records WHERE +model = ? AND grant_id IS NULL AND expires_at IS NOT NULL
+           ORDER BY rowid DESC LIMIT -1 OFFSET ?)`,
+      )
+      .run(model, MOST_UNCLAIMED - 1);
+  }
+}

@@ -1,0 +1,57 @@
+import type { IncomingMessage } from 'node:http';
+import type { Core } from '../../app/kernel.ts';
+import { originOf } from '../../kernel/identity/cookies.ts';
+
+/** The one scope. What a grant reaches is the member's choice on the consent page, not the client's. */
+export const SCOPE = 'mcp';
+export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+const MCP_PATH = /^(?:\/sse|\/mcp(?:\/([\w.-]{1,100}))?)?\/?$/;
+
+export function isMcpPath(path: string): boolean {
+  return MCP_PATH.test(path);
+}
+
+/** The workspace that an MCP URL names, if it names one. */
+export function workspaceOf(resource: string): string | undefined {
+  return MCP_PATH.exec(new URL(resource).pathname)?.[1]?.toLowerCase();
+}
+
+/** The MCP URLs of this server, to which access tokens are bound. */
+export class Resources {
+  constructor(private readonly core: Pick<Core, 'addresses' | 'settings'>) {}
+
+  get main(): string {
+    return `${this.core.addresses.publicUrl}/mcp`;
+  }
+
+  /** The port counts: another program on this machine must not be able to have a token made out to itself and use it here. */
+  isOwn(resource: string): boolean {
+    if (!URL.canParse(resource)) return false;
+    const { origin, pathname } = new URL(resource);
+    const { publicUrl, localUrl, port } = this.core.addresses;
+    const aliases = this.core.settings.BERTH_ALLOWED_HOSTS.flatMap((host) => [
+      `https://${host}`,
+      `http://${host}:${port}`,
+    ]);
+    const origins = [publicUrl, localUrl, `http://localhost:${port}`, ...aliases];
+    return isMcpPath(pathname) && origins.some((each) => each.toLowerCase() === origin);
+  }
+
+  /** Clients spell one server in several ways, even within one flow: bare, with `/mcp`, with a trailing slash. */
+  canonical(resource: string): string {
+    if (!this.isOwn(resource)) return resource;
+    const workspace = workspaceOf(resource);
+    return `${new URL(resource).origin}/mcp${workspace ? `/${workspace}` : ''}`;
+  }
+
+  /** A client checks this against the address that it was given. */
+  asReached(request: IncomingMessage, path: string): string {
+    return originOf(request, this.core.addresses) + path;
+  }
+
+  metadataUrl(request: IncomingMessage): string {
+    const path = (request.url ?? '').replace(/\/?(\?.*)?$/s, '');
+    return this.asReached(request, METADATA_PATH + (isMcpPath(path) ? path : ''));
+  }
+}

@@ -1,0 +1,193 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../../app/kernel.ts';
+import type { Call } from '../../../kernel/calls/call.ts';
+import { Changes } from '../../../kernel/http/long-poll.ts';
+import type { Member } from '../../../kernel/identity/caller.ts';
+import { newId } from '../../../lib/ids.ts';
+import { WHOLE_SERVER } from '../policies.ts';
+import type { Webhook } from '../webhook.ts';
+import { type Allowances, coverageOf } from './allowances.ts';
+import { previewOf, summaryOf, visible } from './preview.ts';
+import { type Approval, type ApprovalDetail, ApprovalHistory, concerns, type Owned } from './record.ts';
+
+export const decisionInput = {
+  decision: z.enum(['once', 'always', 'refuse']),
+  reason: z.string().trim().max(2000).optional().describe('For a refusal.'),
+};
+export type Decision = z.output<typeof decisionInput.decision>;
+
+const PENDING_PER_CALLER = 20;
+const PENDING_CHARACTERS_PER_CALLER = 32 * 1024 * 1024;
+
+interface Pending extends Owned<Approval> {
+  call: Call;
+  inputHash: string;
+  inputSize: number;
+  /** Lets the waiting call go on, to run or to fail. */
+  wake(): void;
+}
+
+/** Calls that wait for a person. The call itself is what waits, so what is allowed runs once and as it was shown. */
+export class Approvals {
+  readonly changes = new Changes();
+  private readonly pending = new Map<string, Pending>();
+  private readonly history: ApprovalHistory;
+
+  constructor(
+    private readonly core: Core,
+    private readonly allowances: Allowances,
+    private readonly webhook: Webhook,
+  ) {
+    this.history = new ApprovalHistory(core.database);
+  }
+
+  /** Returns once a person allows the call, and throws otherwise. */
+  async obtain(call: Call, why: string, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const { settings, masks } = this.core;
+    const lifetimeMs = settings.BERTH_APPROVAL_MINUTES * 60_000;
+    const record = this.recordFor(call, why, summaryOf(call, masks.apply), lifetimeMs);
+    const owned = { workspaceId: call.workspace?.id ?? WHOLE_SERVER, memberId: call.caller.member.id, record };
+    const measures = this.admit(call);
+    this.history.save(owned);
+    const settled = new Promise<void>((wake) => this.pending.set(record.id, { ...owned, ...measures, call, wake }));
+    const expiry = setTimeout(() => this.settle(record.id, { status: 'expired' }), lifetimeMs).unref();
+    signal.addEventListener('abort', () => this.settle(record.id, { status: 'withdrawn' }));
+    call.task.progress = `${why} A signed-in person can decide at ${record.url} or with "berth approvals".`;
+    this.report(call, record);
+    this.webhook.announce({
+      kind: 'approval',
+      title: `${record.client} (${record.member}) asks to run ${record.tool}${record.workspace ? ` in ${record.workspace}` : ''}`,
+      detail: record.summary,
+      link: record.url,
+    });
+    await settled;
+    clearTimeout(expiry);
+    signal.throwIfAborted();
+    if (record.status !== 'allowed') throw refusalOf(record);
+  }
+
+  /** Those that wait, oldest first; then, if asked for, those that are over, newest first. */
+  list(member: Member, withHistory: boolean): Approval[] {
+    const over = withHistory ? this.history.newestFirst().filter(({ record }) => !this.pending.has(record.id)) : [];
+    return [...this.pending.values(), ...over]
+      .filter((each) => concerns(this.core.workspaces, member, each))
+      .map(({ record }) => record);
+  }
+
+  async show(member: Member, id: string): Promise<ApprovalDetail> {
+    const record = this.find(member, id);
+    const call = this.pending.get(id)?.call;
+    if (!call) return record;
+    const mask = this.core.masks.apply;
+    const preview = await previewOf(call);
+    const input = JSON.parse(JSON.stringify(call.input), (_key, value) =>
+      typeof value === 'string' ? mask(value) : value,
+    );
+    return { ...record, input, preview: preview && { ...preview, text: visible(mask(preview.text)) } };
+  }
+
+  decide(member: Member, id: string, decision: Decision, reason?: string): Approval {
+    const record = this.find(member, id);
+    const call = this.pending.get(id)?.call;
+    if (!call) {
+      const by = record.decidedBy ? ` by ${record.decidedBy}` : '';
+      throw new BerthError('E_CONFLICT', `That call no longer waits: it was ${record.status}${by}.`);
+    }
+    if (decision === 'always') this.allowances.add(call, record.summary, member.name);
+    const status = decision === 'refuse' ? 'refused' : 'allowed';
+    this.settle(id, { status, decidedBy: member.name, reason: reason || undefined });
+    return record;
+  }
+
+  private find(member: Member, id: string): Approval {
+    const found = this.pending.get(id) ?? this.history.find(id);
+    if (found && concerns(this.core.workspaces, member, found)) return found.record;
+    throw new BerthError(
+      'E_NOT_FOUND',
+      `There is no approval "${id.slice(0, 60)}" for you. "berth approvals" lists them.`,
+    );
+  }
+
+  /** Keeps an agent from burying a person in requests, or having one act approved twice because it retried. */
+  private admit({ caller, tool, workspace, input }: Call): Pick<Pending, 'inputHash' | 'inputSize'> {
+    const identity = JSON.stringify([tool.name, workspace?.id, input]);
+    const inputHash = createHash('sha256').update(identity).digest('hex');
+    const own = [...this.pending.values()].filter(({ call }) => call.caller.id === caller.id);
+    const twin = own.find((each) => each.inputHash === inputHash)?.record.taskId;
+    if (twin) {
+      throw new BerthError(
+        'E_CONFLICT',
+        `The same call already waits for approval. task_result with id "${twin}" follows it.`,
+      );
+    }
+    const size = own.reduce((sum, each) => sum + each.inputSize, identity.length);
+    if (own.length >= PENDING_PER_CALLER || size > PENDING_CHARACTERS_PER_CALLER) {
+      throw new BerthError(
+        'E_BUSY',
+        `A token can have ${PENDING_PER_CALLER} calls, or 32 MB of input, waiting for approval. Wait for an answer, or withdraw some with task_cancel.`,
+      );
+    }
+    return { inputHash, inputSize: identity.length };
+  }
+
+  private recordFor(call: Call, why: string, summary: string, lifetimeMs: number): Approval {
+    const id = newId('apr');
+    return {
+      id,
+      status: 'pending',
+      taskId: call.task.id,
+      workspace: call.workspace?.name ?? null,
+      member: call.caller.member.name,
+      client: visible(call.caller.name),
+      tool: call.tool.name,
+      summary,
+      why,
+      alwaysCovers: coverageOf(call),
+      url: `${this.core.addresses.publicUrl}/approvals/${id}`,
+      createdAt: new Date().toISOString(),
+      expiresAt: new Date(Date.now() + lifetimeMs).toISOString(),
+    };
+  }
+
+  private settle(id: string, outcome: Pick<Approval, 'status' | 'decidedBy' | 'reason'>): void {
+    const pending = this.pending.get(id);
+    if (!pending) return;
+    this.pending.delete(id);
+    Object.assign(pending.record, outcome, { decidedAt: new Date().toISOString() });
+    pending.wake();
+    this.report(pending.call, pending.record);
+    try {
+      this.history.save(pending);
+    } catch (error) {
+      this.core.log.error({ err: error }, 'The outcome of an approval could not be stored; it will read as withdrawn');
+    }
+  }
+
+  private report({ caller, task, tool, workspace }: Call, { id, status, decidedBy, reason }: Approval): void {
+    this.core.audit.record({
+      event: `approval.${status}`,
+      member: decidedBy ?? caller.member.name,
+      token: caller.name,
+      tokenId: caller.id,
+      workspace: workspace?.name,
+      tool: tool.name,
+      callId: task.id,
+      detail: reason ? `${id}: ${this.core.masks.apply(reason)}` : id,
+    });
+    this.changes.advance();
+  }
+}
+
+function refusalOf({ status, decidedBy, reason, tool }: Approval): BerthError {
+  if (status === 'refused') {
+    const because = reason ? `Their reason: ${reason}` : 'They gave no reason; ask before trying it another way.';
+    return new BerthError('E_DENIED', `${decidedBy} refused this ${tool} call, and it did not run. ${because}`);
+  }
+  return new BerthError(
+    'E_TIMEOUT',
+    `Nobody approved this ${tool} call in time, and it did not run. Calling again asks anew.`,
+  );
+}

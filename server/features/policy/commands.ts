@@ -1,0 +1,118 @@
+import { Argument, type Command } from 'commander';
+import { callApi, withControl } from '../../kernel/cli/control.ts';
+import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
+import { approvalCommands } from './approvals/commands.ts';
+import type { PolicyView } from './endpoints.ts';
+
+interface Options extends OutputOptions {
+  workspace?: string;
+}
+
+function query(fields: Record<string, string | undefined>): string {
+  return String(new URLSearchParams(JSON.parse(JSON.stringify(fields))));
+}
+
+function printPolicy(options: Options, view: PolicyView): void {
+  const { preset, groups, tools, rules, configured, edited } = view;
+  const listed = (label: string, names: string[]): string | false =>
+    names.length > 0 && `${label}: ${names.join(', ')}`;
+  const ruleRows = rules.map(({ tier, command, path, except, tool, changes_only }) => [
+    tier,
+    ...[command, path, except, tool].map((patterns) => patterns?.join(', ')),
+    changes_only && 'changes only',
+  ]);
+  const lines = [
+    `Preset: ${preset}`,
+    listed(
+      'Groups switched off',
+      groups.filter((group) => !group.enabled).map(({ name }) => name),
+    ),
+    ...['deny', 'ask', 'notify'].map((tier) =>
+      listed(
+        tier,
+        tools.filter((tool) => tool.enabled && tool.tier === tier).map(({ name }) => name),
+      ),
+    ),
+    rules.length > 0 && table(['TIER', 'COMMAND', 'PATH', 'EXCEPT', 'TOOL', ''], ruleRows),
+    ...[configured, edited].flatMap(({ orders, client_orders }) => [
+      orders && `Standing orders: ${orders}`,
+      ...Object.entries(client_orders).map(([client, text]) => `Standing orders for ${client}: ${text}`),
+    ]),
+  ];
+  print(options, view, lines.filter(Boolean).join('\n'));
+}
+
+function change(options: Options, changesTo: (edited: PolicyView['edited']) => object): Promise<void> {
+  const { workspace } = options;
+  return withControl(async (control) => {
+    const { edited } = await control.api<PolicyView>('GET', `/api/policy?${query({ workspace })}`);
+    printPolicy(options, await control.api('PATCH', '/api/policy', { workspace, changes: changesTo(edited) }));
+  });
+}
+
+async function check(command: string, options: Options): Promise<void> {
+  const path = `/api/policy/check?${query({ workspace: options.workspace, command })}`;
+  const verdict = await callApi<{ tier: string; why: string }>('GET', path);
+  print(options, verdict, `${verdict.tier}: ${verdict.why}`);
+}
+
+async function setPause(verb: string, workspace: string, options: OutputOptions & { reason?: string }): Promise<void> {
+  const state = await callApi('POST', `/api/workspaces/${encodeURIComponent(workspace)}/${verb}`, {
+    reason: options.reason,
+  });
+  print(
+    options,
+    state,
+    verb === 'pause'
+      ? `Agents in ${workspace} wait until "berth resume ${workspace}".`
+      : `Agents in ${workspace} go on.`,
+  );
+}
+
+export function policyCommands(program: Command): void {
+  approvalCommands(program);
+  const policy = program.command('policy').description('show or change what agents may do, and their standing orders');
+  const add = (usage: string, description: string, isDefault = false): Command =>
+    policy
+      .command(usage, { isDefault })
+      .description(description)
+      .option('--workspace <name>', "a workspace's policy in place of the server's")
+      .option(...JSON_OPTION);
+  add('show', 'show the policy in effect', true).action(async (options: Options) =>
+    printPolicy(options, await callApi('GET', `/api/policy?${query({ workspace: options.workspace })}`)),
+  );
+  add('check <command>', 'give the tier of a command, without running it').action(check);
+  add('preset <name>', 'choose read-only, careful or autonomous').action((preset, options) =>
+    change(options, () => ({ preset })),
+  );
+  add('tool <name> <tier>', 'make a tool or group open, notify, ask or deny').action((name, tier, options) =>
+    change(options, ({ tools }) => ({ tools: { ...tools, [name]: tier } })),
+  );
+  add('group <name>', 'switch a tool group on or off')
+    .addArgument(new Argument('<state>').choices(['on', 'off']))
+    .action((name, state, options) => change(options, ({ groups }) => ({ groups: { ...groups, [name]: state } })));
+  add('orders <text>', 'set standing orders; an empty text removes them')
+    .option('--client <name>', 'only for the token or grant of this name')
+    .action((text, options) =>
+      change(options, ({ client_orders }) =>
+        options.client ? { client_orders: { ...client_orders, [options.client]: text } } : { orders: text },
+      ),
+    );
+  add('reset', 'drop every edit, leaving the configuration file').action((options) =>
+    change(options, (edited) => Object.fromEntries(Object.keys(edited).map((field) => [field, null]))),
+  );
+
+  program
+    .command('pause')
+    .description('hold the calls of all agents in a workspace')
+    .argument('[workspace]', 'its name', 'default')
+    .option('--reason <text>', 'what agents are told')
+    .option(...JSON_OPTION)
+    .action((workspace, options) => setPause('pause', workspace, options));
+  program
+    .command('resume')
+    .description('end a pause')
+    .argument('[workspace]', 'its name', 'default')
+    .option(...JSON_OPTION)
+    .action((workspace, options) => setPause('resume', workspace, options));
+}

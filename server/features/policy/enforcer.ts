@@ -1,0 +1,195 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { describePause, type Pause, type Pauses } from '../../kernel/access/pauses.ts';
+import type { Call, CallStep } from '../../kernel/calls/call.ts';
+import type { ToolResult } from '../../kernel/tools/tool.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Feeds } from '../activity/feed.ts';
+import type { Allowances } from './approvals/allowances.ts';
+import type { Approvals } from './approvals/approvals.ts';
+import { summaryOf } from './approvals/preview.ts';
+import { isStricter, type Tier } from './document.ts';
+import type { Policies } from './policies.ts';
+import type { ToolPolicy } from './policy.ts';
+import type { Judge, Verdict } from './rules/judge.ts';
+import { QUOTE_FILTERS } from './rules/quoted-files.ts';
+import type { Webhook } from './webhook.ts';
+
+export interface PolicyServices {
+  core: Core;
+  policies: Policies;
+  pauses: Pauses;
+  approvals: Approvals;
+  allowances: Allowances;
+  feeds: Feeds;
+  webhook: Webhook;
+  /** The shell parser loads only where there are rules. */
+  judge(): Promise<Judge>;
+}
+
+type Next = () => Promise<ToolResult>;
+
+/** Lets a call through, holds it for a person, or refuses it. */
+export class Enforcer {
+  constructor(private readonly services: PolicyServices) {}
+
+  readonly step: CallStep = (call, next) => {
+    const { enabled, tier, rules } = this.policyFor(call);
+    const isPlainlyOpen = enabled && tier === 'open' && rules.length === 0;
+    return isPlainlyOpen && !this.pauseOf(call) ? next() : this.govern(call, next);
+  };
+
+  private async govern(call: Call, next: Next): Promise<ToolResult> {
+    const { approvals, allowances, pauses } = this.services;
+    let isApproved = false;
+    // Policy may change during any wait, so each is followed by a fresh look.
+    for (;;) {
+      const policy = this.policyFor(call);
+      const verdict = await this.verdictOn(call, policy);
+      const pause = this.pauseOf(call);
+      if (pause) {
+        call.task.progress = describePause(pause);
+        await this.hold(call, (signal) => pauses.resumed(pause.workspaceId, signal));
+      } else if (verdict.tier === 'ask' && !isApproved && !allowances.covers(call)) {
+        call.task.status = 'pending_approval';
+        await this.hold(call, (signal) => approvals.obtain(call, explain(call, verdict), signal));
+        isApproved = true;
+      } else {
+        if (verdict.tier === 'notify') this.notify(call, verdict);
+        return this.runGuarded(call, policy, verdict, next);
+      }
+    }
+  }
+
+  /** Deleting or forking a workspace does not run in it, and is that workspace's business all the same. */
+  private placeOf({ workspace, caller, tool, input }: Call): Workspace | undefined {
+    const name = tool.group === 'workspaces' && (tool.name === 'delete_workspace' ? input.name : input.from_workspace);
+    return name ? this.services.core.workspaces.pick(caller, name as string) : workspace;
+  }
+
+  private policyFor(call: Call): ToolPolicy {
+    const { policies } = this.services;
+    const place = this.placeOf(call);
+    return (place ? policies.at(place) : policies.ofCaller(call.caller)).of(call.tool);
+  }
+
+  private pauseOf(call: Call): Pause | undefined {
+    const place = this.placeOf(call);
+    // `workspace_info` is how an agent learns of a pause.
+    return place && call.tool.group !== 'info' ? this.services.pauses.of(place.id) : undefined;
+  }
+
+  /** Holds the paths that a call comes upon while it runs to the tier that it has passed. */
+  private async runGuarded(call: Call, policy: ToolPolicy, { tier }: Verdict, next: Next): Promise<ToolResult> {
+    if (!policy.rules.some((rule) => rule.path)) return next();
+    const judge = await this.services.judge();
+    const verdictAt = (path: string): Verdict => judge.verdict(policy, { ...call, subjects: { paths: [path] } });
+    const isGuarded = (path: string): boolean => isStricter(verdictAt(path).tier, tier === 'ask' ? 'ask' : 'notify');
+    const hidesFiles = policy.rules.some((rule) => rule.path && !rule.changes_only);
+    call.requirePaths = async (paths) => {
+      const path = paths.find(isGuarded);
+      if (path === undefined) return;
+      const message = `This call would also use ${path.slice(0, 300)}. ${explain(call, verdictAt(path))}`;
+      throw new BerthError('E_DENIED', `${message} Leave that file out, or ask an owner.`);
+    };
+    if (hidesFiles && call.workspace && call.tool.name === 'share_file') {
+      const { pathsInDownload } = await import('./rules/shared-folder.ts');
+      for await (const path of pathsInDownload(call.workspace, call.input.path as string, call.task.signal))
+        await call.requirePaths([path]);
+    }
+    const result = await next();
+    const filter = QUOTE_FILTERS[call.tool.name];
+    return filter && hidesFiles && !result.isError ? filter(call, result, isGuarded) : result;
+  }
+
+  private async verdictOn(call: Call, policy: ToolPolicy): Promise<Verdict> {
+    const { tool, workspace } = call;
+    if (!policy.enabled) {
+      const where = workspace ? ` in workspace "${workspace.name}"` : '';
+      throw new BerthError(
+        'E_DISABLED',
+        `The ${tool.group} tools are switched off${where}. An owner can switch them on.`,
+      );
+    }
+    const verdict = policy.rules.length > 0 ? (await this.services.judge()).verdict(policy, call) : policy;
+    if (verdict.tier !== 'deny') return verdict;
+    throw new BerthError('E_DENIED', `${explain(call, verdict)} Nothing was run. Only an owner can change the policy.`);
+  }
+
+  /** A wait ends early if the call is cancelled or its caller loses the right to make it. */
+  private async hold(call: Call, wait: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    const { core, feeds } = this.services;
+    const { task } = call;
+    const ending = new AbortController();
+    const cancel = (): void => ending.abort(task.signal.reason);
+    const check = (): void => {
+      try {
+        this.checkAccess(call);
+      } catch (error) {
+        ending.abort(error);
+      }
+    };
+    task.signal.throwIfAborted();
+    task.signal.addEventListener('abort', cancel);
+    core.events.on('accessChanged', check);
+    try {
+      await core.tasks.hold(task, async () => {
+        const waiting = wait(ending.signal);
+        feeds.record(call);
+        await waiting;
+        this.checkAccess(call);
+      });
+    } catch (error) {
+      throw ending.signal.aborted ? ending.signal.reason : error;
+    } finally {
+      task.signal.removeEventListener('abort', cancel);
+      core.events.off('accessChanged', check);
+    }
+    task.status = 'running';
+    task.progress = undefined;
+    feeds.record(call);
+  }
+
+  private checkAccess({ caller, tool, workspace }: Call): void {
+    const { credentials, catalog, workspaces } = this.services.core;
+    const current = credentials.current(caller);
+    if (!current) throw new BerthError('E_DENIED', 'The token ended while this call waited, so it did not run.');
+    catalog.find(current, tool.name);
+    if (workspace && workspaces.pick(current, workspace.name) !== workspace) {
+      throw new BerthError('E_NOT_FOUND', 'The workspace was deleted while this call waited, so it did not run.');
+    }
+  }
+
+  private notify(call: Call, verdict: Verdict): void {
+    const { core, webhook } = this.services;
+    const { caller, tool, workspace, task } = call;
+    core.audit.record({
+      event: 'policy.notice',
+      member: caller.member.name,
+      token: caller.name,
+      tokenId: caller.id,
+      workspace: workspace?.name,
+      tool: tool.name,
+      callId: task.id,
+      detail: explain(call, verdict),
+    });
+    webhook.announce({
+      kind: 'notice',
+      title: `${caller.name} (${caller.member.name}) runs ${tool.name}${workspace ? ` in ${workspace.name}` : ''}`,
+      detail: summaryOf(call, core.masks.apply),
+    });
+  }
+}
+
+const CONSEQUENCES: Record<Tier, string> = {
+  open: 'allows',
+  notify: 'has people told of',
+  ask: 'wants approval for',
+  deny: 'forbids',
+};
+
+export function explain({ tool }: Pick<Call, 'tool'>, { tier, rule }: Verdict): string {
+  const patterns = (rule?.command ?? rule?.path)?.map((pattern) => `"${pattern}"`).join(' or ');
+  const subject = rule?.command ? patterns : `${rule?.changes_only ? 'changing' : 'using'} the path ${patterns}`;
+  return `The policy ${CONSEQUENCES[tier]} ${rule ? subject : tool.name}${rule?.reason ? ` (${rule.reason})` : ''}.`;
+}

@@ -1,0 +1,121 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { Caller } from '../../kernel/identity/caller.ts';
+import type { Tool } from '../../kernel/tools/tool.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { nearestName } from '../../lib/nearest-name.ts';
+import { OperatorError } from '../../lib/operator-error.ts';
+import { type PolicyDocument, type Preset, policyDocument, SWITCHABLE_GROUPS } from './document.ts';
+import { Policy } from './policy.ts';
+
+/** Stands for the server as a whole where a workspace's id is stored. */
+export const WHOLE_SERVER = '';
+
+/** The policy of the server and of each workspace: the configuration file, with what people have edited on top. */
+export class Policies {
+  private readonly edits = new Map<string, PolicyDocument>();
+  private readonly defaultPreset: Preset;
+  private known = new WeakMap<object, Policy>();
+
+  constructor(private readonly core: Core) {
+    this.defaultPreset = core.workspaces.runtime.description.isolation === 'none' ? 'careful' : 'autonomous';
+    const rows = core.database.prepare<[], [string, string]>('SELECT workspace_id, document FROM policies').raw();
+    for (const [id, document] of rows.all()) this.edits.set(id, JSON.parse(document));
+  }
+
+  /** With no workspace, the server's own. */
+  at(workspace?: Workspace): Policy {
+    const cached = this.known.get(workspace ?? this);
+    if (cached) return cached;
+    const places = workspace ? [undefined, workspace] : [undefined];
+    const policy = new Policy(
+      places.flatMap((place) => [this.configured(place), this.edited(place)]),
+      this.defaultPreset,
+    );
+    this.known.set(workspace ?? this, policy);
+    return policy;
+  }
+
+  /** For what has no workspace of its own: that of the workspace which the caller uses by default. */
+  ofCaller(caller: Caller): Policy {
+    try {
+      return this.at(this.core.workspaces.pick(caller));
+    } catch (error) {
+      if (error instanceof BerthError) return this.at();
+      throw error;
+    }
+  }
+
+  /** Whether a tool is worth listing: it can run somewhere that the caller reaches. */
+  offers(caller: Caller, tool: Tool): boolean {
+    const { workspaces } = this.core;
+    const permits = (policy: Policy): boolean => policy.of(tool).enabled && policy.of(tool).tier !== 'deny';
+    const reaches = ({ name }: Workspace): boolean => caller.scope.workspaces?.includes(name) ?? true;
+    if (permits(this.ofCaller(caller))) return true;
+    return (
+      tool.usesWorkspace && workspaces.visibleTo(caller.member).some((each) => reaches(each) && permits(this.at(each)))
+    );
+  }
+
+  configured(workspace?: Workspace): PolicyDocument {
+    const { policy, BERTH_POLICY } = this.core.settings;
+    const document = (workspace ? workspace.definition.settings.policy : policy) ?? policyDocument.parse({});
+    return workspace ? document : { ...document, preset: BERTH_POLICY ?? document.preset };
+  }
+
+  edited(workspace?: Workspace): PolicyDocument {
+    return this.edits.get(workspace?.id ?? WHOLE_SERVER) ?? policyDocument.parse({});
+  }
+
+  edit(workspace: Workspace | undefined, document: PolicyDocument): void {
+    const problem = this.problemIn(document);
+    if (problem) throw new BerthError('E_INVALID_ARGUMENT', `The policy ${problem}`);
+    this.store(workspace?.id ?? WHOLE_SERVER, document);
+  }
+
+  /** Or an agent could leave a workspace's rules behind by forking it. */
+  inherit(fork: Workspace, source: Workspace): void {
+    const document = this.edits.get(source.id);
+    if (document) this.store(fork.id, document);
+  }
+
+  forget(workspaceId: string): void {
+    this.core.database.prepare('DELETE FROM policies WHERE workspace_id = ?').run(workspaceId);
+    this.edits.delete(workspaceId);
+  }
+
+  /** A mistyped name would silently guard nothing. Tools are known only once every feature is in. */
+  checkConfigured(): void {
+    const { policy, workspaces, templates } = this.core.settings;
+    const documents = [
+      ['policy', policy] as const,
+      ...Object.entries({ workspaces, templates }).flatMap(([section, entries]) =>
+        Object.entries(entries).map(([name, entry]) => [`${section}.${name}.policy`, entry.policy] as const),
+      ),
+    ];
+    for (const [place, document] of documents) {
+      const problem = document && this.problemIn(document);
+      if (problem) throw new OperatorError(`The setting ${place} ${problem}`);
+    }
+  }
+
+  private store(id: string, document: PolicyDocument): void {
+    this.core.database.prepare('INSERT OR REPLACE INTO policies VALUES (?, ?)').run(id, JSON.stringify(document));
+    this.edits.set(id, document);
+    this.known = new WeakMap();
+  }
+
+  private problemIn({ tools, groups, rules }: PolicyDocument): string | undefined {
+    const groupNames: string[] = SWITCHABLE_GROUPS;
+    const group = Object.keys(groups).find((name) => !groupNames.includes(name));
+    if (group) return `names "${group}", which is no group that can be switched. Those are ${groupNames.join(', ')}.`;
+    const governed = this.core.catalog.entries.filter(({ tool }) => tool.group !== 'tasks');
+    const known = [...governed.map(({ tool }) => tool.name), ...groupNames];
+    const tool = [...Object.keys(tools), ...rules.flatMap((rule) => rule.tool ?? [])].find(
+      (name) => !known.includes(name),
+    );
+    return (
+      tool && `names "${tool}", which is no tool or group with a tier. The nearest is "${nearestName(tool, known)}".`
+    );
+  }
+}

@@ -1,0 +1,73 @@
+import type { Tool } from '../../kernel/tools/tool.ts';
+import { isStricter, type PolicyDocument, type Preset, type Rule, type Tier } from './document.ts';
+import { presetTier } from './presets.ts';
+
+/** What a policy says of a tool before any call's input is known. */
+export interface ToolPolicy {
+  enabled: boolean;
+  tier: Tier;
+  /** Those that can bear on its calls. */
+  rules: Rule[];
+}
+
+const EXEMPT: ToolPolicy = { enabled: true, tier: 'open', rules: [] };
+
+/** The documents that apply in one place, taken together. It never changes: an edit makes a new one. */
+export class Policy {
+  readonly preset: Preset;
+  private readonly byTool = new Map<Tool, ToolPolicy>();
+
+  /** `layers` go from the widest to the nearest. */
+  constructor(
+    private readonly layers: PolicyDocument[],
+    defaultPreset: Preset,
+  ) {
+    this.preset = this.nearest((layer) => layer.preset) ?? defaultPreset;
+  }
+
+  of(tool: Tool): ToolPolicy {
+    let known = this.byTool.get(tool);
+    if (!known) {
+      known = tool.group === 'tasks' ? EXEMPT : this.workOut(tool);
+      this.byTool.set(tool, known);
+    }
+    return known;
+  }
+
+  get rules(): Rule[] {
+    return this.layers.flatMap((layer) => layer.rules);
+  }
+
+  isOn(group: string): boolean {
+    return this.nearest((layer) => layer.groups[group]) ?? true;
+  }
+
+  ordersFor(clientName: string): string | undefined {
+    const client = clientName.trim().toLowerCase();
+    const texts = this.layers.flatMap(({ orders, client_orders }) => [
+      orders,
+      Object.hasOwn(client_orders, client) && client_orders[client],
+    ]);
+    return texts.filter(Boolean).join('\n') || undefined;
+  }
+
+  private workOut(tool: Tool): ToolPolicy {
+    // A nearer preset is a floor: the server's `open` for a tool must not reach into a read-only workspace.
+    const lastPreset = this.layers.findLastIndex((layer) => layer.preset);
+    const named = this.layers.map(({ tools }) => tools[tool.name] ?? tools[tool.group]);
+    const place = named.findLastIndex(Boolean);
+    const fromPreset = presetTier(this.preset, tool);
+    const fromName = named[place] ?? fromPreset;
+    const tier = place < lastPreset && isStricter(fromPreset, fromName) ? fromPreset : fromName;
+    const rules = this.rules.filter((rule) => !rule.tool || rule.tool.some((each) => names(each, tool)));
+    return { enabled: this.isOn(tool.group), tier, rules: tool.subjects ? rules : [] };
+  }
+
+  private nearest<Value>(read: (layer: PolicyDocument) => Value | undefined): Value | undefined {
+    return this.layers.map(read).findLast((value) => value !== undefined);
+  }
+}
+
+function names(name: string, tool: Tool): boolean {
+  return name === tool.name || name === tool.group;
+}

@@ -1,0 +1,132 @@
+import type { Subjects, Tool, ToolInput } from '../../../kernel/tools/tool.ts';
+import { isStricter, type Rule, type Tier } from '../document.ts';
+import type { ToolPolicy } from '../policy.ts';
+import { CommandPattern } from './command-pattern.ts';
+import { PathPattern, spelledPath } from './path-pattern.ts';
+import { readScript, type Script } from './script.ts';
+
+export interface Verdict {
+  tier: Tier;
+  /** The rule that decided, if one did. */
+  rule?: Rule;
+}
+
+export interface Attempt {
+  tool: Tool;
+  input: ToolInput;
+  subjects: Subjects;
+}
+
+interface Patterns {
+  commands: CommandPattern[];
+  exceptCommands: CommandPattern[];
+  paths: PathPattern[];
+  exceptPaths: PathPattern[];
+}
+
+interface Touches {
+  scripts: Script[];
+  /** Every path that the call names. */
+  named: string[];
+  changed: string[];
+  /** Paths whose whole tree may go. */
+  replaced: string[];
+}
+
+/** Applies command and path rules to a call. */
+export class Judge {
+  private readonly compiled = new WeakMap<Rule, Patterns>();
+
+  verdict({ tier, rules }: ToolPolicy, attempt: Attempt): Verdict {
+    if (tier === 'deny') return { tier };
+    const touches = touchesOf(
+      attempt,
+      rules.some((rule) => rule.path),
+    );
+    const opening = rules.filter((rule) => rule.tier === 'open');
+    let verdict: Verdict = { tier: tier !== 'open' && this.opens(opening, attempt, touches) ? 'open' : tier };
+    for (const rule of rules) {
+      const couldDecide = rule.tier !== 'open' && !isStricter(verdict.tier, rule.tier);
+      if (couldDecide && this.catches(rule, touches)) verdict = { tier: rule.tier, rule };
+    }
+    return verdict;
+  }
+
+  /** All that the call does has to be covered. */
+  private opens(rules: Rule[], { tool, input }: Attempt, { scripts, named }: Touches): boolean {
+    if (scripts.length > 0) {
+      const patterns = rules.map((rule) => this.patternsOf(rule));
+      // Variables can make any program run any other, and typed text joins what was typed before it.
+      if (input.env || input.stdin || typeof input.command !== 'string') return false;
+      return scripts.every(
+        ({ isPlain, invocations }) =>
+          isPlain &&
+          invocations.every((invocation) =>
+            patterns.some(
+              ({ commands, exceptCommands }) =>
+                commands.some((each) => each.starts(invocation)) &&
+                !exceptCommands.some((each) => each.occursIn(invocation)),
+            ),
+          ),
+      );
+    }
+    // Leave to edit a folder is not leave to publish it.
+    const usable = rules.filter((rule) => !tool.annotations.openWorldHint || rule.tool);
+    return named.length > 0 && named.every((path) => usable.some((rule) => this.coversPath(rule, path)));
+  }
+
+  private catches(rule: Rule, { scripts, named, changed, replaced }: Touches): boolean {
+    const { commands, exceptCommands, paths } = this.patternsOf(rule);
+    if (rule.path) {
+      return (
+        (rule.changes_only ? changed : named).some((path) => this.coversPath(rule, path)) ||
+        replaced.some((folder) => paths.some((each) => each.liesUnder(folder)))
+      );
+    }
+    return scripts.some(({ invocations }) =>
+      invocations.some(
+        (invocation) =>
+          commands.some((each) => each.occursIn(invocation)) && !exceptCommands.some((each) => each.starts(invocation)),
+      ),
+    );
+  }
+
+  private coversPath(rule: Rule, path: string): boolean {
+    const { paths, exceptPaths } = this.patternsOf(rule);
+    return paths.some((each) => each.matches(path)) && !exceptPaths.some((each) => each.matches(path));
+  }
+
+  private patternsOf(rule: Rule): Patterns {
+    let patterns = this.compiled.get(rule);
+    if (!patterns) {
+      const { command = [], path = [], except = [] } = rule;
+      patterns = {
+        commands: command.map((text) => new CommandPattern(text)),
+        exceptCommands: rule.command ? except.map((text) => new CommandPattern(text)) : [],
+        paths: path.map((text) => new PathPattern(text)),
+        exceptPaths: rule.path ? except.map((text) => new PathPattern(text)) : [],
+      };
+      this.compiled.set(rule, patterns);
+    }
+    return patterns;
+  }
+}
+
+function touchesOf({ tool, input, subjects: { commands = [], paths = [] } }: Attempt, withPaths: boolean): Touches {
+  const given = paths.map((path) => spelledPath(path));
+  if (commands.length === 0) {
+    const { readOnlyHint, destructiveHint } = tool.annotations;
+    return { scripts: [], named: given, changed: readOnlyHint ? [] : given, replaced: destructiveHint ? given : [] };
+  }
+  // A carriage return is Enter to a terminal, and part of a word to `bash -c`.
+  const readings = new Set(commands.flatMap((command) => [command, command.replace(/\r\n?/g, '\n')]));
+  const scripts = [...readings].map((command) => readScript(command, input.stdin as string | undefined));
+  if (!withPaths) return { scripts, named: [], changed: [], replaced: [] };
+  const spell = (words: string[]): string[] =>
+    [...new Set(words)].map((word) => spelledPath(word.replace(/^--?[\w-]+=/, ''), input.cwd as string | undefined));
+  const changed = spell(scripts.flatMap(({ writes }) => writes));
+  const mentioned = scripts.flatMap(({ invocations, reads }) =>
+    [reads, ...invocations.map(({ words }) => words)].flat(),
+  );
+  return { scripts, named: [...given, ...changed, ...spell(mentioned)], changed, replaced: [] };
+}

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { choice, wholeNumber } from '../../lib/settings/values.ts';
+import { PRESETS, policyDocument } from './document.ts';
+
+const minutes = { error: 'expected a number of minutes, up to a week' };
+
+export const policyVariables = {
+  BERTH_POLICY: choice(PRESETS)
+    .optional()
+    .describe('The preset, in place of `policy.preset`. Unset: `autonomous` in a sandbox, else `careful`.'),
+  BERTH_APPROVAL_MINUTES: z.coerce
+    .number(minutes)
+    .positive(minutes)
+    .max(7 * 24 * 60, minutes)
+    .default(60)
+    .describe('How long a call waits for approval before it is refused.'),
+  BERTH_WEBHOOK_URL: z
+    .url({ protocol: /^https?$/, error: 'expected the address of a Slack webhook or an ntfy topic' })
+    .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), { error: 'expected no user name; use BERTH_WEBHOOK_TOKEN' })
+    .optional()
+    .describe('Where approvals and `notify` calls are announced.'),
+  BERTH_WEBHOOK_FORMAT: choice(['slack', 'ntfy'])
+    .optional()
+    .describe('`slack` or `ntfy`. Unset: `ntfy` if the hostname holds that word, else `slack`.'),
+  BERTH_WEBHOOK_TOKEN: z.string().optional().describe('Sent to the webhook as a bearer token.'),
+};
+
+const delegate = z.strictObject({
+  command: z.string().trim().min(1).describe('Runs with the prompt on its input and in `$DELEGATE_PROMPT`.'),
+  continue_command: z
+    .string()
+    .trim()
+    .min(1)
+    .optional()
+    .describe('Runs for `continue_task_id`, with the same `$DELEGATE_SESSION` as the earlier task.'),
+  timeout_minutes: wholeNumber(1, 24 * 60)
+    .default(60)
+    .describe('How long it may run.'),
+});
+export type DelegateSettings = z.output<typeof delegate>;
+
+export const policySections = {
+  policy: policyDocument.optional().describe('What agents may do, and their standing orders.'),
+  delegate: delegate.optional().describe('The agent command behind `delegate_task`.'),
+};
+
+export const policyWorkspaceSettings = {
+  policy: policyDocument.optional().describe("Applies on top of the server's `policy`, in the same form."),
+};

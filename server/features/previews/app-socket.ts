@@ -1,0 +1,44 @@
+import { Duplex } from 'node:stream';
+import type { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
+
+/**
+ * A connection to an app, which can be destroyed at any time without resetting its stream. An HTTP/2 server ends a
+ * session after about a thousand resets from its client, so `hangUp` has the daemon send the reset.
+ */
+export class AppSocket extends Duplex {
+  constructor(
+    private readonly stream: Duplex,
+    private readonly hangUp: () => Promise<unknown>,
+    private readonly spent: SpentBuffers,
+  ) {
+    super();
+    stream.on('data', spent.add);
+    stream.on('data', (chunk) => this.destroyed || this.push(chunk) || stream.pause());
+    stream.once('end', () => this.push(null));
+    stream.once('close', () => stream.readableEnded || this.destroy());
+    // HTTP has no use for half a connection, and the pool must not hand one out.
+    this.once('end', () => this.destroy());
+  }
+
+  override _read(): void {
+    this.stream.resume();
+  }
+
+  override _write(chunk: Buffer, _encoding: string, done: (error?: Error | null) => void): void {
+    this.spent.add(chunk);
+    this.stream.write(chunk, done);
+  }
+
+  override _final(done: () => void): void {
+    this.stream.end();
+    done();
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    const { stream } = this;
+    const release = (): void => void stream.destroy();
+    if (stream.readableEnded && stream.writableLength === 0) stream.end();
+    else if (!stream.resume().destroyed) this.hangUp().then(release, release);
+    done(error);
+  }
+}

@@ -1,0 +1,150 @@
+import { EventEmitter } from 'node:events';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { type Caller, hasRole, type Member } from '../../kernel/identity/caller.ts';
+import { asMember } from '../../kernel/identity/members.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { newId } from '../../lib/ids.ts';
+import { PreviewOrigins } from './origins.ts';
+import { type Preview, PreviewRecords } from './records.ts';
+
+export const LINK_PATH = '/__berth/open';
+
+const MOST_FOR_A_MEMBER = 100;
+const MEMBER_LINK_MS = 60_000;
+
+export interface Sharing {
+  port: number;
+  minutes: number;
+  access: Preview['access'];
+  allowUnmanaged: boolean;
+}
+
+/** Which previews exist, and whose they are. */
+export class Previews extends EventEmitter<{ stopped: [] }> {
+  readonly records: PreviewRecords;
+  readonly origins: PreviewOrigins;
+  private readonly holds = new Map<string, () => void>();
+
+  constructor(private readonly core: Core) {
+    super();
+    this.records = new PreviewRecords(core.database);
+    this.origins = new PreviewOrigins(core);
+  }
+
+  /** `replaced` are the previews that had to give up the shared origin. */
+  share(
+    caller: Caller,
+    workspace: Workspace,
+    { port, minutes, access, allowUnmanaged }: Sharing,
+  ): { preview: Preview; url: string; replaced: Preview[] } {
+    const origin = this.origins.originFor(workspace.id, port);
+    const live = this.live();
+    if (live.filter(({ memberId }) => memberId === caller.member.id).length >= MOST_FOR_A_MEMBER) {
+      throw new BerthError('E_BUSY', `You have ${MOST_FOR_A_MEMBER} previews, the limit. stop_preview ends some.`);
+    }
+    const replaced = live.filter(
+      (other) => other.origin === origin && (other.workspaceId !== workspace.id || other.port !== port),
+    );
+    const foreign = replaced.find((other) => !this.reaches(caller, other));
+    if (foreign) {
+      throw new BerthError(
+        'E_BUSY',
+        `This server shows one app at a time, and somebody else's is shared until ${new Date(foreign.expiresAt).toISOString()}. An owner can stop it, or set BERTH_PREVIEW_DOMAIN to have many at once.`,
+      );
+    }
+    this.stop(replaced);
+    const preview: Preview = {
+      id: newId('pv'),
+      memberId: caller.member.id,
+      callerId: caller.id,
+      workspaceId: workspace.id,
+      port,
+      origin,
+      access,
+      allowUnmanaged: allowUnmanaged ? 1 : 0,
+      createdAt: Date.now(),
+      expiresAt: Date.now() + Math.ceil(minutes * 60_000),
+      stoppedAt: null,
+    };
+    this.records.add(preview);
+    this.keepAwake(preview);
+    return { preview, url: access === 'team' ? `${origin}/` : this.link(preview, null, preview.expiresAt), replaced };
+  }
+
+  /** Keeps a preview's workspace from being stopped as idle, until the preview ends. */
+  keepAwake(preview: Preview): void {
+    const release = this.workspaceOf(preview)?.hold();
+    const letGo = (): void => {
+      clearTimeout(timer);
+      this.holds.delete(preview.id);
+      release?.();
+    };
+    const timer = setTimeout(letGo, preview.expiresAt - Date.now()).unref();
+    this.holds.set(preview.id, letGo);
+  }
+
+  /** A link for a signed-in member to follow at once. */
+  linkFor(preview: Preview, member: Member): string {
+    return this.link(preview, member.id, Date.now() + MEMBER_LINK_MS);
+  }
+
+  stop(previews: Preview[]): void {
+    for (const { id } of previews) {
+      this.records.stop(id);
+      this.holds.get(id)?.();
+    }
+    this.emit('stopped');
+  }
+
+  /** Makes it final for previews that lost their footing, so that one does not come back when access does. */
+  stopOrphans(): void {
+    this.stop(this.records.unended().filter((preview) => !this.workspaceOf(preview)));
+  }
+
+  live(): Preview[] {
+    return this.records.unended().filter((preview) => this.workspaceOf(preview));
+  }
+
+  liveAt(hostname: string): Preview[] {
+    return this.live().filter(({ origin }) => new URL(origin).hostname === hostname);
+  }
+
+  ownedBy({ member }: Caller, workspace: Workspace): Preview[] {
+    return this.live().filter(({ memberId, workspaceId }) => memberId === member.id && workspaceId === workspace.id);
+  }
+
+  /** The workspace that a preview leads to, for as long as whoever shared it could still do so. */
+  workspaceOf(preview: Preview): Workspace | undefined {
+    if (preview.stoppedAt !== null || preview.expiresAt <= Date.now()) return undefined;
+    const { workspaces, credentials } = this.core;
+    const workspace = workspaces.byId(preview.workspaceId);
+    const sharer = credentials.current({ id: preview.callerId })?.member;
+    const isAllowed = workspace && sharer && hasRole(sharer, 'member') && workspaces.isVisibleTo(sharer, workspace);
+    return isAllowed ? workspace : undefined;
+  }
+
+  mayStop(member: Member, preview: Preview): boolean {
+    return member.id === preview.memberId || hasRole(member, 'owner');
+  }
+
+  mayOpen(member: Member, preview: Preview): boolean {
+    const workspace = this.workspaceOf(preview);
+    if (!workspace || !this.core.workspaces.isVisibleTo(member, workspace)) return false;
+    return preview.access === 'team' || this.mayStop(member, preview);
+  }
+
+  member(id: string): Member | undefined {
+    const record = this.core.members.byId(id);
+    return record && asMember(record);
+  }
+
+  private reaches({ member, scope }: Caller, preview: Preview): boolean {
+    const name = this.workspaceOf(preview)?.name ?? '';
+    return member.id === preview.memberId && (scope.workspaces?.includes(name) ?? true);
+  }
+
+  private link({ id, origin }: Preview, visitorId: string | null, expiresAt: number): string {
+    return `${origin}${LINK_PATH}?key=${this.records.addKey('link', { previewId: id, visitorId, expiresAt })}`;
+  }
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { processOperations } from '../../../sandbox-image/protocol/processes.ts';
+import type { Core } from '../../app/kernel.ts';
+import { redactPatterns } from '../../kernel/audit/summary.ts';
+import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { wholeNumber } from '../../lib/settings/values.ts';
+
+const BASE = '/api/workspaces/:workspace/processes';
+
+const workspace = z.string();
+const id = z.string().max(100);
+
+const processList = processOperations['processes.list'].output.extend({
+  isStopped: z.boolean().describe('A stopped workspace is not started to be asked, and lists nothing.'),
+});
+export type ProcessList = z.output<typeof processList>;
+
+const outputPage = processOperations['processes.read'].output.pick({
+  status: true,
+  output: true,
+  cursor: true,
+  remainingBytes: true,
+});
+export type OutputPage = z.output<typeof outputPage>;
+
+export function processEndpoints({ workspaces, masks }: Core): Endpoint[] {
+  // A page that is left open asks again and again, which must not undo a stop.
+  const isAwake = async (subject: Workspace): Promise<boolean> =>
+    !subject.hasStoppedSince(Date.now()) &&
+    (subject.isLinked || (await workspaces.runtime.running()).includes(subject.id));
+
+  return [
+    endpoint({
+      method: 'GET',
+      path: BASE,
+      access: 'viewer',
+      summary: 'List what runs in a workspace, and the latest background processes that ended',
+      input: { workspace },
+      output: processList,
+      async handle(input, { member }) {
+        const subject = workspaces.get(member, input.workspace);
+        if (!(await isAwake(subject))) return { processes: [], isStopped: true };
+        const { processes } = await subject.call('processes.list', {});
+        const masked = processes.map((each) => ({
+          ...each,
+          command: redactPatterns(masks.apply(each.command)).slice(0, 1000),
+        }));
+        return { processes: masked, isStopped: false };
+      },
+    }),
+    endpoint({
+      method: 'GET',
+      path: `${BASE}/:id/output`,
+      access: 'viewer',
+      summary: "Read a process's output from a cursor, or without one its head and tail",
+      input: { workspace, id, cursor: wholeNumber(0).optional() },
+      output: outputPage,
+      async handle({ workspace: name, ...wanted }, { member }) {
+        const subject = workspaces.get(member, name);
+        if (!(await isAwake(subject)))
+          return { status: 'interrupted' as const, output: '', cursor: wanted.cursor ?? 0, remainingBytes: 0 };
+        const page = await subject.call('processes.read', { ...wanted, screen: false });
+        return { ...page, output: masks.apply(page.output) };
+      },
+    }),
+    endpoint({
+      method: 'DELETE',
+      path: `${BASE}/:id`,
+      access: 'member',
+      summary: 'Stop a process and all that it started',
+      input: { workspace, id },
+      output: processOperations['processes.stop'].output,
+      handle: ({ workspace: name, id }, { member }) =>
+        workspaces.getToChange(member, name).call('processes.stop', { id }),
+    }),
+  ];
+}

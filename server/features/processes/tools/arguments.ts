@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { portNumber } from '../../../../sandbox-image/protocol/ports.ts';
+import type { Wait } from '../../../../sandbox-image/protocol/processes.ts';
+import type { ToolContext, WorkspaceToolContext } from '../../../kernel/tools/tool.ts';
+
+const CONDITION_WAIT_MS = 30_000;
+
+export const processId = z.string().min(1).max(100);
+export const command = z.string().min(1);
+export const cwd = z.string().optional();
+export const env = z.record(z.string(), z.string()).optional();
+export const cols = z.number().int().min(2).max(500).optional();
+export const rows = z.number().int().min(2).max(200).optional();
+export const waitFor = z.string().max(1000).optional();
+export const waitForPort = portNumber.optional();
+export const waitMs = z.number().min(0).optional();
+
+interface WaitArguments {
+  wait_for?: string;
+  wait_for_port?: number;
+  wait_ms?: number;
+}
+
+/** `otherwise` is the wait of a call that asks for none. */
+export function waitOf(
+  { waitLeftMs }: ToolContext,
+  { wait_for, wait_for_port, wait_ms }: WaitArguments,
+  otherwise?: Wait,
+): Wait | undefined {
+  const asked = wait_for || wait_for_port !== undefined || wait_ms !== undefined;
+  const wait = asked ? { ms: wait_ms ?? CONDITION_WAIT_MS, pattern: wait_for, port: wait_for_port } : otherwise;
+  return wait && { ...wait, ms: Math.min(wait.ms, waitLeftMs()) };
+}
+
+/**
+ * Stops the process that `start` begins if the call is cancelled. That takes a call of its own, since to the daemon a
+ * cancelled request looks like a dropped link, which must end nothing.
+ */
+export async function stoppingOnCancel<Result>(
+  context: WorkspaceToolContext,
+  start: (cancelKey: string) => Promise<Result>,
+): Promise<Result> {
+  const cancelKey = randomUUID();
+  // If the workspace cannot be reached, the call that is being cancelled reports it.
+  const cancel = (): void => void context.workspace.call('processes.cancel', { cancelKey }).catch(() => {});
+  const stopListening = context.onCancel(cancel);
+  try {
+    return await start(cancelKey);
+  } finally {
+    stopListening();
+  }
+}

@@ -1,0 +1,39 @@
+import type { ProcessReading, ProcessState } from '../../../../sandbox-image/protocol/processes.ts';
+
+const WAIT_NOTES = {
+  met: '',
+  ended: 'The process ended before what was waited for happened.',
+  timeout: 'What was waited for has not happened yet; read_process_output can wait again.',
+  pattern_too_slow: 'wait_for took too long to match and was given up. Use plain text, or no nested repetition.',
+};
+
+export function describeState({ status, exitCode, signal, timedOut }: ProcessState): string {
+  if (status === 'running') return timedOut ? 'timed out, being stopped' : 'running';
+  if (status === 'interrupted') return 'interrupted: its workspace stopped, and it was not started again';
+  const end = signal ? `ended by ${signal}` : `exit code ${exitCode}`;
+  return timedOut ? `timed out, ${end}` : end;
+}
+
+export function describePorts(ports: number[]): string {
+  return ports.length > 0 ? `, listening on ${ports.join(', ')}` : '';
+}
+
+/** Joins the parts that are there, each starting on its own line. */
+export function lines(...parts: (string | false | undefined)[]): string {
+  return parts
+    .filter((part): part is string => Boolean(part))
+    .map((part) => part.replace(/\n$/, ''))
+    .join('\n');
+}
+
+export function renderReading(reading: ProcessReading): string {
+  const { id, output, cursor, screen, screenCursor, remainingBytes, waitResult } = reading;
+  return lines(
+    screen === undefined
+      ? output || '(no output)'
+      : `[screen, caret at row ${screenCursor?.row}, column ${screenCursor?.column}]\n${screen}`,
+    `[process ${id}: ${describeState(reading)}${describePorts(reading.ports)}; cursor ${cursor}]`,
+    remainingBytes > 0 && `${remainingBytes} more bytes follow: read on from this cursor, or with none for the end.`,
+    waitResult && WAIT_NOTES[waitResult],
+  );
+}

@@ -1,0 +1,64 @@
+import type { Core } from '../../app/kernel.ts';
+import type { Feature } from '../../kernel/feature.ts';
+import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { secretEndpoints } from './endpoints.ts';
+import { secretsStep } from './step.ts';
+import { SecretStore } from './store.ts';
+
+const DELIVERY_TIMEOUT_MS = 10_000;
+
+export function secretsFeature(core: Core): Feature {
+  const { workspaces, masks, log } = core;
+  const store = new SecretStore(core);
+  const links = new WeakMap<Workspace, Link>();
+
+  async function sendMasks(workspace: Workspace, link: Link): Promise<void> {
+    const { secrets } = store.of(workspace);
+    await unlessUnsupported(link.call('secrets.mask', { secrets }, { timeoutMs: DELIVERY_TIMEOUT_MS }));
+  }
+
+  /** The masks go first, so that no command has a value that is not masked yet. */
+  async function deliverTo(workspace: Workspace): Promise<void> {
+    const link = links.get(workspace);
+    try {
+      if (link?.isOpen) await sendMasks(workspace, link);
+      await workspace.reconfigure();
+    } catch (error) {
+      log.warn({ workspace: workspace.name, err: error }, 'A workspace gets its changed secrets with its next link');
+      link?.close();
+    }
+  }
+
+  masks.add((text) => store.all.text(text));
+  workspaces.use({
+    environment: (workspace) => Object.fromEntries(store.of(workspace).secrets.map(({ name, value }) => [name, value])),
+    async linked(workspace, link): Promise<void> {
+      links.set(workspace, link);
+      link.maskReply = (reply) => store.of(workspace).json(reply);
+      if (store.wasEverUsed) await sendMasks(workspace, link);
+    },
+    // The fork's files may hold the values, and whoever may fork a workspace can already read them.
+    forked(workspace, source): void {
+      for (const name of store.givenTo(source)) store.give(name, workspace);
+    },
+    purged: (id) => store.purge(id),
+  });
+
+  return {
+    step: secretsStep(store),
+    endpoints: secretEndpoints(core, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
+    describe(workspace): Record<string, unknown> {
+      const names = store.of(workspace).secrets.map(({ name }) => name);
+      const missing = store.missingFrom(workspace);
+      return {
+        ...(names.length > 0 && { secretVariables: names }),
+        ...(missing.length > 0 && { secretsNotYetStored: missing }),
+      };
+    },
+    banner(): string[] {
+      const missing = [...new Set(workspaces.all().flatMap((workspace) => store.missingFrom(workspace)))];
+      return missing.length > 0 ? [`Secrets     not stored yet: ${missing.join(', ')} (\`berth secret set\`)`] : [];
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Secret } from '../../../sandbox-image/protocol/masking.ts';
+import type { Core } from '../../app/kernel.ts';
+import { Masker } from '../../kernel/masking/masker.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+
+/** Every value goes into the environment of a command, which the kernel limits, and is searched for in all output. */
+const MOST_SECRETS = 200;
+const MOST_BYTES = 512 * 1024;
+
+export interface StoredSecret {
+  name: string;
+  /** Absent if it does not decrypt. */
+  value?: string;
+  updatedBy: string;
+  updatedAt: number;
+}
+
+interface Row extends Omit<StoredSecret, 'value'> {
+  sealed: Buffer | null;
+}
+
+interface Snapshot {
+  /** By the name in upper case, as are the others. */
+  stored: Map<string, StoredSecret>;
+  everStored: Set<string>;
+  all: Masker;
+  byWorkspace: WeakMap<Workspace, Masker>;
+}
+
+const keyOf = (name: string): string => name.toUpperCase();
+const purposeOf = (name: string): string => `secret:${keyOf(name)}`;
+
+/** Secrets and who has them. Every call consults it, so it answers from memory. */
+export class SecretStore {
+  private snapshot: Snapshot;
+
+  constructor(private readonly core: Pick<Core, 'database' | 'vault' | 'log'>) {
+    this.snapshot = this.load();
+  }
+
+  list(): StoredSecret[] {
+    return [...this.snapshot.stored.values()];
+  }
+
+  get(name: string): StoredSecret {
+    const found = this.snapshot.stored.get(keyOf(name));
+    if (found) return found;
+    throw new BerthError('E_NOT_FOUND', `There is no secret ${name}. \`berth secret list\` shows the names.`);
+  }
+
+  get wasEverUsed(): boolean {
+    return this.snapshot.everStored.size > 0;
+  }
+
+  wasEverStored(name: string): boolean {
+    return this.snapshot.everStored.has(keyOf(name));
+  }
+
+  get all(): Masker {
+    return this.snapshot.all;
+  }
+
+  /** Only the workspace's own: masking the others would confirm a guess at them. */
+  of(workspace: Workspace): Masker {
+    const { byWorkspace, all } = this.snapshot;
+    let masker = byWorkspace.get(workspace);
+    if (!masker) {
+      const keys = new Set([...workspace.definition.settings.secrets, ...this.givenTo(workspace)].map(keyOf));
+      masker = new Masker(all.secrets.filter(({ name }) => keys.has(keyOf(name))));
+      byWorkspace.set(workspace, masker);
+    }
+    return masker;
+  }
+
+  /** Names in the workspace's settings that have no value. */
+  missingFrom({ definition }: Workspace): string[] {
+    return definition.settings.secrets.filter((name) => this.snapshot.stored.get(keyOf(name))?.value === undefined);
+  }
+
+  isConfiguredFor({ definition }: Workspace, name: string): boolean {
+    return definition.settings.secrets.map(keyOf).includes(keyOf(name));
+  }
+
+  givenTo({ id }: Workspace): string[] {
+    const statement = this.core.database.prepare('SELECT name FROM secret_grants WHERE workspace_id = ?');
+    return statement.pluck().all(id) as string[];
+  }
+
+  set({ name, value }: Secret, updatedBy: string): void {
+    const others = this.list().filter((each) => keyOf(each.name) !== keyOf(name));
+    const bytes = others.reduce((sum, each) => sum + Buffer.byteLength(each.value ?? ''), Buffer.byteLength(value));
+    if (others.length >= MOST_SECRETS || bytes > MOST_BYTES) {
+      throw new BerthError(
+        'E_TOO_LARGE',
+        `Berth holds at most ${MOST_SECRETS} secrets, of ${MOST_BYTES / 1024} KB in all. Remove one first.`,
+      );
+    }
+    // A name that is in use keeps its letter case, which running scripts rely on.
+    this.change(
+      `INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = iif(sealed IS NULL, excluded.name, name),
+         sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = excluded.updated_at`,
+      [name, this.core.vault.seal(purposeOf(name), value), updatedBy, Date.now()],
+    );
+  }
+
+  remove(name: string): void {
+    this.core.database.transaction(() => {
+      this.core.database.prepare('DELETE FROM secret_grants WHERE name = ?').run(name);
+      this.change('UPDATE secrets SET sealed = NULL WHERE name = ?', [name]);
+    })();
+  }
+
+  give(name: string, { id }: Workspace): void {
+    this.change('INSERT OR IGNORE INTO secret_grants VALUES (?, ?)', [this.get(name).name, id]);
+  }
+
+  take(name: string, { id }: Workspace): void {
+    this.change('DELETE FROM secret_grants WHERE name = ? AND workspace_id = ?', [name, id]);
+  }
+
+  purge(workspaceId: string): void {
+    this.core.database.prepare('DELETE FROM secret_grants WHERE workspace_id = ?').run(workspaceId);
+  }
+
+  private change(sql: string, values: unknown[]): void {
+    this.core.database.prepare(sql).run(values);
+    this.snapshot = this.load();
+  }
+
+  private load(): Snapshot {
+    const rows = this.core.database
+      .prepare<[], Row>('SELECT name, sealed, updated_by updatedBy, updated_at updatedAt FROM secrets ORDER BY name')
+      .all();
+    const stored = rows.flatMap(({ sealed, ...row }) => (sealed ? { ...row, value: this.open(row.name, sealed) } : []));
+    return {
+      stored: new Map(stored.map((each) => [keyOf(each.name), each])),
+      everStored: new Set(rows.map(({ name }) => keyOf(name))),
+      all: new Masker(stored.flatMap(({ name, value }) => (value === undefined ? [] : { name, value }))),
+      byWorkspace: new WeakMap(),
+    };
+  }
+
+  private open(name: string, sealed: Buffer): string | undefined {
+    try {
+      return this.core.vault.open(purposeOf(name), sealed);
+    } catch {
+      this.core.log.warn({ name }, 'A secret does not decrypt with secret.key. Restore that file, or set it again');
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import type { WebSocket } from 'ws';
+import { z } from 'zod';
+import type { OpenStream } from '../../kernel/workspaces/link.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+
+/** Tunnels close a connection that stays silent. */
+const PING_MS = 30_000;
+
+export const terminalSize = z.object({ cols: z.int().min(1), rows: z.int().min(1) });
+
+/**
+ * Binary messages are the terminal's bytes. Text messages are JSON: `{cols, rows}` from either side, and at the end
+ * `{exitCode}` from the server, if the process ended.
+ */
+export function bridgeTerminal(
+  socket: WebSocket,
+  workspace: Workspace,
+  id: string,
+  { output: size, stream }: OpenStream<object>,
+): void {
+  const pings = setInterval(() => socket.ping(), PING_MS);
+  socket.once('close', () => clearInterval(pings)).on('error', () => socket.terminate());
+  socket.send(JSON.stringify(size));
+
+  stream.on('data', (chunk: Buffer) => {
+    stream.pause();
+    socket.send(chunk, () => stream.resume());
+  });
+  stream.on('drain', () => socket.resume());
+  stream.once('close', () => stream.readableEnded || socket.close());
+  stream.once('end', async () => {
+    const ended = workspace.isLinked
+      ? await workspace.call('processes.read', { id, maxBytes: 1 }).catch(() => {})
+      : undefined;
+    if (ended && ended.status !== 'running') socket.send(JSON.stringify({ exitCode: ended.exitCode }));
+    socket.close();
+  });
+
+  socket.on('message', async (message, isBinary) => {
+    if (isBinary) return void (stream.write(message) || socket.pause());
+    try {
+      await workspace.call('processes.resize', { id, ...terminalSize.parse(JSON.parse(String(message))) });
+    } catch {
+      // A size that cannot be read, or that comes after the end, changes nothing.
+    }
+  });
+}

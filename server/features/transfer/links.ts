@@ -1,0 +1,90 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { type Caller, hasRole } from '../../kernel/identity/caller.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { hashSecret, newId, newSecret } from '../../lib/ids.ts';
+
+const LINKS_PER_TOKEN = 1000;
+
+/** `drop` takes any number of files into a folder, and `upload` one file. */
+export const LINK_KINDS = ['download', 'upload', 'drop'] as const;
+export type LinkKind = (typeof LINK_KINDS)[number];
+
+export interface LinkRecord {
+  id: string;
+  kind: LinkKind;
+  workspaceId: string;
+  callerId: string;
+  path: string;
+  expiresAt: number;
+}
+
+export interface LiveLink extends LinkRecord {
+  caller: Caller;
+  workspace: Workspace;
+}
+
+const COLUMNS = 'id, kind, workspace_id AS workspaceId, caller_id AS callerId, path, expires_at AS expiresAt';
+
+/** A link reaches no further than the token that made it does now. Only its hash is stored. */
+export class TransferLinks {
+  constructor(private readonly core: Core) {}
+
+  create(link: Omit<LinkRecord, 'id'>): string {
+    const { database } = this.core;
+    database.prepare('DELETE FROM transfer_links WHERE expires_at <= ?').run(Date.now());
+    const count = database
+      .prepare('SELECT count(*) FROM transfer_links WHERE caller_id = ?')
+      .pluck()
+      .get(link.callerId);
+    if ((count as number) >= LINKS_PER_TOKEN) {
+      throw new BerthError(
+        'E_BUSY',
+        `This token has ${LINKS_PER_TOKEN} live links. Wait for some to expire, or share a folder.`,
+      );
+    }
+    const secret = newSecret('link');
+    database
+      .prepare('INSERT INTO transfer_links VALUES (@hash, @id, @kind, @workspaceId, @callerId, @path, @expiresAt)')
+      .run({ ...link, id: newId('link'), hash: hashSecret(secret) });
+    return secret;
+  }
+
+  find(secret: string, ...kinds: LinkKind[]): LiveLink {
+    const { database, credentials, workspaces } = this.core;
+    const link = database
+      .prepare<[Buffer, number], LinkRecord>(`SELECT ${COLUMNS} FROM transfer_links WHERE hash = ? AND expires_at > ?`)
+      .get(hashSecret(secret), Date.now());
+    const caller = link && kinds.includes(link.kind) ? credentials.current({ id: link.callerId }) : undefined;
+    const workspace = link && workspaces.byId(link.workspaceId);
+    if (
+      link &&
+      caller &&
+      workspace &&
+      workspaces.isVisibleTo(caller.member, workspace) &&
+      reaches(caller, workspace, link)
+    )
+      return { ...link, caller, workspace };
+    throw new BerthError('E_NOT_FOUND', 'This link has expired, was withdrawn, or is incomplete. Ask for a new one.');
+  }
+
+  list(workspaceId: string): LinkRecord[] {
+    return this.core.database
+      .prepare<[string, number], LinkRecord>(
+        `SELECT ${COLUMNS} FROM transfer_links WHERE workspace_id = ? AND expires_at > ?`,
+      )
+      .all(workspaceId, Date.now());
+  }
+
+  withdraw(workspaceId: string, id: string): void {
+    const { changes } = this.core.database
+      .prepare('DELETE FROM transfer_links WHERE workspace_id = ? AND id = ?')
+      .run(workspaceId, id);
+    if (changes === 0) throw new BerthError('E_NOT_FOUND', 'This workspace has no such link. It may have expired.');
+  }
+}
+
+function reaches({ member, scope }: Caller, { name }: Workspace, { kind }: LinkRecord): boolean {
+  const mayWrite = hasRole(member, 'member') && !scope.readOnly;
+  return (scope.workspaces?.includes(name) ?? true) && (kind === 'download' || mayWrite);
+}

@@ -1,0 +1,127 @@
+import { posix } from 'node:path';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { AuditEvent } from '../../kernel/audit/entry.ts';
+import { html, sendPage } from '../../kernel/http/page.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { sendDownload } from './download.ts';
+import type { LiveLink, TransferLinks } from './links.ts';
+import { receiveUpload, type Uploaded } from './upload.ts';
+import { uploadPage } from './upload-page.ts';
+
+type ByLink = FastifyRequest<{ Params: { secret: string; '*'?: string } }>;
+type ByMember = FastifyRequest<{ Params: { workspace: string }; Querystring: { path?: unknown } }>;
+
+interface Transfer {
+  workspace: Workspace;
+  path: string;
+  who: Pick<AuditEvent, 'member' | 'token' | 'tokenId' | 'detail'>;
+}
+
+const PUBLIC = { config: { access: 'public' } } as const;
+const FILE_ROUTE = '/api/workspaces/:workspace/file';
+
+/** Files go in and out by a link, or by the API for a member. */
+export function registerTransferRoutes(
+  app: FastifyInstance,
+  { audit, settings, workspaces }: Core,
+  links: TransferLinks,
+): void {
+  // A body is the file, whatever it is called.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+
+  const entryFor = (event: string, request: FastifyRequest, { workspace, path, who }: Transfer): AuditEvent => ({
+    event,
+    ...who,
+    address: request.ip,
+    workspace: workspace.name,
+    input: { path: path.slice(0, 1000) },
+  });
+
+  function download(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<FastifyReply> {
+    if (request.method === 'GET') audit.record(entryFor('file.download', request, transfer));
+    return sendDownload(request, reply, transfer.workspace, transfer.path);
+  }
+
+  async function upload(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<Uploaded> {
+    const entry = entryFor('file.upload', request, transfer);
+    audit.append({ ...entry, event: 'file.upload.started' });
+    try {
+      const uploaded = await receiveUpload(request.raw, transfer.workspace, transfer.path, settings.BERTH_UPLOAD_MB);
+      audit.record({ ...entry, outcome: 'ok' });
+      return uploaded;
+    } catch (error) {
+      audit.record({ ...entry, outcome: (error as BerthError).code });
+      // The rest of the body will not be read.
+      reply.header('connection', 'close');
+      throw error;
+    }
+  }
+
+  /** A person follows a link, so a dead one gets a page. */
+  function forPeople(serve: (request: ByLink, reply: FastifyReply) => unknown): typeof serve {
+    return async (request, reply) => {
+      try {
+        return await serve(request, reply);
+      } catch (error) {
+        if (!(error instanceof BerthError && error.code === 'E_NOT_FOUND')) throw error;
+        return sendPage(reply, { title: 'Nothing is here', body: html`<p>${error.message}</p>` }, 404);
+      }
+    };
+  }
+
+  app.route({
+    ...PUBLIC,
+    method: ['GET', 'HEAD'],
+    url: '/files/:secret/*',
+    handler: forPeople((request, reply) =>
+      download(request, reply, transferOf(links.find(request.params.secret, 'download'))),
+    ),
+  });
+  app.get(
+    '/upload/:secret',
+    PUBLIC,
+    forPeople(({ params }, reply) => sendPage(reply, uploadPage(links.find(params.secret, 'upload', 'drop')))),
+  );
+  for (const url of ['/upload/:secret', '/upload/:secret/*']) {
+    app.put(url, PUBLIC, async (request: ByLink, reply) => {
+      const link = links.find(request.params.secret, 'upload', 'drop');
+      const path = link.kind === 'drop' ? posix.join(link.path, fileName(request.params['*'])) : link.path;
+      return upload(request, reply, { ...transferOf(link), path });
+    });
+  }
+
+  app.route({
+    method: ['GET', 'HEAD'],
+    url: FILE_ROUTE,
+    config: { access: 'viewer' },
+    handler: async (request: ByMember, reply) =>
+      download(request, reply, memberTransfer(request, workspaces.get(request.member, request.params.workspace))),
+  });
+  app.put(FILE_ROUTE, { config: { access: 'member' } }, async (request: ByMember, reply) =>
+    upload(request, reply, memberTransfer(request, workspaces.getToChange(request.member, request.params.workspace))),
+  );
+}
+
+function transferOf({ id, workspace, path, caller }: LiveLink): Transfer {
+  return {
+    workspace,
+    path,
+    who: { member: caller.member.name, token: caller.name, tokenId: caller.id, detail: `by ${id}` },
+  };
+}
+
+function memberTransfer({ member, query: { path } }: ByMember, workspace: Workspace): Transfer {
+  if (typeof path === 'string' && path && path.length <= 4096) return { workspace, path, who: { member: member.name } };
+  throw new BerthError('E_INVALID_ARGUMENT', 'Name one file of the workspace, as in ?path=notes.txt');
+}
+
+function fileName(name = ''): string {
+  if (!/^\.{0,2}$|[/\p{Cc}]/u.test(name) && Buffer.byteLength(name) <= 255) return name;
+  throw new BerthError(
+    'E_INVALID_PATH',
+    "End the address with the file's name: no slash, and 255 bytes at most. `curl -T file` adds it.",
+  );
+}

@@ -1,0 +1,195 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { Member } from '../../kernel/identity/caller.ts';
+import { disposableWorkspace, sandboxSpec } from '../../kernel/workspaces/definition.ts';
+import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
+import { removeFolders } from '../../kernel/workspaces/folders.ts';
+import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { lifetimeMs, MINUTE_MS, recoverableUntil, requireFreeName, requireRoomForAnother } from './limits.ts';
+import { configuredTemplate } from './templates.ts';
+
+/** Takes disposable workspaces from one state to the next. */
+export class Lifecycle {
+  /** The work under way on each workspace, by id. The next change to it waits. */
+  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly creating = new Map<string, AbortController>();
+
+  constructor(
+    private readonly core: Core,
+    private readonly disk: DiskUse,
+  ) {}
+
+  /** Runs the making of a workspace, which its deletion or the server's end cancels. */
+  whileCreating<Result>(
+    id: string,
+    signal: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const cancellation = new AbortController();
+    this.creating.set(id, cancellation);
+    const either = AbortSignal.any(signal ? [signal, cancellation.signal] : [cancellation.signal]);
+    return this.inTurn(id, () => work(either).finally(() => this.creating.delete(id)));
+  }
+
+  requireCreated({ id, name }: Workspace): void {
+    if (!this.creating.has(id)) return;
+    throw new BerthError(
+      'E_BUSY',
+      `Workspace "${name}" is still being set up. Try again once list_workspaces no longer shows it as creating.`,
+    );
+  }
+
+  /** Removes a workspace whose making failed. What cannot be removed now is tried again later. */
+  async abandon(workspace: Workspace): Promise<void> {
+    try {
+      await this.withdraw(workspace, 'purging');
+      await this.erase(workspace.id);
+    } catch (error) {
+      this.core.log.warn({ workspace: workspace.name, err: error }, 'A half-made workspace could not be removed yet');
+    }
+  }
+
+  /** Nothing is recoverable of one that was still being made. */
+  async deleteFor(member: Member, workspace: Workspace): Promise<{ name: string; recoverableUntil: string | null }> {
+    const { workspaces, settings } = this.core;
+    const { id, name } = this.recordOf(workspace, 'deleted');
+    workspaces.requireManager(member, workspace);
+    await this.delete(workspace, member);
+    const record = workspaces.records.find(id);
+    const until = record?.state === 'deleted' ? recoverableUntil(record, settings) : 0;
+    return { name, recoverableUntil: until > Date.now() ? new Date(until).toISOString() : null };
+  }
+
+  /** Stops it and keeps its files for recovery. */
+  private async delete(workspace: Workspace, by?: Member): Promise<void> {
+    const { workspaces, audit, log } = this.core;
+    const { id, name } = workspace;
+    this.creating.get(id)?.abort();
+    await this.inTurn(id, async () => {
+      if (workspaces.byId(id) !== workspace) return;
+      const withdrawal = this.withdraw(workspace, 'deleted');
+      audit.record({ event: by ? 'workspace.deleted' : 'workspace.expired', member: by?.name, workspace: name });
+      await withdrawal;
+      await this.disk.measure(workspace).catch((err) => log.warn({ workspace: name, err }, 'Disk use is unknown'));
+    });
+  }
+
+  extend(workspace: Workspace, minutes: number): void {
+    const { id, expiresAt } = this.recordOf(workspace, 'extended');
+    this.requireCreated(workspace);
+    const now = Date.now();
+    const fromNow = Math.max(0, expiresAt - now) / MINUTE_MS + minutes;
+    this.core.workspaces.records.update(id, { expiresAt: now + lifetimeMs(fromNow, undefined, this.core.settings) });
+  }
+
+  recover(id: string, { name, ttlMinutes }: { name?: string; ttlMinutes?: number }): Promise<Workspace> {
+    const { workspaces, settings } = this.core;
+    return this.inTurn(id, async () => {
+      const record = this.deletedRecord(id);
+      const lifetime = lifetimeMs(ttlMinutes, configuredTemplate(record.template, settings)?.ttl_minutes, settings);
+      const creator = workspaces.records.memberById(record.creatorId);
+      requireFreeName(name ?? record.name, this.core);
+      if (creator) requireRoomForAnother(creator, this.core);
+      return workspaces.admit(
+        workspaces.records.update(id, {
+          name: name ?? record.name,
+          state: 'ready',
+          expiresAt: Date.now() + lifetime,
+          deletedAt: null,
+        }),
+      );
+    });
+  }
+
+  /** Removes a deleted workspace for good. */
+  purge(id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      this.deletedRecord(id);
+      this.core.workspaces.records.update(id, { state: 'purging' });
+      await this.erase(id);
+    });
+  }
+
+  async expireDue(): Promise<void> {
+    const { workspaces } = this.core;
+    const due = workspaces.records.expired().flatMap((id) => workspaces.byId(id) ?? []);
+    await Promise.all(due.map((workspace) => this.delete(workspace)));
+  }
+
+  /** Purges what is past recovery, and finishes purges that a crash or a failure cut short. */
+  async purgeDue(signal: AbortSignal): Promise<void> {
+    const { workspaces, settings, log } = this.core;
+    const isDue = (record: WorkspaceRecord | undefined): boolean =>
+      record?.state === 'purging' || (record?.state === 'deleted' && recoverableUntil(record, settings) <= Date.now());
+    for (const { id, name } of workspaces.records.inState('deleted', 'purging').filter(isDue)) {
+      if (signal.aborted) return;
+      await this.inTurn(id, async () => {
+        if (!isDue(workspaces.records.find(id))) return;
+        workspaces.records.update(id, { state: 'purging' });
+        await this.erase(id);
+      }).catch((err) => log.warn({ workspace: name, err }, 'A workspace could not be purged yet'));
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const cancellation of this.creating.values()) cancellation.abort();
+    await Promise.all(this.turns.values());
+  }
+
+  /** The record of a disposable workspace. `action` completes the refusal for a named one. */
+  recordOf({ id, name }: Workspace, action: string): WorkspaceRecord {
+    const record = this.core.workspaces.records.find(id);
+    if (record) return record;
+    throw new BerthError(
+      'E_DENIED',
+      `"${name}" is a named workspace, which cannot be ${action} here. The operator manages it in the configuration.`,
+    );
+  }
+
+  private deletedRecord(id: string): WorkspaceRecord {
+    const record = this.core.workspaces.records.find(id);
+    if (record?.state === 'deleted') return record;
+    throw new BerthError('E_CONFLICT', 'That workspace was recovered or purged just now. List the workspaces again.');
+  }
+
+  /** Stores the new state first, so that a crash in what follows is made good at the next start. */
+  private withdraw(workspace: Workspace, state: 'deleted' | 'purging'): Promise<unknown> {
+    const { workspaces, events, log } = this.core;
+    workspaces.records.update(workspace.id, { state, deletedAt: Date.now() });
+    const stopped = workspaces.dismiss(workspace);
+    events.emit('accessChanged');
+    const ends = [stopped, ...workspaces.hooks.map(async (hook) => hook.deleted?.(workspace))];
+    const report = (err: unknown): void =>
+      log.warn({ workspace: workspace.name, err }, 'A workspace did not end cleanly');
+    return Promise.all(ends.map((end) => end.catch(report)));
+  }
+
+  private async erase(id: string): Promise<void> {
+    const { workspaces, audit } = this.core;
+    const record = workspaces.records.find(id) as WorkspaceRecord;
+    const spec = this.specOf(record);
+    await workspaces.runtime.stop(spec);
+    await removeFolders(workspaces.runtime, spec);
+    for (const hook of workspaces.hooks) await hook.purged?.(id);
+    workspaces.records.remove(id);
+    audit.record({ event: 'workspace.purged', workspace: record.name });
+  }
+
+  private specOf(record: WorkspaceRecord): SandboxSpec {
+    const { settings } = this.core;
+    return sandboxSpec(settings.BERTH_DATA_DIR, disposableWorkspace(record, settings));
+  }
+
+  private inTurn<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
+    const result = this.turns.get(id)?.then(work) ?? work();
+    const turn = result
+      .catch(() => {})
+      .then(() => {
+        if (this.turns.get(id) === turn) this.turns.delete(id);
+      });
+    this.turns.set(id, turn);
+    return result;
+  }
+}

@@ -1,0 +1,64 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import type { Settings } from '../../app/settings/schema.ts';
+import type { Member } from '../../kernel/identity/caller.ts';
+import type { Holdings, WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+
+export const MB = 2 ** 20;
+export const MINUTE_MS = 60_000;
+
+export interface Quota extends Holdings {
+  maxWorkspaces: number;
+  maxDiskBytes: number;
+}
+
+export function quotaOf(member: Member, { settings, workspaces: { records } }: Core): Quota {
+  const own = new Map(Object.entries(settings.quotas)).get(member.name.toLowerCase());
+  return {
+    ...records.heldBy(member.id),
+    maxWorkspaces: own?.workspaces ?? settings.BERTH_QUOTA_WORKSPACES,
+    maxDiskBytes: (own?.disk_mb ?? settings.BERTH_QUOTA_DISK_MB) * MB,
+  };
+}
+
+export function requireRoomForAnother(member: Member, core: Core): void {
+  const { workspaces, maxWorkspaces } = quotaOf(member, core);
+  if (workspaces < maxWorkspaces) return;
+  throw new BerthError(
+    'E_DENIED',
+    `${member.name} has ${workspaces} disposable workspaces, and the quota is ${maxWorkspaces}. Delete one, or ask the operator to raise BERTH_QUOTA_WORKSPACES.`,
+  );
+}
+
+export function requireDiskQuota(member: Member, core: Core): void {
+  const { diskBytes, maxDiskBytes } = quotaOf(member, core);
+  if (diskBytes < maxDiskBytes) return;
+  throw new BerthError(
+    'E_NO_SPACE',
+    `The workspaces of ${member.name} hold ${Math.ceil(diskBytes / MB)} MB, deleted ones included, and the quota is ${maxDiskBytes / MB} MB. Remove files, or ask the operator to purge a deleted workspace or raise BERTH_QUOTA_DISK_MB.`,
+  );
+}
+
+export function requireFreeName(name: string, { workspaces }: Core): void {
+  if (workspaces.isNameTaken(name)) throw new BerthError('E_EXISTS', `The name "${name}" is taken. Choose another.`);
+}
+
+/** The lifetime asked for, or else the usual one, in milliseconds. Only one that was asked for can be too long. */
+export function lifetimeMs(asked: number | undefined, usual: number | undefined, settings: Settings): number {
+  const most = settings.BERTH_MAX_TTL_MINUTES;
+  if (asked !== undefined && asked > most) {
+    throw new BerthError(
+      'E_INVALID_ARGUMENT',
+      `A workspace can expire at most ${most} minutes from now (BERTH_MAX_TTL_MINUTES). Ask for less.`,
+    );
+  }
+  return Math.round(Math.min(asked ?? usual ?? settings.BERTH_TTL_MINUTES, most) * MINUTE_MS);
+}
+
+export function recoverableUntil({ deletedAt }: WorkspaceRecord, settings: Settings): number {
+  return (deletedAt ?? 0) + Math.round(settings.BERTH_RECOVERY_DAYS * 24 * 60 * MINUTE_MS);
+}
+
+export function hasExpired({ deletedAt, expiresAt }: WorkspaceRecord): boolean {
+  return (deletedAt ?? Date.now()) >= expiresAt;
+}

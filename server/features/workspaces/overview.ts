@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import type { Core } from '../../app/kernel.ts';
+import type { Member } from '../../kernel/identity/caller.ts';
+import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
+import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+import type { SandboxUsage } from '../../kernel/workspaces/runtime.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { hasExpired, recoverableUntil } from './limits.ts';
+
+const shared = {
+  id: z.string(),
+  name: z.string(),
+  creator: z.string().nullable(),
+  template: z.string().nullable(),
+  source: z.string().nullable().describe('The repository or workspace that its files came from.'),
+  createdAt: z.string().nullable(),
+  diskBytes: z.number().nullable().describe('As last measured.'),
+  canManage: z.boolean().describe('Whether you may share, delete or recover it.'),
+};
+
+export const workspaceView = z.object({
+  ...shared,
+  kind: z.enum(['named', 'disposable']),
+  status: z.enum(['creating', 'running', 'stopped']),
+  members: z.array(z.string()).nullable().describe('Who sees it besides owners and its creator. Null: every member.'),
+  network: z.string(),
+  expiresAt: z.string().nullable(),
+  diskBudgetBytes: z.number().nullable(),
+  memoryBytes: z.number().nullable(),
+  cpuSeconds: z.number().nullable(),
+  cpuPercent: z.number().nullable().describe('Of one core, since the reading before; null at the first.'),
+});
+export type WorkspaceView = z.output<typeof workspaceView>;
+
+export const deletedView = z.object({
+  ...shared,
+  status: z.enum(['deleted', 'expired']),
+  deletedAt: z.string(),
+  recoverableUntil: z.string(),
+});
+export type DeletedView = z.output<typeof deletedView>;
+
+interface Reading {
+  takenAt: number;
+  usage: Map<string, SandboxUsage>;
+}
+
+const READING_LIFE_MS = 1000;
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** Describes workspaces without waking any. */
+export class Overview {
+  private readings: Promise<[latest: Reading, previous?: Reading]> | undefined;
+  private readingsExpireAt = 0;
+
+  constructor(
+    private readonly core: Core,
+    private readonly disk: DiskUse,
+  ) {}
+
+  /** An engine that is away must not hide the list, so it counts as running nothing. */
+  async describe(workspaces: Workspace[], member: Member): Promise<WorkspaceView[]> {
+    const running = new Set(await this.core.workspaces.runtime.running().catch(() => []));
+    return workspaces.map((workspace) => this.view(workspace, member, running.has(workspace.id)));
+  }
+
+  async describeWithUsage(workspaces: Workspace[], member: Member): Promise<WorkspaceView[]> {
+    const [views, [latest, previous]] = await Promise.all([this.describe(workspaces, member), this.read()]);
+    return views.map((view) => {
+      const now = latest.usage.get(view.id);
+      const before = previous?.usage.get(view.id);
+      if (!now || view.status === 'stopped') return view;
+      const seconds = (latest.takenAt - (previous?.takenAt ?? 0)) / 1000;
+      const cpuPercent = before
+        ? Math.max(0, Math.round((100 * (now.cpuSeconds - before.cpuSeconds)) / seconds))
+        : null;
+      return { ...view, ...now, cpuPercent };
+    });
+  }
+
+  describeDeleted(record: WorkspaceRecord, member: Member): DeletedView {
+    return {
+      ...this.sharedFields(record, record, member),
+      status: hasExpired(record) ? 'expired' : 'deleted',
+      diskBytes: this.core.workspaces.records.diskUse(record.id) ?? null,
+      deletedAt: iso(record.deletedAt ?? 0),
+      recoverableUntil: iso(recoverableUntil(record, this.core.settings)),
+    };
+  }
+
+  private view(workspace: Workspace, member: Member, isRunning: boolean): WorkspaceView {
+    const { records } = this.core.workspaces;
+    const { settings } = workspace.definition;
+    const record = records.find(workspace.id);
+    const activity = isRunning ? 'running' : 'stopped';
+    return {
+      ...this.sharedFields(workspace, record, member),
+      kind: record ? 'disposable' : 'named',
+      status: record?.state === 'creating' ? 'creating' : activity,
+      members: record ? records.sharedWith(record.id) : (settings.members ?? null),
+      network: settings.network,
+      expiresAt: record ? iso(record.expiresAt) : null,
+      diskBytes: this.disk.bytesOf(workspace) ?? null,
+      diskBudgetBytes: this.disk.budgetOf(workspace) ?? null,
+      memoryBytes: null,
+      cpuSeconds: null,
+      cpuPercent: null,
+    };
+  }
+
+  private sharedFields(
+    { id, name }: { id: string; name: string },
+    record: WorkspaceRecord | undefined,
+    member: Member,
+  ): Omit<z.output<z.ZodObject<typeof shared>>, 'diskBytes'> {
+    const { workspaces } = this.core;
+    return {
+      id,
+      name,
+      creator: workspaces.records.memberById(record?.creatorId ?? null)?.name ?? null,
+      template: record?.template ?? null,
+      source: record?.source ?? null,
+      createdAt: record ? iso(record.createdAt) : null,
+      canManage: record !== undefined && workspaces.mayManage(member, id),
+    };
+  }
+
+  /** However many people watch, the runtime is asked once a second. */
+  private read(): Promise<[Reading, Reading?]> {
+    if (this.readings && Date.now() < this.readingsExpireAt) return this.readings;
+    this.readingsExpireAt = Date.now() + READING_LIFE_MS;
+    const earlier = this.readings;
+    this.readings = (async () => {
+      const usage = await this.core.workspaces.runtime.usage?.().catch(() => undefined);
+      return [{ takenAt: performance.now(), usage: usage ?? new Map() }, (await earlier)?.[0]];
+    })();
+    return this.readings;
+  }
+}

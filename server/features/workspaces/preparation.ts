@@ -1,0 +1,81 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { ProcessReading } from '../../../sandbox-image/protocol/processes.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { GitSource } from '../../lib/git-url.ts';
+
+export interface Preparation {
+  workspace: Workspace;
+  timeoutMinutes: number;
+  signal: AbortSignal;
+  progress?(message: string): void;
+}
+
+export interface SetupResult {
+  /** The process, whose whole output stays readable. */
+  id: string;
+  exitCode: number | null;
+  timedOut: boolean;
+  output: string;
+}
+
+export const FORK_NOTE =
+  'Dependency and cache folders (such as node_modules and .venv), very large files and the home folder were not copied.';
+
+const VIEW = { wait: { ms: 2000 }, maxBytes: 4000 };
+
+/** Every value arrives as a variable, so none is read as shell code, and the password is in no command line or file. */
+const CLONE = `git \${BERTH_GIT_ORIGIN:+-c "credential.$BERTH_GIT_ORIGIN.helper=$BERTH_GIT_HELPER"} \
+clone \${BERTH_GIT_REF:+"--branch=$BERTH_GIT_REF"} -- "$BERTH_GIT_URL" .`;
+const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$BERTH_GIT_USER" "$BERTH_GIT_PASSWORD"; }; f`;
+
+/** Git runs in the workspace, so it reaches only what that workspace's network allows. */
+export async function cloneRepository({ url, ref, login }: GitSource, preparation: Preparation): Promise<void> {
+  const env = {
+    BERTH_GIT_URL: url,
+    BERTH_GIT_REF: ref ?? '',
+    BERTH_GIT_ORIGIN: login?.origin ?? '',
+    BERTH_GIT_USER: login?.username ?? '',
+    BERTH_GIT_PASSWORD: login?.password ?? '',
+    BERTH_GIT_HELPER: CREDENTIAL_HELPER,
+  };
+  const { exitCode, timedOut, output } = await runToEnd({ name: 'clone', command: CLONE, env }, preparation);
+  if (timedOut) {
+    throw new BerthError(
+      'E_TIMEOUT',
+      `Cloning ${url} took over ${preparation.timeoutMinutes} minutes, so no workspace was created. A template's setup_timeout_minutes allows longer.`,
+    );
+  }
+  if (exitCode === 0) return;
+  const { network } = preparation.workspace.definition.settings;
+  throw new BerthError(
+    'E_UPSTREAM',
+    `${url} could not be cloned, so no workspace was created. Check the address, the branch, the credentials, and that the network mode (${network}) reaches the host.\n${output.trim()}`,
+  );
+}
+
+export async function runSetup(command: string, preparation: Preparation): Promise<SetupResult> {
+  const { id, exitCode, timedOut, output } = await runToEnd({ name: 'setup', command }, preparation);
+  return { id, exitCode, timedOut, output };
+}
+
+async function runToEnd(
+  launch: { name: string; command: string; env?: Record<string, string> },
+  { workspace, timeoutMinutes, signal, progress }: Preparation,
+): Promise<ProcessReading> {
+  const timeoutMs = Math.ceil(timeoutMinutes * 60_000);
+  // The workspace's word that a process still runs is not trusted for longer than it may.
+  const giveUpAt = Date.now() + timeoutMs + 60_000;
+  progress?.(`Running ${launch.name}`);
+  let reading = await workspace.call('processes.start', { ...launch, ...VIEW, stdin: '', timeoutMs }, { signal });
+  while (reading.status === 'running') {
+    if (Date.now() > giveUpAt) return { ...reading, timedOut: true };
+    reading = await workspace.call('processes.read', { id: reading.id, ...VIEW }, { signal });
+  }
+  return reading;
+}
+
+export function describeSetup({ id, exitCode, timedOut, output }: SetupResult): string {
+  if (exitCode === 0) return 'Its set-up command succeeded.';
+  const how = timedOut ? 'ran out of time' : `failed (exit code ${exitCode ?? 'none'})`;
+  return `Its set-up command ${how}. The workspace is kept as that left it, and process ${id} has the whole output.\n${output.trim()}`;
+}

@@ -1,0 +1,47 @@
+import type { Core } from '../../../app/kernel.ts';
+import { READS, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import type { WorkspaceServices } from '../services.ts';
+import { describeTemplate, templatesFor } from '../templates.ts';
+
+export function listWorkspaces({ workspaces, settings }: Core, { overview }: WorkspaceServices): Tool {
+  return serverTool({
+    name: 'list_workspaces',
+    group: 'workspaces',
+    description: 'Lists your workspaces, and the templates for new ones. A stopped workspace wakes on its next call.',
+    annotations: READS,
+    input: {},
+    async run(_input, { caller }) {
+      const { member, scope } = caller;
+      const reachable = workspaces.visibleTo(member).filter(({ name }) => scope.workspaces?.includes(name) ?? true);
+      const views = await overview.describe(reachable, member);
+      return {
+        workspaces: views.map(({ name, status, expiresAt, creator, source }) => ({
+          name,
+          status,
+          expiresAt,
+          isDefault: name === workspaces.defaultNameFor(caller),
+          creator: creator ?? undefined,
+          source: source ?? undefined,
+        })),
+        templates: templatesFor(member, settings),
+      };
+    },
+    render({ workspaces: listed, templates }) {
+      const lines = listed.map(({ name, status, expiresAt, isDefault, creator, source }) =>
+        [
+          `${name}: ${status}`,
+          isDefault && 'used when none is named',
+          creator && `created by ${creator}`,
+          source && `from ${source}`,
+          expiresAt && `expires ${expiresAt}`,
+        ]
+          .filter(Boolean)
+          .join(', '),
+      );
+      if (lines.length === 0)
+        lines.push('You have no workspace. create_workspace makes one, or a member can share theirs.');
+      if (templates.length > 0) lines.push(`Templates: ${templates.map(describeTemplate).join('; ')}`);
+      return lines.join('\n');
+    },
+  });
+}

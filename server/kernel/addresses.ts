@@ -1,0 +1,72 @@
+import { EventEmitter } from 'node:events';
+import type { Settings } from '../app/settings/schema.ts';
+
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(hostname);
+}
+
+export function hostnameOf(hostHeader: string | undefined): string {
+  return (hostHeader ?? '').replace(/:\d*$/, '').toLowerCase();
+}
+
+/** Where this server is reached. A quick tunnel changes that while the server runs. */
+export class Addresses extends EventEmitter<{ changed: [] }> {
+  /** The port in use, known once the server listens. */
+  port: number;
+  private learntPublicUrl: string | undefined;
+  private learntPreviewUrl: string | undefined;
+  private hostnames = new Set<string>();
+
+  constructor(private readonly settings: Settings) {
+    super();
+    this.port = settings.BERTH_PORT;
+    this.collectHostnames();
+  }
+
+  get localUrl(): string {
+    const host = this.settings.BERTH_HOST;
+    if (host === '0.0.0.0' || host === '::') return `http://127.0.0.1:${this.port}`;
+    return `http://${host.includes(':') ? `[${host}]` : host}:${this.port}`;
+  }
+
+  /** An origin, with no trailing slash. */
+  get publicUrl(): string {
+    return this.learntPublicUrl ?? this.settings.BERTH_PUBLIC_URL ?? this.localUrl;
+  }
+
+  set publicUrl(url: string) {
+    if (url === this.learntPublicUrl) return;
+    this.learntPublicUrl = url;
+    this.collectHostnames();
+    this.emit('changed');
+  }
+
+  /** The origin of a tunnel that serves previews alone, if there is one. */
+  get previewUrl(): string | undefined {
+    return this.learntPreviewUrl;
+  }
+
+  set previewUrl(url: string | undefined) {
+    if (url === this.learntPreviewUrl) return;
+    this.learntPreviewUrl = url;
+    this.emit('changed');
+  }
+
+  /** The defence against DNS rebinding. */
+  answersTo(hostHeader: string | undefined): boolean {
+    return this.hostnames.has(hostnameOf(hostHeader));
+  }
+
+  isOwnOrigin(origin: string, hostHeader: string | undefined): boolean {
+    if (origin === this.publicUrl || origin === `https://${hostHeader}`) return true;
+    // Where the public address is HTTPS, its plain twin is anybody on the path.
+    return origin === `http://${hostHeader}` && `https://${hostHeader}` !== this.publicUrl;
+  }
+
+  private collectHostnames(): void {
+    const own = [this.publicUrl, this.localUrl].map((url) => new URL(url).hostname);
+    this.hostnames = new Set([...LOOPBACK_NAMES, ...own, ...this.settings.BERTH_ALLOWED_HOSTS.map(hostnameOf)]);
+  }
+}

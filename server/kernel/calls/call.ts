@@ -1,0 +1,40 @@
+import type { Caller } from '../identity/caller.ts';
+import type { Subjects, Tool, ToolInput, ToolResult } from '../tools/tool.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
+import type { Task } from './task.ts';
+
+/** A validated call on its way to its tool. */
+export interface Call {
+  caller: Caller;
+  tool: Tool;
+  input: ToolInput;
+  /** As in the audit log: bounded, and without contents or credentials. */
+  inputSummary: unknown;
+  subjects: Subjects;
+  /** Set for a workspace tool. */
+  workspace?: Workspace;
+  task: Task;
+  /** Set by policy where it has rules on paths. */
+  requirePaths?(paths: string[]): Promise<void>;
+}
+
+/**
+ * Something that happens around every call, such as policy or a checkpoint. It refuses by throwing `BerthError`.
+ * `next` never throws: a failure further in arrives as a result with `isError`.
+ */
+export type CallStep = (call: Call, next: () => Promise<ToolResult>) => Promise<ToolResult>;
+
+/** Adds a remark to both forms of a result. */
+export function withNotice(result: ToolResult, notice: string): ToolResult {
+  const notices = [...((result.data.notices as string[] | undefined) ?? []), notice];
+  return { ...result, text: `${result.text}\n[${notice}]`, data: { ...result.data, notices } };
+}
+
+const LONGEST_MESSAGE = 9000;
+
+/** A message may quote its input, of any length. The advice is at its end, so it is cut in the middle. */
+export function errorResult({ code, message: whole }: { code: string; message: string }): ToolResult {
+  const half = LONGEST_MESSAGE / 2;
+  const message = whole.length > LONGEST_MESSAGE ? `${whole.slice(0, half)}…${whole.slice(-half)}` : whole;
+  return { isError: true, text: `${code}: ${message}`, data: { code, message } };
+}

@@ -1,0 +1,88 @@
+import { newId } from '../../lib/ids.ts';
+import type { ToolResult } from '../tools/tool.ts';
+
+export type TaskStatus = 'pending_approval' | 'running' | 'done' | 'failed' | 'cancelled' | 'interrupted';
+
+export interface TaskState {
+  id: string;
+  tool: string;
+  status: TaskStatus;
+  progress?: string;
+  result?: ToolResult;
+}
+
+/** One call while it runs. Its caller only hears of it if the call outlasts its wait. */
+export class Task implements TaskState {
+  readonly id = newId('task');
+  readonly startedAt = Date.now();
+  status: TaskStatus = 'running';
+  progress: string | undefined;
+  result: ToolResult | undefined;
+  private readonly cancellation = new AbortController();
+  private readonly cancelListeners = new Set<() => void>();
+  private isCancelled = false;
+  private readonly waiters = new Set<() => void>();
+
+  constructor(
+    readonly callerId: string,
+    readonly tool: string,
+  ) {}
+
+  get signal(): AbortSignal {
+    return this.cancellation.signal;
+  }
+
+  cancel(): void {
+    if (this.isCancelled) return;
+    this.isCancelled = true;
+    this.cancellation.abort();
+    for (const listener of this.cancelListeners) listener();
+  }
+
+  onCancel(listener: () => void): () => void {
+    if (this.isCancelled) throw this.signal.reason;
+    this.cancelListeners.add(listener);
+    return () => this.cancelListeners.delete(listener);
+  }
+
+  finish(result: ToolResult): void {
+    this.result = result;
+    this.progress = undefined;
+    // Work that was completed in spite of a cancel is done, and saying otherwise would invite a repeat.
+    if (!result.isError) this.status = 'done';
+    else this.status = this.isCancelled ? 'cancelled' : 'failed';
+    for (const wake of this.waiters) wake();
+  }
+
+  /** Resolves when the task ends, or after `waitMs`. */
+  wait(waitMs: number): Promise<void> {
+    if (this.result) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, waitMs);
+      this.waiters.add(wake);
+    });
+  }
+}
+
+/** How a task is told to its agent. */
+export function describeTask({ id, tool, status, progress, result }: TaskState): ToolResult {
+  const data = { id, taskId: id, tool, status };
+  if (result) {
+    const text = `Task ${id} (${tool}): ${status}\n${result.text}`;
+    return { text, data: { ...data, result: result.data }, images: result.images };
+  }
+  const message =
+    {
+      pending_approval: `${tool} waits for a person's approval, and runs once it has it. task_result with id "${id}" collects the result.`,
+      interrupted: `The server stopped during ${tool}, which may or may not have taken effect. It is not run again; check before repeating it.`,
+    }[status as string] ?? `${tool} is still running. task_result with id "${id}" waits for it; task_cancel stops it.`;
+  return {
+    text: [`Task ${id}: ${status}`, message, progress].filter(Boolean).join('\n'),
+    data: { ...data, message, progress },
+  };
+}

@@ -1,0 +1,101 @@
+import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
+import { BerthError, type ErrorCode } from '../../../sandbox-image/protocol/errors.ts';
+import type { Core } from '../../app/kernel.ts';
+import { explainError } from '../../lib/explain-error.ts';
+import { Refusal } from '../../lib/http-error.ts';
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  E_NOT_FOUND: 404,
+  E_DENIED: 403,
+  E_DISABLED: 403,
+  E_PERMISSION: 403,
+  E_EXISTS: 409,
+  E_CONFLICT: 409,
+  E_PRECONDITION_FAILED: 412,
+  E_TOO_LARGE: 413,
+  E_BUSY: 429,
+  E_INTERNAL: 500,
+  E_UPSTREAM: 502,
+  E_WORKSPACE_UNAVAILABLE: 503,
+  E_TIMEOUT: 504,
+  E_NO_SPACE: 507,
+};
+
+const JSON_RPC_PARSE_ERROR = -32700;
+const JSON_RPC_INVALID_REQUEST = -32600;
+
+/** Strangers can cause refusals at will, so only so many a minute reach the audit log one by one. */
+const AUDITED_REFUSALS_A_MINUTE = 300;
+
+const LARGEST_DISCARDED_BYTES = 256 * 2 ** 20;
+
+function toRefusal(error: FastifyError, request: FastifyRequest, log: Logger): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    const megabytes = request.routeOptions.bodyLimit / 2 ** 20;
+    return new Refusal(
+      413,
+      'E_TOO_LARGE',
+      `A request to this route may hold ${megabytes} MB. Send the content in parts.`,
+    );
+  }
+  if (error.statusCode && error.statusCode < 500 && !(error instanceof BerthError)) {
+    return new Refusal(
+      error.statusCode,
+      'E_INVALID_ARGUMENT',
+      `${error.message}. Send valid JSON as application/json.`,
+    );
+  }
+  const { code, message } = explainError(error, log);
+  return new Refusal(STATUSES[code] ?? 400, code, message);
+}
+
+/** Gives every failed request a coded reply, as JSON-RPC on the MCP routes, and an audit entry if it was refused. */
+export function registerErrorReplies(app: FastifyInstance, { audit, log }: Core): void {
+  let refusals = 0;
+  const summariseSurplus = (): void => {
+    const surplus = refusals - AUDITED_REFUSALS_A_MINUTE;
+    if (surplus > 0) audit.record({ event: 'request.refused', detail: `${surplus} more in the last minute` });
+    refusals = 0;
+  };
+  const minutes = setInterval(summariseSurplus, 60_000).unref();
+  app.addHook('onClose', async () => {
+    clearInterval(minutes);
+    summariseSurplus();
+  });
+
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const { status, code, message, headers } = toRefusal(error, request, log);
+    const isMcp = request.routeOptions.config.access === 'agent';
+    if ((isMcp || error instanceof Refusal) && ++refusals <= AUDITED_REFUSALS_A_MINUTE) {
+      audit.record({
+        event: 'request.refused',
+        member: (request.caller?.member ?? request.member)?.name,
+        token: request.caller?.name,
+        tokenId: request.caller?.id,
+        address: request.ip,
+        outcome: code,
+        detail: `${status} ${request.method} ${request.routeOptions.url ?? ''}`,
+      });
+    }
+    // Closing under a client that is still sending would show it a broken pipe in place of the reply.
+    if (
+      error.code === 'FST_ERR_CTP_BODY_TOO_LARGE' &&
+      Number(request.headers['content-length']) <= LARGEST_DISCARDED_BYTES
+    )
+      reply.removeHeader('connection');
+    reply.code(status).headers(headers).type('application/json');
+    if (!isMcp) return reply.send({ code, message });
+    const rpcCode = error.code?.endsWith('_JSON_BODY') ? JSON_RPC_PARSE_ERROR : JSON_RPC_INVALID_REQUEST;
+    return reply.send({
+      jsonrpc: '2.0',
+      id: null,
+      error: { code: rpcCode, message: `${code}: ${message}`, data: { code } },
+    });
+  });
+
+  app.setNotFoundHandler((_request, reply) =>
+    reply.code(404).send({ code: 'E_NOT_FOUND', message: 'There is no such route. MCP clients connect to /mcp.' }),
+  );
+}

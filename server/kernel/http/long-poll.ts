@@ -1,0 +1,50 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import type { Core } from '../../app/kernel.ts';
+import { wholeNumber } from '../../lib/settings/values.ts';
+
+/** Under the 30 s at which the strictest proxies give up on a silent request. */
+const LONGEST_POLL_MS = 25_000;
+
+export const pollInput = {
+  cursor: wholeNumber(0).optional().describe('From the last reply. With it, the request waits for a change.'),
+  wait_ms: wholeNumber(0, LONGEST_POLL_MS).default(LONGEST_POLL_MS),
+};
+export const pollOutput = { cursor: z.number() };
+
+/** A counter that can be long-polled, which works through tunnels that buffer event streams. */
+export class Changes {
+  /** Starts from the clock, so that a cursor from before a restart is simply an old one. */
+  cursor = Date.now() * 1000;
+  private readonly waiters = new Set<() => void>();
+
+  advance(): number {
+    this.cursor++;
+    for (const wake of this.waiters) wake();
+    return this.cursor;
+  }
+
+  /** False if anybody's access changed meanwhile: the reply then has to be empty, and the next request is checked anew. */
+  wait(
+    { events }: Core,
+    { raw: { socket } }: FastifyRequest,
+    { cursor, wait_ms }: { cursor?: number; wait_ms: number },
+  ): Promise<boolean> {
+    if (cursor !== this.cursor) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const end = (mayRead: boolean): void => {
+        clearTimeout(timer);
+        this.waiters.delete(wake);
+        events.off('accessChanged', abandon);
+        socket.off('close', abandon);
+        resolve(mayRead);
+      };
+      const wake = (): void => end(true);
+      const abandon = (): void => end(false);
+      const timer = setTimeout(wake, wait_ms);
+      this.waiters.add(wake);
+      events.once('accessChanged', abandon);
+      socket.once('close', abandon);
+    });
+  }
+}

@@ -1,0 +1,121 @@
+import type { z } from 'zod';
+import type { Caller } from '../identity/caller.ts';
+import type { Workspace } from '../workspaces/workspace.ts';
+
+export const TOOL_GROUPS = [
+  'info',
+  'files',
+  'search',
+  'processes',
+  'previews',
+  'browser',
+  'history',
+  'workspaces',
+  'code',
+  'notion',
+  'tasks',
+] as const;
+export type ToolGroup = (typeof TOOL_GROUPS)[number];
+
+export interface Annotations {
+  readOnlyHint: boolean;
+  destructiveHint: boolean;
+  idempotentHint: boolean;
+  openWorldHint: boolean;
+}
+
+/** Annotations for the usual kinds of tool. Spread one and override what differs. */
+export const READS: Annotations = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+export const ADDS: Annotations = {
+  readOnlyHint: false,
+  destructiveHint: false,
+  idempotentHint: false,
+  openWorldHint: false,
+};
+export const CHANGES: Annotations = { ...ADDS, destructiveHint: true };
+export const EXECUTES: Annotations = { ...CHANGES, openWorldHint: true };
+
+export interface ToolImage {
+  mimeType: string;
+  base64: string;
+}
+
+/** Some clients show a model only `text` and others only `data`, so each is enough alone. */
+export interface ToolResult {
+  text: string;
+  data: Record<string, unknown>;
+  images?: ToolImage[];
+  isError?: boolean;
+}
+
+/** What a call touches, for policy and the audit log. */
+export interface Subjects {
+  commands?: string[];
+  paths?: string[];
+}
+
+export interface ToolContext {
+  caller: Caller;
+  taskId: string;
+  /** Aborted by `task_cancel`. A client that goes away aborts nothing. */
+  readonly signal: AbortSignal;
+  /** Hears of the same, at less cost than making a signal. Throws if it has happened; returns the way to stop listening. */
+  onCancel(listener: () => void): () => void;
+  /** Shown to whoever asks after a call that outlasted its wait. */
+  progress(message: string): void;
+  /** How long a tool that has a handle of its own to return may still wait. */
+  waitLeftMs(): number;
+  /** For paths that only turn up while the tool runs. Throws if policy guards one more strictly than this call. */
+  requirePaths?(paths: string[]): Promise<void>;
+}
+
+export interface WorkspaceToolContext extends ToolContext {
+  workspace: Workspace;
+}
+
+export interface ToolDeclaration<Input, Output, Context> {
+  name: string;
+  /** Accepted in calls, and not listed. */
+  aliases?: string[];
+  group: ToolGroup;
+  description: string;
+  annotations: Annotations;
+  /** Hides the tool from callers for whom it cannot work. */
+  availableTo?(caller: Caller): boolean;
+  subjects?(input: Input): Subjects;
+  /** Throws `BerthError`. Authentication, validation, policy and audit are the dispatcher's. */
+  run(input: Input, context: Context): Promise<Output>;
+  /** The text for a model. What `run` returned is the structured form, unless this gives a whole result. */
+  render(output: Output, input: Input): string | ToolResult;
+}
+
+export type ToolInput = Record<string, unknown>;
+
+export interface Tool extends ToolDeclaration<ToolInput, object, ToolContext & { workspace?: Workspace }> {
+  /** A workspace tool takes `workspace`, and a changing tool `request_id`; neither is declared here. */
+  input: z.ZodRawShape;
+  usesWorkspace: boolean;
+}
+
+type Declared<Shape extends z.ZodRawShape, Output, Context> = ToolDeclaration<
+  z.output<z.ZodObject<Shape>>,
+  Output,
+  Context
+> & { input: Shape };
+
+export function workspaceTool<Shape extends z.ZodRawShape, Output extends object>(
+  declaration: Declared<Shape, Output, WorkspaceToolContext>,
+): Tool {
+  return { ...declaration, usesWorkspace: true } as unknown as Tool;
+}
+
+export function serverTool<Shape extends z.ZodRawShape, Output extends object>(
+  declaration: Declared<Shape, Output, ToolContext>,
+): Tool {
+  return { ...declaration, usesWorkspace: false } as unknown as Tool;
+}

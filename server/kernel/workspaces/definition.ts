@@ -1,0 +1,114 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { Settings } from '../../app/settings/schema.ts';
+import { OperatorError } from '../../lib/operator-error.ts';
+import { hasRole, type Member } from '../identity/caller.ts';
+import {
+  defaultWorkspaceSettings,
+  type SandboxSettings,
+  sandboxPart,
+  type WorkspaceSettings,
+} from '../settings/workspaces.ts';
+import type { WorkspaceRecord } from './records.ts';
+import type { SandboxSpec } from './runtime.ts';
+
+export const DEFAULT_WORKSPACE = 'default';
+
+export interface WorkspaceDefinition {
+  /** Never used for a second workspace, unlike a name. */
+  id: string;
+  name: string;
+  /** Created at run time, as against named in the configuration. */
+  disposable?: boolean;
+  settings: WorkspaceSettings & { network: Settings['BERTH_NETWORK'] };
+}
+
+export function workspacesFolder(dataDir: string): string {
+  return join(dataDir, 'workspaces');
+}
+
+export function runtimeFolder(dataDir: string, id: string): string {
+  return join(workspacesFolder(dataDir), id, 'runtime');
+}
+
+/** Whether a `members` list of the configuration admits a member. No list admits all. */
+export function isListed(member: Member | undefined, members: string[] | undefined): boolean {
+  if (!members) return true;
+  return member !== undefined && (hasRole(member, 'owner') || members.includes(member.name.toLowerCase()));
+}
+
+export function sandboxSpec(dataDir: string, { id, settings }: WorkspaceDefinition): SandboxSpec {
+  const folder = join(workspacesFolder(dataDir), id);
+  const { memory_mb, cpus, pids } = settings.limits;
+  return {
+    id,
+    folders: { files: settings.dir ?? join(folder, 'files'), home: join(folder, 'home'), state: join(folder, 'state') },
+    runtimeDir: runtimeFolder(dataDir, id),
+    network: settings.network === 'full' ? 'full' : 'loopback',
+    image: settings.image,
+    limits: { memoryMb: memory_mb, cpus, pids },
+  };
+}
+
+export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] {
+  return Object.entries({ [DEFAULT_WORKSPACE]: defaultWorkspaceSettings(), ...settings.workspaces }).map(
+    ([name, own]) => {
+      const dir = (name === DEFAULT_WORKSPACE ? settings.BERTH_WORKSPACE_DIR : undefined) ?? own.dir;
+      const network = own.network ?? settings.BERTH_NETWORK;
+      return { id: name, name, settings: { ...own, network, dir: dir && checkedFolder(name, dir, settings) } };
+    },
+  );
+}
+
+/**
+ * What the configuration now says of the template or named workspace that a disposable one follows. Its secrets come
+ * along only while the creator may use it, so that a fork is no way to keep them.
+ */
+export function inheritedSettings(
+  record: WorkspaceRecord,
+  creator: Member | undefined,
+  { templates, workspaces }: Settings,
+): SandboxSettings {
+  const [origins, name] = record.template ? [templates, record.template] : [workspaces, record.namedParent ?? ''];
+  const origin = Object.hasOwn(origins, name) ? origins[name] : undefined;
+  if (!origin) return record.settings;
+  return { ...sandboxPart(origin), ...(!isListed(creator, origin.members) && { secrets: [] }) };
+}
+
+export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
+  const own = { ...defaultWorkspaceSettings(), ...record.settings };
+  const network = own.network ?? settings.BERTH_NETWORK;
+  return { id: record.id, name: record.name, disposable: true, settings: { ...own, network } };
+}
+
+function checkedFolder(name: string, dir: string, { BERTH_DATA_DIR, sourceFiles }: Settings): string {
+  const subject = `The folder of workspace "${name}", ${resolve(dir)},`;
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    throw new OperatorError(`${subject} is not an existing folder. Create it, or correct the setting.`);
+  const folder = realpathSync(dir);
+  const guarded = {
+    'the data folder': BERTH_DATA_DIR,
+    "Berth's .env": sourceFiles.env,
+    "Berth's configuration file": sourceFiles.config,
+  };
+  for (const [what, path] of Object.entries(guarded)) {
+    if (contains(folder, realPlace(path))) {
+      throw new OperatorError(
+        `${subject} contains the place of ${what}, which agents could then read and change. Choose another folder, or start Berth from elsewhere.`,
+      );
+    }
+  }
+  if (contains(realPlace(BERTH_DATA_DIR), folder))
+    throw new OperatorError(`${subject} is inside the data folder. Choose one outside it.`);
+  return folder;
+}
+
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith('../');
+}
+
+/** Where a path is, or would be once created. */
+function realPlace(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPlace(dirname(path)), basename(path));
+}

@@ -1,0 +1,232 @@
+import { mkdirSync } from 'node:fs';
+import type { Logger } from 'pino';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { PROTOCOL_VERSION } from '../../../sandbox-image/protocol/link.ts';
+import type { OutputOf } from '../../../sandbox-image/protocol/operation.ts';
+import type { Operations } from '../../../sandbox-image/protocol/operations.ts';
+import type { WorkspaceDefinition } from './definition.ts';
+import { type Daemon, Link } from './link.ts';
+import type { Runtime, SandboxSpec } from './runtime.ts';
+
+/** Lets other parts of the server take part in a workspace's life. */
+export interface WorkspaceHooks {
+  /** Variables for commands. The workspace's own `env` wins over them. */
+  environment?(workspace: Workspace): Record<string, string>;
+  /** Runs on every new link, before any call uses it. */
+  linked?(workspace: Workspace, link: Link): Promise<void> | void;
+  /**
+   * Gives a new, empty workspace the files of another: as they are now, or as at one of its checkpoints. Access to
+   * `source` has been checked. If it throws, the new workspace is purged.
+   */
+  fill?(workspace: Workspace, from: { source: Workspace; checkpoint?: string; signal?: AbortSignal }): Promise<void>;
+  /** It is a new fork of `source`, and nothing has run in it yet. Rules stored for `source` are copied here. */
+  forked?(workspace: Workspace, source: Workspace): void;
+  /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
+  deleted?(workspace: Workspace): Promise<void> | void;
+  /** It is gone for good, and records about it can go. Runs again after a crash or a failure. */
+  purged?(id: string): Promise<void> | void;
+}
+
+interface Dependencies {
+  runtime: Runtime;
+  hooks: WorkspaceHooks[];
+  log: Logger;
+}
+
+const HANDSHAKE_TIMEOUT_MS = 30_000;
+/** A restart ends the workspace's processes, so one bad handshake is not reason enough. */
+const FAILURES_BEFORE_RESTART = 2;
+/** How long a stop waits for a handshake that is under way. */
+const STOP_PATIENCE_MS = 2000;
+
+/** A workspace as the server uses it: any call wakes it, and mends its link if that broke. */
+export class Workspace implements Daemon {
+  readonly id: string;
+  readonly name: string;
+  lastUsedAt = Date.now();
+  private link: Link | undefined;
+  /** Becomes `link` once its handshake is over. */
+  private newestLink: Link | undefined;
+  private connecting: Promise<Link> | undefined;
+  private stopping: Promise<void> | undefined;
+  private failedHandshakes = 0;
+  private holds = 0;
+  private isRetired = false;
+  private stoppedAt = 0;
+
+  constructor(
+    readonly definition: WorkspaceDefinition,
+    readonly spec: SandboxSpec,
+    private readonly dependencies: Dependencies,
+  ) {
+    this.id = definition.id;
+    this.name = definition.name;
+  }
+
+  get isLinked(): boolean {
+    return this.link?.isOpen ?? false;
+  }
+
+  /** Whether this server has been linked to it. */
+  get hasRun(): boolean {
+    return this.link !== undefined;
+  }
+
+  hasStoppedSince(time: number): boolean {
+    return this.stopping !== undefined || this.stoppedAt >= time;
+  }
+
+  /** Whether a call, a stream or a holder is using it now. */
+  get isInUse(): boolean {
+    return this.holds > 0;
+  }
+
+  readonly call: Daemon['call'] = async (name, input, options) => {
+    const release = this.hold();
+    try {
+      return await (await this.linked()).call(name, input, options);
+    } finally {
+      release();
+    }
+  };
+
+  readonly open: Daemon['open'] = async (name, input, options) => {
+    const release = this.hold();
+    try {
+      const opened = await (await this.linked()).open(name, input, options);
+      if (opened.stream.destroyed) release();
+      else opened.stream.once('close', release);
+      return opened;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  };
+
+  /** Keeps the workspace from counting as idle until the returned function is called, once. */
+  hold(): () => void {
+    this.holds++;
+    return () => {
+      this.holds--;
+      this.lastUsedAt = Date.now();
+    };
+  }
+
+  /** Sends a changed environment to a workspace that is awake. Processes already running keep theirs. */
+  async reconfigure(): Promise<void> {
+    const link = (await this.connecting?.catch(() => undefined)) ?? this.link;
+    if (link?.isOpen) await this.configure(link);
+  }
+
+  /** Ends every process. Files stay, and the next call starts it again. */
+  stop(): Promise<void> {
+    const connecting = this.connecting;
+    this.stopping ??= (async () => {
+      const impatience = setInterval(() => this.newestLink?.close(), STOP_PATIENCE_MS);
+      await connecting?.catch(() => {});
+      clearInterval(impatience);
+      this.link?.close();
+      await this.dependencies.runtime.stop(this.spec);
+    })().finally(() => {
+      this.stopping = undefined;
+      this.stoppedAt = Date.now();
+    });
+    return this.stopping;
+  }
+
+  /** Stops it for good: whoever still holds this object cannot wake it. */
+  retire(): Promise<void> {
+    this.isRetired = true;
+    return this.stop();
+  }
+
+  /** Links to the sandbox if need be, and does not count as use. */
+  async runningProcesses(): Promise<number> {
+    return (await this.configure(await this.linked())).runningProcesses;
+  }
+
+  /** Stops a workspace in which nothing runs, and leaves any other running without its link. Says whether it runs on. */
+  async release(): Promise<boolean> {
+    const link = this.link;
+    if (!link?.isOpen) return false;
+    const isEmpty =
+      !this.isInUse &&
+      (await this.configure(link, 2000).then(
+        ({ runningProcesses }) => runningProcesses === 0,
+        () => false,
+      ));
+    if (isEmpty) await this.stop();
+    link.close();
+    return !isEmpty;
+  }
+
+  private linked(): Link | Promise<Link> {
+    if (this.isRetired)
+      throw new BerthError(
+        'E_NOT_FOUND',
+        `Workspace "${this.name}" was deleted or has expired. list_workspaces shows yours.`,
+      );
+    if (this.stopping) return this.stopping.then(() => this.linked());
+    if (this.link?.isOpen) return this.link;
+    this.connecting ??= this.connect().finally(() => {
+      this.connecting = undefined;
+    });
+    return this.connecting;
+  }
+
+  private async connect(isRetry = false): Promise<Link> {
+    const { runtime, hooks, log } = this.dependencies;
+    const { folders, runtimeDir } = this.spec;
+    const ownFolders = [
+      folders.home,
+      folders.state,
+      runtimeDir,
+      ...(this.definition.settings.dir ? [] : [folders.files]),
+    ];
+    for (const folder of ownFolders) mkdirSync(folder, { recursive: true });
+    if (this.failedHandshakes >= FAILURES_BEFORE_RESTART) {
+      log.warn({ workspace: this.name }, 'Restarting a workspace whose daemon does not answer');
+      await runtime.stop(this.spec);
+      this.failedHandshakes = 0;
+    }
+
+    const { outdated } = await runtime.start(this.spec);
+    const link = new Link(await runtime.connect(this.spec));
+    this.newestLink = link;
+    let mustUpgrade: boolean;
+    try {
+      const { protocolVersion, runningProcesses, keepsStreams = false } = await this.configure(link);
+      link.keepsStreams = keepsStreams;
+      mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
+      if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
+    } catch (error) {
+      link.close();
+      const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
+      // A daemon that died just now still looked alive to `start`.
+      if (!isRetry && !timedOut && !this.stopping) return this.connect(true);
+      this.failedHandshakes++;
+      log.warn({ workspace: this.name, err: error }, 'A workspace did not answer its handshake');
+      throw new BerthError(
+        'E_WORKSPACE_UNAVAILABLE',
+        `Workspace "${this.name}" does not answer properly, and nothing was run. Try again: after two failures it is restarted, with its files intact.`,
+      );
+    }
+    if (mustUpgrade) {
+      link.close();
+      await runtime.stop(this.spec);
+      return this.connect(true);
+    }
+    this.failedHandshakes = 0;
+    this.link = link;
+    return link;
+  }
+
+  private configure(
+    link: Link,
+    timeoutMs: number = HANDSHAKE_TIMEOUT_MS,
+  ): Promise<OutputOf<Operations['session.configure']>> {
+    const { env: own, full_access } = this.definition.settings;
+    const env = Object.assign({}, ...this.dependencies.hooks.map((hook) => hook.environment?.(this)), own);
+    return link.call('session.configure', { env, fullAccess: full_access }, { timeoutMs });
+  }
+}

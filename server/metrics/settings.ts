@@ -1,5 +1,0 @@
-import { secret } from '../settings/server-variables.ts';
-
-export const metricsVariables = {
-  BERTH_METRICS_TOKEN: secret.optional().describe('A token for Prometheus, which opens `/metrics` and nothing else.'),
-};

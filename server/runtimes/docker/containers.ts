@@ -1,0 +1,78 @@
+import type { ContainerCreateOptions, HostConfig, MountSettings } from 'dockerode';
+import { DAEMON_EXECUTABLE, SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
+import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
+import type { Host } from './host.ts';
+import type { User } from './user.ts';
+
+/** Running containers of earlier releases carry these, and deploy/keeper.mjs reads `project`. */
+export const LABELS = {
+  installation: 'berth.installation',
+  project: 'berth.compose-project',
+  workspace: 'berth.workspace',
+  /** A digest of what cannot change while the container runs. */
+  shape: 'berth.shape',
+  bundle: 'berth.bundle',
+  job: 'berth.job',
+} as const;
+
+const SOCKET_FOLDER = '/run/berth';
+const SOCKET = `${SOCKET_FOLDER}/daemon.sock`;
+const NODE = `${SANDBOX.bundle}/${DAEMON_EXECUTABLE}`;
+export const RELAY_COMMAND = [NODE, `${SANDBOX.bundle}/relay.js`, SOCKET];
+
+const MB = 1024 * 1024;
+/** Chromium crashes in the engine's default of 64 MB. Only what is used counts toward the memory limit. */
+const SHARED_MEMORY_BYTES = 1024 * MB;
+
+/** What every container of Berth's has in common. */
+export interface Placement {
+  image: string;
+  user: User;
+  labels: Record<string, string>;
+  mounts: MountSettings[];
+  ociRuntime: string | undefined;
+}
+
+export function bind(source: string, target: string, access: 'writable' | 'read-only'): MountSettings {
+  return { Type: 'bind', Source: source, Target: target, ReadOnly: access === 'read-only' };
+}
+
+export function confined(placement: Placement, command: string[], hostConfig: HostConfig): ContainerCreateOptions {
+  return {
+    Image: placement.image,
+    // Given as the entry point, so that neither the image's own nor its arguments apply.
+    Entrypoint: command,
+    User: `${placement.user.uid}:${placement.user.gid}`,
+    Labels: placement.labels,
+    Healthcheck: { Test: ['NONE'] },
+    HostConfig: {
+      Init: true,
+      CapDrop: ['ALL'],
+      SecurityOpt: ['no-new-privileges'],
+      Mounts: placement.mounts,
+      Runtime: placement.ociRuntime,
+      ...hostConfig,
+    },
+  };
+}
+
+export function workspaceContainer(
+  placement: Placement,
+  { network, limits, host }: { network: string; limits: SandboxSpec['limits']; host: Host },
+): ContainerCreateOptions {
+  const memory = limits.memoryMb * MB;
+  return {
+    ...confined(placement, [NODE, `${SANDBOX.bundle}/daemon.js`, '--socket', SOCKET], {
+      NetworkMode: network,
+      Tmpfs: { [SOCKET_FOLDER]: 'mode=1777,size=1m' },
+      ShmSize: SHARED_MEMORY_BYTES,
+      LogConfig: { Type: 'json-file', Config: { 'max-size': '1m' } },
+      ...(host.canLimit.memory && { Memory: memory, MemorySwap: memory }),
+      // The engine refuses more CPUs than its machine has.
+      ...(host.canLimit.cpus && { NanoCpus: Math.round(Math.min(limits.cpus, host.cpus) * 1e9) }),
+      ...(host.canLimit.pids && { PidsLimit: limits.pids }),
+    }),
+    WorkingDir: '/',
+    Env: [`HOME=${SANDBOX.home}`, `USER=${SANDBOX.user}`, `LOGNAME=${SANDBOX.user}`, 'SHELL=/bin/bash'],
+  };
+}

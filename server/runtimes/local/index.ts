@@ -1,0 +1,132 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { Logger } from 'pino';
+import { BerthError, isDiskFull } from '../../../sandbox-image/protocol/errors.ts';
+import type { Settings } from '../../app/settings/schema.ts';
+import { runtimeFolder, workspacesFolder } from '../../kernel/workspaces/definition.ts';
+import type { Runtime, Sandbox, SandboxSpec } from '../../kernel/workspaces/runtime.ts';
+import { explainError } from '../../lib/explain-error.ts';
+import { connectToSocket, listenOnSocket } from '../../lib/unix-socket.ts';
+import type { Bundle } from '../bundle.ts';
+import { probeBubblewrap, systemMounts } from './bubblewrap.ts';
+import { runLocalJob } from './job.ts';
+import { bareLauncher, INFO_FD, sandboxedLauncher } from './launcher.ts';
+import { birthOf, liveRecord, saveRecord, stopSandbox } from './record.ts';
+import { usageOfTrees } from './usage.ts';
+
+interface Dependencies {
+  settings: Settings;
+  bundle: Bundle;
+  log: Logger;
+}
+
+const socketOf = ({ runtimeDir }: SandboxSpec): string => join(runtimeDir, 'link.sock');
+const logOf = ({ runtimeDir }: SandboxSpec): string => join(runtimeDir, 'daemon.log');
+
+/** Runs each daemon on this machine, under bubblewrap where that is installed. */
+export function createLocalRuntime({ settings, bundle, log }: Dependencies): Runtime {
+  const { BERTH_DATA_DIR, sourceFiles } = settings;
+  const mounts =
+    process.platform === 'linux' ? systemMounts([BERTH_DATA_DIR, sourceFiles.env, sourceFiles.config]) : undefined;
+  const sandboxed = mounts !== undefined && probeBubblewrap(mounts);
+  // Named in full, since it is started with the sandbox's PATH.
+  const bwrap = (): string => execFileSync('/bin/sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+  const launcher = sandboxed ? sandboxedLauncher(bundle, mounts, bwrap()) : bareLauncher(bundle);
+
+  const specificationOf = ({ folders, network }: SandboxSpec): string =>
+    JSON.stringify({ folders, network, sandboxed });
+
+  function unavailable(spec: SandboxSpec, cause: unknown): BerthError {
+    if (isDiskFull(cause)) return explainError(cause, log);
+    const output = existsSync(logOf(spec)) ? readFileSync(logOf(spec), 'utf8').slice(0, 2000) : '';
+    log.error({ workspace: spec.id, err: cause, output }, 'A workspace could not be started');
+    return new BerthError(
+      'E_WORKSPACE_UNAVAILABLE',
+      "The workspace could not be started. Try again; the operator can find the cause in the server's log.",
+    );
+  }
+
+  /**
+   * The daemon inherits a socket that already listens, in a folder that the sandbox cannot see. So nothing in the
+   * workspace can redirect the server's connection, and a link made at once simply waits for the daemon to come up.
+   */
+  async function launch(spec: SandboxSpec): Promise<void> {
+    const {
+      command: [program, ...args],
+      env,
+      cwd,
+    } = launcher.daemon(spec);
+    const listener = createServer();
+    await listenOnSocket(listener, socketOf(spec));
+    // Node has no public way to name a listener's descriptor.
+    const descriptor = (listener as unknown as { _handle: { fd: number } })._handle.fd;
+    const output = openSync(logOf(spec), 'w');
+    const stdio = ['pipe' as const, output, output, descriptor, ...(sandboxed ? ['pipe' as const] : [])];
+    let child: ReturnType<typeof spawn>;
+    try {
+      child = spawn(program as string, args, { env, cwd, detached: true, stdio });
+    } finally {
+      closeSync(output);
+      listener.close();
+    }
+    child.unref();
+    await once(child, 'spawn');
+    const pid: number = sandboxed ? JSON.parse(await text(child.stdio[INFO_FD] as Readable))['child-pid'] : child.pid;
+    try {
+      const signal = sandboxed ? 'SIGKILL' : 'SIGTERM';
+      saveRecord(spec.runtimeDir, {
+        pid,
+        birth: birthOf(pid),
+        signal,
+        specification: specificationOf(spec),
+        bundleVersion: bundle.version,
+      });
+    } catch (error) {
+      process.kill(pid, 'SIGKILL');
+      throw error;
+    }
+    // A sandbox that has died already fails its handshake.
+    child.stdin?.on('error', () => {}).end('\n');
+  }
+
+  function isListening(spec: SandboxSpec): Promise<boolean> {
+    return connectToSocket(socketOf(spec)).then(
+      (socket) => Boolean(socket.destroy()),
+      () => false,
+    );
+  }
+
+  /** The first process of each sandbox that runs, by the sandbox's id. */
+  function firstProcesses(): Map<string, number> {
+    const folder = workspacesFolder(BERTH_DATA_DIR);
+    const pids = new Map<string, number>();
+    for (const id of existsSync(folder) ? readdirSync(folder) : []) {
+      const record = liveRecord(runtimeFolder(BERTH_DATA_DIR, id));
+      if (record) pids.set(id, record.pid);
+    }
+    return pids;
+  }
+
+  return {
+    description: { name: 'local', isolation: sandboxed ? 'bubblewrap' : 'none', enforcesLimits: false },
+    async start(spec): Promise<Sandbox> {
+      const record = liveRecord(spec.runtimeDir);
+      if (record?.specification === specificationOf(spec) && (await isListening(spec))) {
+        return { outdated: record.bundleVersion !== bundle.version };
+      }
+      await stopSandbox(spec.runtimeDir);
+      await launch(spec).catch((error) => Promise.reject(unavailable(spec, error)));
+      return { outdated: false };
+    },
+    connect: (spec) => connectToSocket(socketOf(spec)).catch((error) => Promise.reject(unavailable(spec, error))),
+    stop: ({ runtimeDir }) => stopSandbox(runtimeDir),
+    running: async () => [...firstProcesses().keys()],
+    usage: () => usageOfTrees(firstProcesses()),
+    runJob: (job) => runLocalJob(launcher.job(job), job),
+  };
+}
