@@ -5,14 +5,10 @@ import {
   CALL_PREFIX,
   decodeHeader,
   encodeHeader,
-  encodeLine,
-  endsLine,
-  KEPT_STREAM_PATH,
   SESSION_OPTIONS,
   SESSION_WINDOW_BYTES,
   STREAM_HEADER,
   STREAM_PREFIX,
-  splitLine,
 } from '../protocol/link.ts';
 import type { Operations, Streams } from '../protocol/operations.ts';
 import type { Handlers, OpenedStream, Request, StreamHandlers } from './handlers.ts';
@@ -29,9 +25,9 @@ export function createLinkServer(
 ): Server {
   async function answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<void> {
     const path = headers[':path'] ?? '';
-    if (path === KEPT_STREAM_PATH) return answerEachLine(stream);
-    const request = new LinkRequest();
-    stream.once('close', () => stream.aborted && request.abort());
+    const cancellation = new AbortController();
+    const request: Request = { signal: cancellation.signal };
+    stream.once('close', () => stream.aborted && cancellation.abort());
     if (path.startsWith(STREAM_PREFIX)) {
       const open = find<OpenedStream<unknown>>(streams, path.slice(STREAM_PREFIX.length));
       const opened = await open(decodeHeader(headers[STREAM_HEADER]), request);
@@ -43,35 +39,6 @@ export function createLinkServer(
     }
   }
 
-  function answerEachLine(stream: ServerHttp2Stream): void {
-    const chunks: Buffer[] = [];
-    let running: LinkRequest | undefined;
-    stream.respond({ ':status': 200 });
-    stream.once('close', () => running?.abort());
-    stream.on('data', async (chunk: Buffer) => {
-      chunks.push(chunk);
-      if (!endsLine(chunk)) return;
-      running = new LinkRequest();
-      const line = await replyTo(Buffer.concat(chunks.splice(0)).toString(), running);
-      running = undefined;
-      if (stream.writable) stream.write(line);
-    });
-  }
-
-  async function replyTo(line: string, request: Request): Promise<string> {
-    try {
-      const { head: name, json } = splitLine(line);
-      return encodeLine(200, await find(calls, name)(JSON.parse(json), request));
-    } catch (error) {
-      return encodeLine(400, explain(error as NodeJS.ErrnoException));
-    }
-  }
-
-  function explain(error: NodeJS.ErrnoException): { code: string; message: string } {
-    const { code, message } = explainSystemError(error, error.path ? paths.display(error.path) : 'The target');
-    return { code, message };
-  }
-
   const server = createServer(SESSION_OPTIONS);
   server.on('session', (session) => session.setLocalWindowSize(SESSION_WINDOW_BYTES));
   server.on('stream', (stream: ServerHttp2Stream, headers) => {
@@ -79,7 +46,8 @@ export function createLinkServer(
     stream.on('error', () => {});
     answer(stream, headers).catch((error: NodeJS.ErrnoException) => {
       if (stream.headersSent) return void stream.destroy(error);
-      reply(stream, 400, explain(error));
+      const { code, message } = explainSystemError(error, error.path ? paths.display(error.path) : 'The target');
+      reply(stream, 400, { code, message });
     });
   });
   return createSocketServer((socket) => server.emit('connection', readingAhead(socket)));
@@ -91,21 +59,6 @@ function find<Output>(handlers: object, name: string): AnyHandler<Output> {
     'E_UNSUPPORTED',
     `This workspace still runs an older daemon, which lacks ${name}. It is upgraded at its next start; the operator can restart it now.`,
   );
-}
-
-/** Most calls never look at their signal, so it is made on first use. */
-class LinkRequest implements Request {
-  private controller: AbortController | undefined;
-
-  get signal(): AbortSignal {
-    this.controller ??= new AbortController();
-    return this.controller.signal;
-  }
-
-  abort(): void {
-    this.controller ??= new AbortController();
-    this.controller.abort();
-  }
 }
 
 /** Not `stream/consumers`: its iterator destroys the stream, whose other half still has to carry the reply. */

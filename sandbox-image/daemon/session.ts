@@ -37,7 +37,7 @@ export function sessionHandlers(
       paths.fullAccess = fullAccess;
       // The login shell then runs beside the first command's checkpoint, not after it.
       setImmediate(() => environment.variables());
-      return { protocolVersion: PROTOCOL_VERSION, runningProcesses: processes.runningCount(), keepsStreams: true };
+      return { protocolVersion: PROTOCOL_VERSION, runningProcesses: processes.runningCount() };
     },
     'session.toolchains': async () => {
       const env = await environment.variables();

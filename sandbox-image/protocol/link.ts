@@ -5,31 +5,6 @@ export const PROTOCOL_VERSION = 1;
 export const CALL_PREFIX = '/call/';
 export const STREAM_PREFIX = '/stream/';
 
-/**
- * `POST /calls` stays open for one call after another, since opening a stream costs more than a small call does.
- * A call is a line of its name and its input. The reply is a line of a status and what `/call/<name>` would answer.
- */
-export const KEPT_STREAM_PATH = '/calls';
-
-export interface Line {
-  head: string;
-  json: string;
-}
-
-export function encodeLine(head: string | number, message: unknown): string {
-  return `${head} ${JSON.stringify(message)}\n`;
-}
-
-export function splitLine(line: string): Line {
-  const space = line.indexOf(' ');
-  return { head: line.slice(0, space), json: line.slice(space + 1) };
-}
-
-/** JSON holds no line break, and nothing follows a line until the other side has spoken. */
-export function endsLine(chunk: Buffer): boolean {
-  return chunk[chunk.length - 1] === 0x0a;
-}
-
 /** Holds a stream's input on the request and its output on the response, as base64url JSON. */
 export const STREAM_HEADER = 'berth-message';
 

@@ -5,12 +5,7 @@ export const sessionOperations = {
   /** The first call on every link, and again whenever these values change. */
   'session.configure': {
     input: z.object({ env: z.record(z.string(), z.string()), fullAccess: z.boolean() }),
-    output: z.object({
-      protocolVersion: z.number(),
-      runningProcesses: z.number(),
-      /** An older daemon takes each call on a stream of its own. */
-      keepsStreams: z.boolean().optional(),
-    }),
+    output: z.object({ protocolVersion: z.number(), runningProcesses: z.number() }),
   },
   'session.toolchains': {
     input: z.object({}),

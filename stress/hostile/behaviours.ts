@@ -26,9 +26,7 @@ type Answer = (stream: ServerHttp2Stream) => void;
 
 function answering(status: number, send: Answer): Answer {
   return (stream) => {
-    // A kept stream has had its headers.
-    if (stream.headersSent) stream.write(`${status} `);
-    else stream.respond({ ':status': status, [STREAM_HEADER]: encodeHeader({}) });
+    stream.respond({ ':status': status, [STREAM_HEADER]: encodeHeader({}) });
     send(stream);
   };
 }
@@ -59,11 +57,3 @@ export const ON_CALL: Record<string, Answer> = {
   ),
   'never answers a call': () => {},
 };
-
-/** After the name of one of those, makes the daemon take its calls on kept streams. */
-export const ON_KEPT_STREAMS = ', on kept streams';
-
-export const BEHAVIOURS = [
-  ...Object.keys(ON_CONNECTION),
-  ...Object.keys(ON_CALL).flatMap((name) => [name, name + ON_KEPT_STREAMS]),
-];

@@ -7,7 +7,7 @@ import { type Client, type Fields, isTask, type Reply } from '../support/client.
 import { compile } from '../support/compile.ts';
 import { type Run, Tally } from '../support/run.ts';
 import { type Target, withTarget } from '../support/target.ts';
-import { BEHAVIOUR_FILE, BEHAVIOURS } from './behaviours.ts';
+import { BEHAVIOUR_FILE, ON_CALL, ON_CONNECTION } from './behaviours.ts';
 
 const WORKSPACE = 'hostile';
 const CALLS: [string, Fields][] = [
@@ -50,7 +50,7 @@ export async function hostileDaemon(run: Run): Promise<void> {
       return codes;
     }
 
-    for (const behaviour of BEHAVIOURS) {
+    for (const behaviour of Object.keys({ ...ON_CONNECTION, ...ON_CALL })) {
       if (!run.includes(behaviour) || !target.isRunning) continue;
       await run.check(behaviour, async () => {
         const suffering = suffer(behaviour);

@@ -16,7 +16,7 @@ export function useDaemon() {
     files,
     state,
     link: undefined,
-    connect: () => Object.assign(new Link(connect(socket)), { keepsStreams: true }),
+    connect: () => new Link(connect(socket)),
     call: (name, input = {}) => daemon.link.call(name, input),
     peakMegabytes: () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
   };

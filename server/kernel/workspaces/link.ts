@@ -2,6 +2,7 @@ import {
   type ClientHttp2Session,
   type ClientHttp2Stream,
   connect,
+  constants,
   type IncomingHttpHeaders,
   type OutgoingHttpHeaders,
 } from 'node:http2';
@@ -13,19 +14,14 @@ import {
   CALL_PREFIX,
   decodeHeader,
   encodeHeader,
-  encodeLine,
-  KEPT_STREAM_PATH,
-  type Line,
   SESSION_OPTIONS,
   SESSION_WINDOW_BYTES,
   STREAM_HEADER,
   STREAM_PREFIX,
-  splitLine,
 } from '../../../sandbox-image/protocol/link.ts';
 import type { InputOf, Operation, OutputOf } from '../../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../../sandbox-image/protocol/unbatched.ts';
-import { KeptStreams, reset } from './kept-streams.ts';
 import { nonsense, ReplyBodies } from './reply-bodies.ts';
 
 export interface CallOptions {
@@ -63,10 +59,7 @@ const errorReply = z.object({ code: z.enum(ERROR_CODES), message: z.string() });
 export class Link implements Daemon {
   private readonly session: ClientHttp2Session;
   private readonly bodies = new ReplyBodies();
-  private readonly kept = new KeptStreams(() => this.request({ ':path': KEPT_STREAM_PATH }));
   readonly closed: Promise<void>;
-  /** Set once the handshake has shown that the daemon does. */
-  keepsStreams = false;
   /** Every reply and error message passes through it, so that no feature is handed a secret. Streams do not. */
   maskReply: <Reply>(reply: Reply) => Reply = (reply) => reply;
 
@@ -96,9 +89,14 @@ export class Link implements Daemon {
     options: CallOptions = {},
   ): Promise<OutputOf<Operations[Name]>> {
     this.requireUsable(options);
-    const reply = this.keepsStreams ? this.callOnKept(name, input, options) : this.callOnNew(name, input, options);
-    const { head: status, json } = await reply;
-    if (status !== '200') throw failureIn(json, this.maskReply);
+    const stream = this.request({ ':path': CALL_PREFIX + name });
+    stream.end(JSON.stringify(input));
+    const { status, json } = await this.watch<{ status?: number; json: string }>(stream, options, (succeed, fail) => {
+      stream.once('response', (headers) => {
+        this.bodies.read(stream, (json) => succeed({ status: headers[':status'], json }), fail);
+      });
+    });
+    if (status !== 200) throw failureIn(json, this.maskReply);
     return this.maskReply(parse(name, operations[name].output, () => JSON.parse(json))) as OutputOf<Operations[Name]>;
   }
 
@@ -114,7 +112,7 @@ export class Link implements Daemon {
     const headers = await this.watch<IncomingHttpHeaders>(stream, options, (succeed, fail) => {
       stream.once('response', (headers) => {
         if (headers[':status'] === 200) succeed(headers);
-        else this.bodies.read(stream, 'end', (body) => fail(failureIn(body, this.maskReply)), fail);
+        else this.bodies.read(stream, (body) => fail(failureIn(body, this.maskReply)), fail);
       });
     });
     try {
@@ -126,29 +124,6 @@ export class Link implements Daemon {
       stream.destroy();
       throw error;
     }
-  }
-
-  private callOnKept(name: string, input: unknown, options: CallOptions): Promise<Line> {
-    const line = encodeLine(name, input);
-    const stream = this.kept.take();
-    stream.write(line);
-    return this.watch(stream, options, (succeed, fail) => {
-      const settle = (reply: string): void => {
-        succeed(splitLine(reply));
-        this.kept.giveBack(stream);
-      };
-      this.bodies.read(stream, 'line', settle, fail);
-    });
-  }
-
-  private callOnNew(name: string, input: unknown, options: CallOptions): Promise<Line> {
-    const stream = this.request({ ':path': CALL_PREFIX + name });
-    stream.end(JSON.stringify(input));
-    return this.watch(stream, options, (succeed, fail) => {
-      stream.once('response', (headers) => {
-        this.bodies.read(stream, 'end', (json) => succeed({ head: String(headers[':status']), json }), fail);
-      });
-    });
   }
 
   private requireUsable({ signal }: CallOptions): void {
@@ -180,7 +155,8 @@ export class Link implements Daemon {
       const fail = (error: unknown): void => {
         finish();
         reject(this.isOpen ? error : lost());
-        reset(stream);
+        stream.close(constants.NGHTTP2_CANCEL);
+        stream.destroy();
       };
       const onAbort = (): void => fail(cancelled());
       const onClose = (): void => fail(lost());

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { holdsTooManyValues, MAX_JSON_VALUES } from '../../../sandbox-image/protocol/json.ts';
-import { endsLine, MAX_REPLY_BYTES } from '../../../sandbox-image/protocol/link.ts';
+import { MAX_REPLY_BYTES } from '../../../sandbox-image/protocol/link.ts';
 
 const MB = 2 ** 20;
 const MAX_UNFINISHED_BYTES = 2 * MAX_REPLY_BYTES;
@@ -19,12 +19,7 @@ export class ReplyBodies {
   private unfinishedBytes = 0;
 
   /** After `fail`, the caller destroys the stream. */
-  read(
-    stream: Readable,
-    upTo: 'end' | 'line',
-    succeed: (json: string) => void,
-    fail: (error: BerthError) => void,
-  ): void {
+  read(stream: Readable, succeed: (json: string) => void, fail: (error: BerthError) => void): void {
     const chunks: Buffer[] = [];
     let size = 0;
     const release = (): void => {
@@ -42,7 +37,6 @@ export class ReplyBodies {
       this.unfinishedBytes += chunk.length;
       if (size > MAX_REPLY_BYTES) refuse(nonsense(`more than ${MAX_REPLY_BYTES / MB} MB`));
       else if (this.unfinishedBytes > MAX_UNFINISHED_BYTES) refuse(crowded());
-      else if (upTo === 'line' && endsLine(chunk)) end();
     };
     const end = (): void => {
       const json = Buffer.concat(chunks).toString();

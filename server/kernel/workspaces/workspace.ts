@@ -195,8 +195,7 @@ export class Workspace implements Daemon {
     this.newestLink = link;
     let mustUpgrade: boolean;
     try {
-      const { protocolVersion, runningProcesses, keepsStreams = false } = await this.configure(link);
-      link.keepsStreams = keepsStreams;
+      const { protocolVersion, runningProcesses } = await this.configure(link);
       mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
       if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
     } catch (error) {

@@ -9,46 +9,42 @@ import { createLinkServer } from '../../sandbox-image/daemon/link-server.ts';
 import { useDaemon } from '../processes/daemon.ts';
 import { linkTo } from './fake-daemon.ts';
 
-const NO_PORTS = '200 {"ports":[]}\n';
+const NO_PORTS = '{"ports":[]}';
 
 /** `answer` is told how many calls came before. */
 async function daemonThat(answer: (stream: ServerHttp2Stream, calls: number) => void) {
   const streams: ServerHttp2Stream[] = [];
-  let calls = 0;
   const server = createServer().on('stream', (stream: ServerHttp2Stream) => {
-    streams.push(stream);
-    stream.respond({ ':status': 200 });
-    stream.on('error', () => {});
-    stream.on('data', () => answer(stream, calls++));
+    stream.on('error', () => {}).resume();
+    answer(stream, streams.push(stream) - 1);
   });
-  const link = Object.assign(await linkTo(server), { keepsStreams: true });
+  const link = await linkTo(server);
   return { streams, call: (options = {}) => link.call('ports.list', {}, options) };
 }
 
-test('calls in a row share one stream, also after an error', async () => {
-  const error = '400 {"code":"E_NOT_FOUND","message":"none"}\n';
-  const { streams, call } = await daemonThat((stream, calls) => stream.write(calls === 1 ? error : NO_PORTS));
+function send(stream: ServerHttp2Stream, body: string | Buffer, status = 200) {
+  stream.respond({ ':status': status });
+  stream.end(body);
+}
+
+test("a daemon's error reaches its caller, and the next call works", async () => {
+  const error = '{"code":"E_NOT_FOUND","message":"none"}';
+  const { call } = await daemonThat((stream, calls) =>
+    calls === 1 ? send(stream, error, 400) : send(stream, NO_PORTS),
+  );
   expect(await call()).toEqual({ ports: [] });
   await expect(call()).rejects.toMatchObject({ code: 'E_NOT_FOUND', message: 'none' });
   expect(await call()).toEqual({ ports: [] });
-  expect(streams).toHaveLength(1);
-});
-
-test('calls side by side have a stream each, which the next burst uses again', async () => {
-  const { streams, call } = await daemonThat((stream) => stream.write(NO_PORTS));
-  for (let burst = 0; burst < 3; burst++) await Promise.all(Array.from({ length: 80 }, () => call()));
-  expect(streams).toHaveLength(80);
 });
 
 test.each([
-  ['text that is not JSON', (stream) => stream.write('200 nonsense\n'), /no reply to ports.list/],
-  ['no status', (stream) => stream.write('{"ports":[]}\n'), /no reply/],
-  ['two replies', (stream) => stream.write(NO_PORTS + NO_PORTS), /no reply to ports.list/],
-  ['half a reply and ends', (stream) => stream.end('200 {"po'), /no reply to ports.list/],
+  ['text that is not JSON', (stream) => send(stream, 'nonsense'), /no reply to ports.list/],
+  ['two replies', (stream) => send(stream, NO_PORTS + NO_PORTS), /no reply to ports.list/],
+  ['half a reply and ends', (stream) => send(stream, '{"po'), /no reply to ports.list/],
   ['a reset', (stream) => stream.destroy(new Error()), /link .* broke/],
-  ['a line of 33 MB', (stream) => stream.write(Buffer.alloc(33 * 2 ** 20, 'x')), /more than 32 MB/],
+  ['a reply of 33 MB', (stream) => send(stream, Buffer.alloc(33 * 2 ** 20, 'x')), /more than 32 MB/],
 ])('a daemon that sends %s fails that call alone', async (_name, misbehave, message) => {
-  const { call } = await daemonThat((stream, calls) => (calls === 1 ? misbehave(stream) : stream.write(NO_PORTS)));
+  const { call } = await daemonThat((stream, calls) => (calls === 1 ? misbehave(stream) : send(stream, NO_PORTS)));
   await call();
   await expect(call()).rejects.toMatchObject({
     code: 'E_WORKSPACE_UNAVAILABLE',
@@ -58,37 +54,20 @@ test.each([
 });
 
 test.each([
-  ['speaks on', (stream) => stream.write('200 "unasked"\n')],
-  ['ends', (stream) => stream.end()],
-  ['resets', (stream) => stream.destroy(new Error())],
-])('a stream that the daemon %s between calls is not used again', async (_name, misbehave) => {
-  const { streams, call } = await daemonThat((stream) => stream.write(NO_PORTS));
-  await call();
-  const { session } = streams[0];
-  misbehave(streams[0]);
-  // Pings overtake other frames, so it takes more than one to know that those have arrived.
-  for (let trip = 0; trip < 3; trip++) await new Promise((resolve) => session.ping(resolve));
-  expect(await call()).toEqual({ ports: [] });
-  expect(streams).toHaveLength(2);
-});
-
-test.each([
   ['timed out', () => ({ timeoutMs: 200 }), 'E_TIMEOUT'],
   ['was cancelled', () => ({ signal: AbortSignal.timeout(200) }), 'E_CONFLICT'],
-])('the stream of a call that %s is reset, so that its reply cannot reach the next', async (_name, options, code) => {
-  const { streams, call } = await daemonThat((stream, calls) => calls !== 1 && stream.write(NO_PORTS));
+])('the stream of a call that %s is reset, and the next call works', async (_name, options, code) => {
+  const { streams, call } = await daemonThat((stream, calls) => calls !== 1 && send(stream, NO_PORTS));
   await call();
-  const reset = once(streams[0], 'close');
   await expect(call(options())).rejects.toMatchObject({ code });
-  await reset;
+  await vi.waitUntil(() => streams[1]?.closed, 30_000);
   expect(await call()).toEqual({ ports: [] });
-  expect(streams).toHaveLength(2);
 });
 
 test.each(['cancel', 'lost link'])('a %s aborts the running handler, and not an earlier one', async (cause) => {
   const signals: AbortSignal[] = [];
   const list = (_input, { signal }) => (signals.push(signal) === 1 ? { ports: [] } : once(signal, 'abort'));
-  const link = Object.assign(await linkTo(createLinkServer({ 'ports.list': list }, {})), { keepsStreams: true });
+  const link = await linkTo(createLinkServer({ 'ports.list': list }, {}));
   await link.call('ports.list', {});
   const cancellation = new AbortController();
   const failure = link.call('ports.list', {}, { signal: cancellation.signal }).catch(({ code }) => code);
@@ -104,7 +83,7 @@ describe('with the real daemon', () => {
   const daemon = useDaemon();
 
   test('any text arrives whole with the call that sent it, whatever runs beside it', async () => {
-    const piece = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constantFrom('\n', '\r\n', '\n200 {}\n', '\u2028'));
+    const piece = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constantFrom('\n', '\r\n', '\u2028'));
     const text = fc
       .tuple(fc.array(piece), fc.constantFrom(1, 300))
       .map(([pieces, times]) => pieces.join('').repeat(times));
@@ -130,7 +109,7 @@ describe('with the real daemon', () => {
     expect(daemon.link.isOpen).toBe(true);
   });
 
-  test('an unknown operation is refused, and its stream serves the next call', async () => {
+  test('an unknown operation is refused, and the next call works', async () => {
     await expect(daemon.call('files.invented')).rejects.toMatchObject({ code: 'E_UNSUPPORTED' });
     writeFileSync(join(daemon.files, 'lines'), 'one\ntwo\n');
     expect(await daemon.call('files.readText', { path: 'lines' })).toMatchObject({ text: 'one\ntwo\n' });
