@@ -66,14 +66,9 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       throw new Refusal(413, 'E_TOO_LARGE', `A batch may hold ${LARGEST_BATCH} messages. Send fewer at a time.`);
     }
     reply.header('cache-control', 'no-store');
-    const version = headers['mcp-protocol-version'] as string | undefined;
-    // Only `_meta` or the header can make a request a 2026 one, and the SDK takes three parses to find that out.
-    if (version && SUPPORTED_PROTOCOL_VERSIONS.includes(version) && isJSONRPCRequest(body) && !body.params?._meta) {
-      return exchange(backendFor(callerOf(request), request.ip), body);
-    }
     const route = classifyInboundRequest({
       httpMethod: 'POST',
-      protocolVersionHeader: version,
+      protocolVersionHeader: headers['mcp-protocol-version'] as string | undefined,
       mcpMethodHeader: headers['mcp-method'] as string | undefined,
       mcpNameHeader: headers['mcp-name'] as string | undefined,
       body: body ?? null,
