@@ -10,20 +10,16 @@ const SHELL_OWN_VARIABLES = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
 export class CommandEnvironment {
   private login: Promise<Variables> | undefined;
   private configured: Variables = {};
-  private merged: Readonly<Variables> | undefined;
 
   constructor(private readonly base: Variables) {}
 
   configure(variables: Variables): void {
     this.configured = variables;
-    this.merged = undefined;
   }
 
-  async variables(): Promise<Readonly<Variables>> {
+  async variables(): Promise<Variables> {
     this.login ??= this.readLogin();
-    const login = await this.login;
-    this.merged ??= { ...login, ...this.configured };
-    return this.merged;
+    return { ...(await this.login), ...this.configured };
   }
 
   private async readLogin(): Promise<Variables> {

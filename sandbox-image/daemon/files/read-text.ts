@@ -39,8 +39,7 @@ async function readWhole(file: RegularFile, { encoding, tail }: Input, range: Ra
   const totalLines = countLines(text);
   if (range.startLine > Math.max(totalLines, 1)) throw pastTheEnd(file.name, range.startLine, totalLines);
   return {
-    path: file.name,
-    ...encodingOf(format),
+    ...factsOf(file, format),
     ...(tail === undefined ? pageOf(text, range, file.name) : tailOf(text, tail, totalLines)),
     totalLines,
     lineEnding: lineEndingOf(text),
@@ -74,8 +73,7 @@ async function readPart(file: RegularFile, input: Input, range: Range, signal: A
   const large = new LargeText(file, format);
   const page = await (input.tail === undefined ? large.range(range, signal) : large.tail(input.tail));
   return {
-    path: file.name,
-    ...encodingOf(format),
+    ...factsOf(file, format),
     ...page,
     lineEnding: lineEndingOf(page.text),
     hasTrailingNewline: await large.endsWithNewline(),
@@ -83,6 +81,6 @@ async function readPart(file: RegularFile, input: Input, range: Range, signal: A
   };
 }
 
-function encodingOf(format: TextFormat): Pick<Output, 'encoding' | 'hasBOM'> {
-  return { encoding: format.encoding, hasBOM: format.bom.length > 0 };
+function factsOf(file: RegularFile, format: TextFormat): Pick<Output, 'path' | 'encoding' | 'hasBOM'> {
+  return { path: file.name, encoding: format.encoding, hasBOM: format.bom.length > 0 };
 }

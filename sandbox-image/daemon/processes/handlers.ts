@@ -76,10 +76,10 @@ export function processHandlers(
       const observe: Start['observe'] = (output) => {
         captured = captureStreams(output, DEFAULT_MAX_BYTES);
       };
-      return launch({ withInput: input.stdin !== undefined, background: false, observe, ...input }, async (started) => {
+      return launch({ ...input, withInput: input.stdin !== undefined, background: false, observe }, async (started) => {
         await waitFor(started, { ms: waitMs }, { from: 0, listeners });
         if (started.child) started.record.background = true;
-        return Object.assign(started.state, captured());
+        return { ...started.state, ...captured() };
       });
     },
     'processes.start': (input, { signal }) => {

@@ -1,13 +1,13 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BerthError, errnoOf } from '../../protocol/errors.ts';
 import type { DaemonContext } from '../context.ts';
 import { explainSystemError } from '../system-errors.ts';
 import type { Child, TerminalSize } from './child.ts';
+import { despiteFullDisk } from './journal.ts';
 import type { ProcessOutput } from './output.ts';
 import { spawnOnPipes } from './piped-child.ts';
-import { Prelude } from './prelude.ts';
-import { ID_VARIABLE } from './tree.ts';
+import { ID_VARIABLE, MARK_WITH_ID } from './tree.ts';
 
 export interface Launch {
   command: string;
@@ -32,19 +32,30 @@ const WITHOUT_TERMINAL = {
 };
 const WITH_TERMINAL = { TERM: 'xterm-256color' };
 
+/** Bash reads this before the command, at no cost of a process, and the command's own text stays as it was typed. */
+const PRELUDE = `{ ${MARK_WITH_ID}; echo 500 >/proc/self/oom_score_adj; } 2>/dev/null
+if [ -n "\${BERTH_CLOSE_FDS-}" ]; then
+  for BERTH_FD in /dev/fd/*; do BERTH_FD=\${BERTH_FD##*/}; [[ $BERTH_FD = [012*] ]] || eval "exec $BERTH_FD>&-"; done
+fi
+unset BASH_ENV BERTH_CLOSE_FDS BERTH_FD
+if [ -n "\${BERTH_BASH_ENV-}" ]; then export BASH_ENV=$BERTH_BASH_ENV; unset BERTH_BASH_ENV; . "$BASH_ENV"; fi
+`;
+
 /** Linux's limit on one argument or variable. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
 /** Turns a command into a running shell. */
 export class Launcher {
   private readonly shell = findShell();
-  private readonly prelude: Prelude;
+  private readonly prelude: string;
+  private usedTerminal = false;
 
   constructor(
     private readonly context: DaemonContext,
     folder: string,
   ) {
-    this.prelude = new Prelude(folder);
+    this.prelude = join(folder, 'prelude.sh');
+    despiteFullDisk(() => writeFileSync(this.prelude, PRELUDE));
   }
 
   async launch(id: string, launch: Launch, output: ProcessOutput): Promise<{ child: Child; cwd: string }> {
@@ -59,7 +70,11 @@ export class Launcher {
       ...launch.env,
       [ID_VARIABLE]: id,
     };
-    this.prelude.addTo(env, terminal !== undefined);
+    if (env.BASH_ENV) env.BERTH_BASH_ENV = env.BASH_ENV;
+    env.BASH_ENV = this.prelude;
+    // node-pty leaves each terminal's master side open to later children, which would keep it from ever hanging up.
+    this.usedTerminal ||= terminal !== undefined;
+    if (this.usedTerminal) env.BERTH_CLOSE_FDS = '1';
     const invocation = { file: this.shell, args: ['--norc', '-c', '--', command], cwd, env };
     try {
       const child = terminal

@@ -39,7 +39,7 @@ function sha256(text: string): string {
 export function sealEntry(unsealed: Omit<AuditEntry, 'hash'>): { entry: AuditEntry; line: string } {
   const covered = JSON.stringify(unsealed).slice(0, -1);
   const hash = sha256(covered);
-  return { entry: Object.assign(unsealed, { hash }), line: `${covered},"hash":"${hash}"}\n` };
+  return { entry: { ...unsealed, hash }, line: `${covered},"hash":"${hash}"}\n` };
 }
 
 export function isIntact(line: string, entry: AuditEntry): boolean {
