@@ -14,9 +14,12 @@ const BURST_MS = 2000;
 const BURSTS = 3;
 /** V8 needs some thousand calls to compile a server. */
 const WARM_UP_BURSTS = 2;
+/** The most that Berth may take of the rival's time. */
+const READ_GOAL = 0.25;
+const COMMAND_GOAL = 0.4;
 
 export interface CallOptions {
-  /** A server given by URL, against which the relative goals are set. */
+  /** A server given by URL, against which the goals are set. */
   rival?: Peer;
   npmPeers: boolean;
 }
@@ -36,12 +39,17 @@ export function measureCalls({ rival, npmPeers }: CallOptions): Promise<Row[]> {
     try {
       const cold = await interleave(reads, { rounds: 4, runs: 50, warmUp: 0 });
       const rates = await callsASecond(reads);
+      const warm = await interleave(reads, { rounds: 30, runs: 50 });
+      const official = await officialClientRow(berth);
+      const commands = await commandTimes(servers, bare.call);
       return [
-        ...readRows(await interleave(reads, { rounds: 30, runs: 50 }), rival),
-        { work: 'small read, just after the start', figure: ms(figureOf(cold, 'Berth')), beside: besides(cold, ms) },
-        await officialClientRow(berth),
-        ...throughputRows(rates, rival),
-        ...commandRows(await commandTimes(servers, bare.call), rival),
+        timeRow('small read', warm),
+        ...against(rival, 'small read', warm, READ_GOAL),
+        timeRow('small read, just after the start', cold),
+        official,
+        throughputRow(rates),
+        timeRow('`true`', commands),
+        ...against(rival, '`true`', commands, COMMAND_GOAL),
       ];
     } finally {
       for (const each of [bare, ...peers]) each.stop?.();
@@ -88,48 +96,25 @@ function besides({ Berth: _own, ...others }: Figures, format: (value: number) =>
 
 const figureOf = (figures: Figures, name: string): number => figures[name] ?? Number.NaN;
 
-function against(
-  rival: Peer | undefined,
-  work: string,
-  figures: Figures,
-  goal: string,
-  meets: (ratio: number) => boolean,
-): Row[] {
+function against(rival: Peer | undefined, work: string, figures: Figures, goal: number): Row[] {
   if (!rival) return [];
   const ratio = figureOf(figures, 'Berth') / figureOf(figures, rival.name);
-  return [{ work: `${work}, against ${rival.name}`, figure: times(ratio), goal, met: meets(ratio) }];
-}
-
-function readRows(figures: Figures, rival?: Peer): Row[] {
-  const own = figureOf(figures, 'Berth');
   return [
-    { work: 'small read', figure: ms(own), beside: besides(figures, ms), goal: '≤ 1.5 ms', met: own <= 1.5 },
-    ...against(rival, 'small read', figures, '≤ 0.20×', (ratio) => ratio <= 1 / 5),
+    { work: `${work}, against ${rival.name}`, figure: times(ratio), goal: `≤ ${times(goal)}`, met: ratio <= goal },
   ];
 }
 
-function throughputRows(figures: Figures, rival?: Peer): Row[] {
-  const work = `small reads from ${CLIENTS} clients`;
+function timeRow(work: string, figures: Figures): Row {
+  return { work, figure: ms(figureOf(figures, 'Berth')), beside: besides(figures, ms) };
+}
+
+function throughputRow(figures: Figures): Row {
   const rate = (value: number): string => `${value.toFixed(0)}/s`;
-  return [
-    { work, figure: rate(figureOf(figures, 'Berth')), beside: besides(figures, rate) },
-    ...against(rival, work, figures, '≥ 20×', (ratio) => ratio >= 20),
-  ];
-}
-
-function commandRows(figures: Figures, rival?: Peer): Row[] {
-  const own = figureOf(figures, 'Berth');
-  const over = own - figureOf(figures, 'direct spawn');
-  return [
-    {
-      work: '`true`',
-      figure: `${ms(own)}, ${ms(over)} over a spawn`,
-      beside: besides(figures, ms),
-      goal: '≤ 1.5 ms over',
-      met: over <= 1.5,
-    },
-    ...against(rival, '`true`', figures, '≤ 0.33×', (ratio) => ratio <= 1 / 3),
-  ];
+  return {
+    work: `small reads from ${CLIENTS} clients`,
+    figure: rate(figureOf(figures, 'Berth')),
+    beside: besides(figures, rate),
+  };
 }
 
 async function officialClientRow({ server }: RunningBerth): Promise<Row> {

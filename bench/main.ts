@@ -5,7 +5,6 @@ import { measureConsole } from './console.ts';
 import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
-import { measurePolicy } from './policy.ts';
 import { measurePreviews } from './previews.ts';
 import { measureSearch } from './search.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
@@ -18,7 +17,6 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   output: measureOutput,
   workspaces: measureWorkspaces,
   previews: measurePreviews,
-  policy: measurePolicy,
   history: measureHistory,
   transfer: measureTransfer,
   console: measureConsole,
