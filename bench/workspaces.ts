@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Settings } from '../server/app/settings/schema.ts';
 import { Control } from '../server/kernel/cli/control.ts';
+import type { Settings } from '../server/kernel/settings/settings.ts';
 import { withBerth } from './support/berth.ts';
 import type { CallTool } from './support/client.ts';
 import { type Memory, memoryOf, memoryOfTree, sandboxPids } from './support/memory.ts';

@@ -2,10 +2,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openInstance } from '../../server/app/instance.ts';
-import { sectionsSchema, variablesSchema } from '../../server/app/settings/schema.ts';
+import { settingsIn } from '../../server/app/settings/schema.ts';
 import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
 import type { CatalogEntry } from '../../server/kernel/calls/catalog.ts';
-import { type Annotations, TOOL_GROUPS } from '../../server/kernel/tools/tool.ts';
+import { TOOL_GROUPS } from '../../server/kernel/identity/tool-groups.ts';
+import type { Annotations } from '../../server/kernel/tools/tool.ts';
 import { createLogger } from '../../server/lib/log/logger.ts';
 import { code, page } from './markdown.ts';
 
@@ -29,15 +30,11 @@ export async function toolReference(): Promise<string> {
 
 export async function allTools(): Promise<CatalogEntry[]> {
   const folder = mkdtempSync(join(tmpdir(), 'berth-docs-'));
-  const settings = {
-    ...variablesSchema.parse({ BERTH_DATA_DIR: join(folder, 'data') }),
-    ...sectionsSchema.parse({}),
-    sourceFiles: { env: join(folder, '.env'), config: join(folder, 'berth.yaml') },
-  };
+  const settings = settingsIn(folder);
   try {
     const instance = await openInstance(settings, createLogger('error'));
     await instance.close();
-    return instance.core.catalog.entries;
+    return instance.kernel.catalog.entries;
   } finally {
     rmSync(folder, { recursive: true });
   }

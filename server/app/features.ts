@@ -1,61 +1,79 @@
-import { auditFeature } from '../features/audit/feature.ts';
-import { auditPostgresFeature } from '../features/audit-postgres/feature.ts';
-import { browserFeature } from '../features/browser/feature.ts';
-import { codeFeature } from '../features/code/feature.ts';
-import { consoleFeature } from '../features/console/feature.ts';
-import { operatorFeature } from '../features/doctor/feature.ts';
-import { egressFeature } from '../features/egress/feature.ts';
-import { fileTools } from '../features/files/tools/index.ts';
-import { historyFeature } from '../features/history/feature.ts';
-import { workspaceInfo } from '../features/info/workspace-info.ts';
-import { ingressFeature } from '../features/ingress/feature.ts';
-import { authFeature } from '../features/members/feature.ts';
-import { metricsFeature } from '../features/metrics/feature.ts';
-import { notionFeature } from '../features/notion/feature.ts';
-import { apiFeature } from '../features/openapi/feature.ts';
-import { policyFeature } from '../features/policy/feature.ts';
-import { previewsFeature } from '../features/previews/feature.ts';
-import { processTools } from '../features/processes/tools/index.ts';
-import { searchTools } from '../features/search/tools/index.ts';
-import { secretsFeature } from '../features/secrets/feature.ts';
-import { taskTools } from '../features/tasks/tools.ts';
-import { terminalsFeature } from '../features/terminals/feature.ts';
-import { transferFeature } from '../features/transfer/feature.ts';
-import { workspacesFeature } from '../features/workspaces/feature.ts';
-import type { Feature } from '../kernel/feature.ts';
-import type { Core } from './kernel.ts';
+import { activityManifest } from '../features/activity/manifest.ts';
+import { auditManifest } from '../features/audit/manifest.ts';
+import { auditPostgresManifest } from '../features/audit-postgres/manifest.ts';
+import { browserManifest } from '../features/browser/manifest.ts';
+import { codeManifest } from '../features/code/manifest.ts';
+import { compactManifest } from '../features/compact/manifest.ts';
+import { connectManifest } from '../features/connect/manifest.ts';
+import { consoleManifest } from '../features/console/manifest.ts';
+import { delegateManifest } from '../features/delegate/manifest.ts';
+import { doctorManifest } from '../features/doctor/manifest.ts';
+import { egressManifest } from '../features/egress/manifest.ts';
+import { filesManifest } from '../features/files/manifest.ts';
+import { historyManifest } from '../features/history/manifest.ts';
+import { infoManifest } from '../features/info/manifest.ts';
+import { ingressManifest } from '../features/ingress/manifest.ts';
+import { initManifest } from '../features/init/manifest.ts';
+import { logsManifest } from '../features/logs/manifest.ts';
+import { maintenanceManifest } from '../features/maintenance/manifest.ts';
+import { membersManifest } from '../features/members/manifest.ts';
+import { metricsManifest } from '../features/metrics/manifest.ts';
+import { notionManifest } from '../features/notion/manifest.ts';
+import { oauthManifest } from '../features/oauth/manifest.ts';
+import { openapiManifest } from '../features/openapi/manifest.ts';
+import { policyManifest } from '../features/policy/manifest.ts';
+import { previewsManifest } from '../features/previews/manifest.ts';
+import { processesManifest } from '../features/processes/manifest.ts';
+import { searchManifest } from '../features/search/manifest.ts';
+import { secretsManifest } from '../features/secrets/manifest.ts';
+import { tasksManifest } from '../features/tasks/manifest.ts';
+import { terminalsManifest } from '../features/terminals/manifest.ts';
+import { tokensManifest } from '../features/tokens/manifest.ts';
+import { transferManifest } from '../features/transfer/manifest.ts';
+import { workspacesManifest } from '../features/workspaces/manifest.ts';
+import type { FeatureManifest } from '../kernel/feature.ts';
+import { kernelMigrations, type Migration } from '../kernel/store/migrations.ts';
 
-/** Steps run in this order around each call, the first outermost. */
-export function createFeatures(core: Core): Feature[] {
-  const features: Feature[] = [
-    {
-      tools: [
-        workspaceInfo(core, () => features),
-        ...fileTools,
-        ...searchTools,
-        ...processTools,
-        ...taskTools(core.tasks),
-      ],
-    },
-    ingressFeature(core),
-    authFeature(core),
-    secretsFeature(core),
-    consoleFeature(core),
-    policyFeature(core),
-    workspacesFeature(core),
-    historyFeature(core),
-    egressFeature(core),
-    previewsFeature(core),
-    browserFeature(core),
-    transferFeature(core),
-    terminalsFeature(core),
-    codeFeature(core),
-    notionFeature(core),
-    auditFeature(core),
-    auditPostgresFeature(core),
-    metricsFeature(core),
-    apiFeature(core),
-    operatorFeature(core, () => features),
-  ];
-  return features;
-}
+/**
+ * Every feature. Tools, commands and settings are listed in this order, and a feature comes after those whose services
+ * it takes. The order of the steps around a call does not depend on it.
+ */
+export const FEATURES = [
+  initManifest,
+  doctorManifest,
+  logsManifest,
+  maintenanceManifest,
+  infoManifest,
+  filesManifest,
+  searchManifest,
+  processesManifest,
+  tasksManifest,
+  ingressManifest,
+  membersManifest,
+  tokensManifest,
+  oauthManifest,
+  secretsManifest,
+  connectManifest,
+  consoleManifest,
+  policyManifest,
+  activityManifest,
+  delegateManifest,
+  compactManifest,
+  workspacesManifest,
+  historyManifest,
+  egressManifest,
+  previewsManifest,
+  browserManifest,
+  transferManifest,
+  terminalsManifest,
+  codeManifest,
+  notionManifest,
+  auditManifest,
+  auditPostgresManifest,
+  metricsManifest,
+  openapiManifest,
+] as const;
+
+export const MANIFESTS: readonly FeatureManifest[] = FEATURES;
+
+export const MIGRATIONS: Migration[] = [...kernelMigrations, ...MANIFESTS.flatMap(({ migrations = [] }) => migrations)];

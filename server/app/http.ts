@@ -6,7 +6,7 @@ import { registerGate } from '../kernel/http/gate.ts';
 import { createListener } from '../kernel/http/listener.ts';
 import { trustedProxies } from '../kernel/http/proxies.ts';
 import type { Reserve } from '../kernel/store/reserve.ts';
-import type { Core } from './kernel.ts';
+import type { Kernel } from './kernel.ts';
 import { registerMcp } from './mcp/routes.ts';
 import { registerStatusRoutes } from './status-routes.ts';
 
@@ -16,28 +16,28 @@ declare module 'fastify' {
   }
 }
 
-export async function buildApp(core: Core, features: Feature[], reserve: Reserve): Promise<FastifyInstance> {
+export async function buildApp(kernel: Kernel, features: Feature[], reserve: Reserve): Promise<FastifyInstance> {
   const interceptors = features.flatMap((feature) => feature.interceptor ?? []);
   const app = Fastify({
     serverFactory: (handler) => createListener(handler, interceptors),
-    trustProxy: trustedProxies(core.settings),
+    trustProxy: trustedProxies(kernel.settings),
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 300 },
     forceCloseConnections: true,
   });
-  registerErrorReplies(app, core);
-  await registerGate(app, core);
+  registerErrorReplies(app, kernel);
+  await registerGate(app, kernel);
   reserve.serve(app);
   registerStatusRoutes(app);
-  app.register((scope) => registerMcp(scope, core, features));
+  app.register((scope) => registerMcp(scope, kernel, features));
 
   app.decorate(
     'endpoints',
     features.flatMap((feature) => feature.endpoints ?? []),
   );
-  for (const endpoint of app.endpoints) registerEndpoint(app, core, endpoint);
+  for (const endpoint of app.endpoints) registerEndpoint(app, kernel, endpoint);
   for (const feature of features) {
-    for (const tool of feature.tools ?? []) core.catalog.add(tool);
-    if (feature.step) core.dispatcher.use(feature.step);
+    for (const tool of feature.tools ?? []) kernel.catalog.add(tool);
+    if (feature.step) kernel.dispatcher.use(feature.step);
     if (feature.routes) app.register(async (scope) => feature.routes?.(scope));
   }
   await app.ready();

@@ -7,13 +7,13 @@ import { controlSocketPath } from '../kernel/store/control-socket.ts';
 import { claimDataFolder } from '../kernel/store/data-folder.ts';
 import { Reserve } from '../kernel/store/reserve.ts';
 import { listenOnSocket } from '../lib/unix-socket.ts';
-import { createFeatures } from './features.ts';
 import { buildApp } from './http.ts';
-import { type Core, createCore } from './kernel.ts';
-import type { Settings } from './settings/schema.ts';
+import { createKernel, type Kernel } from './kernel.ts';
+import { loadFeatures } from './load-features.ts';
+import type { AppSettings } from './settings/schema.ts';
 
 export interface Instance {
-  core: Core;
+  kernel: Kernel;
   features: Feature[];
   app: FastifyInstance;
   /** Returns the names of the workspaces left running, because processes run in them. */
@@ -21,16 +21,16 @@ export interface Instance {
 }
 
 /** A whole Berth on a data folder, reachable on its control socket and not yet on any port. */
-export async function openInstance(settings: Settings, log: Logger): Promise<Instance> {
+export async function openInstance(settings: AppSettings, log: Logger): Promise<Instance> {
   const claim = claimDataFolder(settings.BERTH_DATA_DIR);
   try {
     const reserve = new Reserve(settings.BERTH_DATA_DIR, log);
     reserve.drawIfFull();
-    const core = await createCore(settings, log);
-    core.tokens.adoptSetting(settings.BERTH_TOKEN);
-    const features = createFeatures(core);
-    const app = await buildApp(core, features, reserve);
-    const control = createListener(app.routing, []).on('connection', (socket) => core.controlSockets.add(socket));
+    const kernel = await createKernel(settings, log);
+    kernel.tokens.adoptSetting(settings.BERTH_TOKEN);
+    const features = await loadFeatures(kernel);
+    const app = await buildApp(kernel, features, reserve);
+    const control = createListener(app.routing, []).on('connection', (socket) => kernel.controlSockets.add(socket));
     await listenOnSocket(control, controlSocketPath(settings.BERTH_DATA_DIR));
 
     async function close(): Promise<string[]> {
@@ -40,13 +40,13 @@ export async function openInstance(settings: Settings, log: Logger): Promise<Ins
       // Features first: the server cannot finish closing while they hold upgraded sockets.
       for (const feature of features.toReversed()) await feature.close?.();
       await app.close();
-      const leftRunning = await core.workspaces.close();
-      core.audit.close();
-      core.database.close();
+      const leftRunning = await kernel.workspaces.close();
+      kernel.audit.close();
+      kernel.database.close();
       claim.release();
       return leftRunning;
     }
-    return { core, features, app, close };
+    return { kernel, features, app, close };
   } catch (error) {
     claim.release();
     throw error;

@@ -1,39 +1,34 @@
 import { randomBytes } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
+import { Pauses } from '../kernel/access/pauses.ts';
 import { Addresses } from '../kernel/addresses.ts';
 import { auditFolder } from '../kernel/audit/files.ts';
 import { AuditLog } from '../kernel/audit/log.ts';
 import { Catalog } from '../kernel/calls/catalog.ts';
 import { Dispatcher } from '../kernel/calls/dispatcher.ts';
 import { Tasks } from '../kernel/calls/tasks.ts';
-import type { Member } from '../kernel/identity/caller.ts';
+import { Events } from '../kernel/events.ts';
+import type { Feature } from '../kernel/feature.ts';
 import { Credentials } from '../kernel/identity/credentials.ts';
 import { Members } from '../kernel/identity/members.ts';
 import { Sessions } from '../kernel/identity/sessions.ts';
 import { Tokens } from '../kernel/identity/tokens.ts';
 import { Masks } from '../kernel/masking/masking.ts';
 import { type Database, openDatabase } from '../kernel/store/database.ts';
-import { Facts } from '../kernel/store/key-value-store.ts';
+import { KeyValueStore } from '../kernel/store/key-value-store.ts';
 import { Vault } from '../kernel/store/vault.ts';
 import { Workspaces } from '../kernel/workspaces/workspaces.ts';
+import { MIGRATIONS } from './features.ts';
 import { selectRuntime } from './select-runtime.ts';
-import type { Settings } from './settings/schema.ts';
+import type { AppSettings } from './settings/schema.ts';
 
-interface Events {
-  /** A credential was revoked or narrowed, or a workspace unshared: whatever holds a stream open checks its holder again. */
-  accessChanged: [];
-  /** Their row is gone already, with whatever cascades from it. */
-  memberRemoved: [Member];
-}
-
-/** What every feature builds on. */
-export interface Core {
-  settings: Settings;
+/** The kernel's services. Only the app knows them all: each part names the few that it uses. */
+export interface Kernel {
+  settings: AppSettings;
   log: Logger;
   installationId: string;
   database: Database;
-  facts: Facts;
+  keyValues: KeyValueStore;
   vault: Vault;
   audit: AuditLog;
   masks: Masks;
@@ -43,30 +38,34 @@ export interface Core {
   tokens: Tokens;
   credentials: Credentials;
   workspaces: Workspaces;
+  pauses: Pauses;
   catalog: Catalog;
   tasks: Tasks;
   dispatcher: Dispatcher;
-  events: EventEmitter<Events>;
+  events: Events;
   /** Connections that came in on the control socket, and so are the operator's. */
   controlSockets: WeakSet<object>;
+  features(): Feature[];
 }
 
 /** The caller has claimed the data folder. */
-export async function createCore(settings: Settings, log: Logger): Promise<Core> {
+export async function createKernel(settings: AppSettings, log: Logger): Promise<Kernel> {
   const dataDir = settings.BERTH_DATA_DIR;
-  const database = openDatabase(dataDir);
-  const facts = new Facts(database);
-  const installationId = facts.getOrMake('installation', () => randomBytes(6).toString('hex'));
+  const database = openDatabase(dataDir, MIGRATIONS);
+  const keyValues = new KeyValueStore(database);
+  const installationId = keyValues.getOrCreate('installation', () => randomBytes(6).toString('hex'));
   const vault = new Vault(dataDir);
-  const audit = new AuditLog(auditFolder(dataDir), settings.BERTH_AUDIT_KEEP_MB * 2 ** 20, log);
+  const events = new Events();
+  const audit = new AuditLog(auditFolder(dataDir), settings.BERTH_AUDIT_KEEP_MB * 2 ** 20, log, events);
   const masks = new Masks();
-  const events = new EventEmitter<Events>().setMaxListeners(0);
-  const addresses = new Addresses(settings);
+
+  const addresses = new Addresses(settings, events);
   const members = new Members(database);
   const sessions = new Sessions(database, addresses);
   const tokens = new Tokens(database);
   const credentials = new Credentials(settings, tokens, sessions);
   const workspaces = new Workspaces(settings, database, await selectRuntime(settings, installationId, log), log);
+  const pauses = new Pauses(database, events);
   const catalog = new Catalog();
   const tasks = new Tasks(database, log);
   const dispatcher = new Dispatcher({
@@ -75,6 +74,7 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
     workspaces,
     audit,
     masks,
+    events,
     log,
     waitMs: settings.BERTH_CALL_WAIT_MS,
   });
@@ -83,7 +83,7 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
     log,
     installationId,
     database,
-    facts,
+    keyValues,
     vault,
     audit,
     masks,
@@ -93,10 +93,12 @@ export async function createCore(settings: Settings, log: Logger): Promise<Core>
     tokens,
     credentials,
     workspaces,
+    pauses,
     catalog,
     tasks,
     dispatcher,
     events,
     controlSockets: new WeakSet(),
+    features: () => [],
   };
 }

@@ -2,9 +2,9 @@ import type { Logger } from 'pino';
 import type { Runtime } from '../kernel/workspaces/runtime.ts';
 import { installBundle, removeOtherBundles } from '../runtimes/bundle.ts';
 import { createLocalRuntime } from '../runtimes/local/index.ts';
-import type { Settings } from './settings/schema.ts';
+import type { AppSettings } from './settings/schema.ts';
 
-export async function selectRuntime(settings: Settings, installationId: string, log: Logger): Promise<Runtime> {
+export async function selectRuntime(settings: AppSettings, installationId: string, log: Logger): Promise<Runtime> {
   const isDocker = settings.BERTH_RUNTIME === 'docker';
   const bundle = installBundle(settings.BERTH_DATA_DIR, isDocker ? 'copy' : 'link');
   const runtime = isDocker

@@ -1,26 +1,29 @@
-import { EventEmitter } from 'node:events';
-import type { Settings } from '../app/settings/schema.ts';
+import { hostnameOf } from '../lib/network/hostnames.ts';
+import type { Events } from './events.ts';
+import type { Settings } from './settings/settings.ts';
+
+declare module './events.ts' {
+  interface EventMap {
+    'address.changed': [];
+  }
+}
 
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 
-export function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(hostname);
-}
-
-export function hostnameOf(hostHeader: string | undefined): string {
-  return (hostHeader ?? '').replace(/:\d*$/, '').toLowerCase();
-}
-
 /** Where this server is reached. A quick tunnel changes that while the server runs. */
-export class Addresses extends EventEmitter<{ changed: [] }> {
+export class Addresses {
   /** The port in use, known once the server listens. */
   port: number;
+  /** False while the command line has opened the data folder by itself. */
+  isListening = false;
   private learntPublicUrl: string | undefined;
   private learntPreviewUrl: string | undefined;
   private hostnames = new Set<string>();
 
-  constructor(private readonly settings: Settings) {
-    super();
+  constructor(
+    private readonly settings: Settings,
+    private readonly events: Events,
+  ) {
     this.port = settings.BERTH_PORT;
     this.collectHostnames();
   }
@@ -40,7 +43,7 @@ export class Addresses extends EventEmitter<{ changed: [] }> {
     if (url === this.learntPublicUrl) return;
     this.learntPublicUrl = url;
     this.collectHostnames();
-    this.emit('changed');
+    this.events.emit('address.changed');
   }
 
   /** The origin of a tunnel that serves previews alone, if there is one. */
@@ -51,7 +54,7 @@ export class Addresses extends EventEmitter<{ changed: [] }> {
   set previewUrl(url: string | undefined) {
     if (url === this.learntPreviewUrl) return;
     this.learntPreviewUrl = url;
-    this.emit('changed');
+    this.events.emit('address.changed');
   }
 
   /** The defence against DNS rebinding. */

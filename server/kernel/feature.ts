@@ -1,14 +1,33 @@
+import type { Command } from 'commander';
 import type { FastifyInstance } from 'fastify';
+import type { z } from 'zod';
 import type { Check } from '../lib/check.ts';
 import type { CallStep } from './calls/call.ts';
 import type { Endpoint } from './http/endpoint.ts';
 import type { Interceptor } from './http/listener.ts';
 import type { Caller } from './identity/caller.ts';
+import type { Migration } from './store/migrations.ts';
 import type { Tool } from './tools/tool.ts';
 import type { Workspace } from './workspaces/workspace.ts';
 
-/** What one concern adds to the server. */
+/** What a feature declares before any server runs. It is loaded for every command, so it imports little. */
+export interface FeatureManifest {
+  /** Environment variables. */
+  variables?: z.ZodRawShape;
+  /** Sections of the configuration file. */
+  sections?: z.ZodRawShape;
+  /** Settings of every workspace and template. */
+  workspaceSettings?: z.ZodRawShape;
+  migrations?: Migration[];
+  commands?(program: Command, context: never): void;
+  /** Gives the function that makes the feature, from the services that its parameter names. */
+  load?(): Promise<(dependencies: never) => Feature>;
+}
+
+/** What a feature adds to a running server. */
 export interface Feature {
+  /** Services for the features after it in the list, which take them by these names. Their types are in its `public.ts`. */
+  provides?: object;
   tools?: Tool[];
   /** Runs around every call. */
   step?: CallStep;
@@ -27,4 +46,11 @@ export interface Feature {
   /** Background work. It runs once the server listens, and not when the command line opens the data folder by itself. */
   start?(): Promise<void> | void;
   close?(): Promise<void> | void;
+}
+
+/** Keeps the exact types of a feature's tools and endpoints, from which the client's types come. */
+export function defineFeature<Dependencies, Made extends Feature>(
+  create: (dependencies: Dependencies) => Made,
+): (dependencies: Dependencies) => Made {
+  return create;
 }

@@ -1,7 +1,7 @@
 import { BerthError, type ErrorCode } from '../../sandbox-image/protocol/errors.ts';
 
 /** An error that knows its own HTTP status. */
-export class Refusal extends BerthError {
+export class HttpError extends BerthError {
   constructor(
     readonly status: number,
     code: ErrorCode,

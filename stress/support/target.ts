@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { sandboxPids } from '../../bench/support/memory.ts';
+import { verifyChain } from '../../server/features/audit/chain.ts';
 import { auditFolder } from '../../server/kernel/audit/files.ts';
-import { verifyChain } from '../../server/kernel/audit/read.ts';
 import { runtimeFolder, workspacesFolder } from '../../server/kernel/workspaces/definition.ts';
 import { logFiles } from '../../server/lib/log/log-file.ts';
 import { liveRecord } from '../../server/runtimes/local/record.ts';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { MIGRATIONS } from '../../server/app/features.ts';
 import { ClientDocuments } from '../../server/features/oauth/client-documents.ts';
 import { Records } from '../../server/features/oauth/records.ts';
 import { openDatabase } from '../../server/kernel/store/database.ts';
@@ -35,7 +36,7 @@ function publish(fields: object = {}, status = 200, path = `/${randomUUID()}.jso
 }
 
 function age(clientId: string, minutes: number) {
-  const database = openDatabase(berth.dataDir);
+  const database = openDatabase(berth.dataDir, MIGRATIONS);
   onTestFinished(() => void database.close());
   const records = new Records({ database, vault: new Vault(berth.dataDir) });
   const { payload } = records.find<object>('Client', clientId)!;

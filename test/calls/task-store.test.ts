@@ -1,12 +1,13 @@
 import Sqlite from 'better-sqlite3';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import { MIGRATIONS } from '../../server/app/features.ts';
 import { Tasks } from '../../server/kernel/calls/tasks.ts';
-import { MIGRATIONS } from '../../server/kernel/store/migrations/index.ts';
+import { migrate } from '../../server/kernel/store/database.ts';
 
 function openTasks() {
   const database = new Sqlite(':memory:');
-  for (const migration of MIGRATIONS) database.exec(migration);
+  migrate(database, MIGRATIONS);
   const tasks = new Tasks(database, pino({ level: 'silent' }));
   const complete = (caller: string, requestId: string, text = '') =>
     tasks.finish(tasks.begin(caller, 'tool', { requestId, inputHash: 'same' }), { text, data: {} });

@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import type { Settings } from '../../server/app/settings/schema.ts';
 import { auditFolder } from '../../server/kernel/audit/files.ts';
 import { entriesNewestFirst } from '../../server/kernel/audit/read.ts';
 import { Control } from '../../server/kernel/cli/control.ts';
+import type { Settings } from '../../server/kernel/settings/settings.ts';
 import { Agent } from './agent.ts';
 import { BerthServer, type ServerOptions } from './server.ts';
 

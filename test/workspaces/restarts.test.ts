@@ -3,6 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { MIGRATIONS } from '../../server/app/features.ts';
 import { openDatabase } from '../../server/kernel/store/database.ts';
 import type { SandboxSpec } from '../../server/kernel/workspaces/runtime.ts';
 import type { Bundle } from '../../server/runtimes/bundle.ts';
@@ -16,7 +17,7 @@ const create = async (berth: Berth, name: string, args: object = {}) =>
 /** Leaves the records as a crash, or the passing of time, would. */
 async function restartAfter(berth: Berth, sql: string) {
   await berth.stop('SIGKILL');
-  openDatabase(berth.dataDir).exec(sql).close();
+  openDatabase(berth.dataDir, MIGRATIONS).exec(sql).close();
   await berth.start();
 }
 

@@ -8,7 +8,7 @@ const ISOLATION = {
 };
 
 export function banner(
-  { core: { addresses, settings, workspaces }, features }: Instance,
+  { kernel: { addresses, settings, workspaces }, features }: Instance,
   firstToken: string | undefined,
 ): string {
   const earlierToken = settings.BERTH_TOKEN

@@ -1,17 +1,10 @@
 import { Command } from 'commander';
-import { auditCommands } from '../../features/audit/commands.ts';
-import { egressCommands } from '../../features/egress/commands.ts';
-import { historyCommands } from '../../features/history/commands.ts';
-import { operatorCommands } from '../../features/maintenance/commands.ts';
-import { authCommands } from '../../features/members/auth-commands.ts';
-import { notionCommands } from '../../features/notion/commands.ts';
-import { policyCommands } from '../../features/policy/commands.ts';
-import { previewsCommands } from '../../features/previews/commands.ts';
-import { secretsCommands } from '../../features/secrets/commands.ts';
-import { terminalCommands } from '../../features/terminals/commands.ts';
-import { transferCommands } from '../../features/transfer/commands.ts';
-import { workspacesCommands } from '../../features/workspaces/commands.ts';
+import type { CommandContext } from '../../kernel/cli/context.ts';
+import { schemaVersionOf } from '../../kernel/store/migrations.ts';
 import { VERSION } from '../../lib/version.ts';
+import { FEATURES, MIGRATIONS } from '../features.ts';
+import { loadSettings } from '../settings/load.ts';
+import type { AppSettings } from '../settings/schema.ts';
 
 const USAGE_EXIT_CODE = 2;
 
@@ -30,21 +23,7 @@ export function createProgram(): Command {
     .command('stdio')
     .description('serve MCP on standard input and output, for a client on this machine')
     .action(async () => (await import('./stdio.ts')).stdio());
-  for (const addCommands of [
-    operatorCommands,
-    authCommands,
-    workspacesCommands,
-    policyCommands,
-    secretsCommands,
-    egressCommands,
-    historyCommands,
-    transferCommands,
-    terminalCommands,
-    previewsCommands,
-    notionCommands,
-    auditCommands,
-  ]) {
-    addCommands(program);
-  }
+  const context: CommandContext<AppSettings> = { settings: loadSettings, schemaVersion: schemaVersionOf(MIGRATIONS) };
+  for (const manifest of FEATURES) if ('commands' in manifest) manifest.commands(program, context);
   return program;
 }

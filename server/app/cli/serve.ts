@@ -3,14 +3,14 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import { releaseMemoryAtRest } from '../../../sandbox-image/protocol/memory/resting.ts';
-import { isLoopback } from '../../kernel/addresses.ts';
 import { createFileLogger, createLogger } from '../../lib/log/logger.ts';
+import { isLoopback } from '../../lib/network/hostnames.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { VERSION } from '../../lib/version.ts';
 import { type Instance, openInstance } from '../instance.ts';
-import type { Core } from '../kernel.ts';
+import type { Kernel } from '../kernel.ts';
 import { loadSettings } from '../settings/load.ts';
-import type { Settings } from '../settings/schema.ts';
+import type { AppSettings } from '../settings/schema.ts';
 import { banner } from './banner.ts';
 
 const SHUTDOWN_LIMIT_MS = 8000;
@@ -28,18 +28,18 @@ export async function serve(): Promise<void> {
   process.exit(0);
 }
 
-async function runUntilStopped(settings: Settings, logFile: Logger): Promise<void> {
+async function runUntilStopped(settings: AppSettings, logFile: Logger): Promise<void> {
   const log = createLogger(settings.BERTH_LOG_LEVEL, settings.BERTH_DATA_DIR);
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'Background work failed'));
   const instance = await openInstance(settings, log);
-  const { core, features } = instance;
-  refuseExposedWithoutSandbox(core);
+  const { kernel, features } = instance;
+  refuseExposedWithoutSandbox(kernel);
   await listen(instance);
   const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   for (const feature of features) await feature.start?.();
-  logFile.info({ version: VERSION, url: core.addresses.publicUrl }, 'Started');
+  logFile.info({ version: VERSION, url: kernel.addresses.publicUrl }, 'Started');
   // Made only now, so that a start that fails cannot use up its one showing.
-  console.log(banner(instance, core.tokens.createFirst()));
+  console.log(banner(instance, kernel.tokens.createFirst()));
 
   releaseMemoryAtRest();
   await stopRequested;
@@ -50,7 +50,7 @@ async function runUntilStopped(settings: Settings, logFile: Logger): Promise<voi
   logFile.info({ leftRunning }, 'Stopped');
 }
 
-function refuseExposedWithoutSandbox({ settings, workspaces, addresses }: Core): void {
+function refuseExposedWithoutSandbox({ settings, workspaces, addresses }: Kernel): void {
   if (workspaces.runtime.description.isolation !== 'none' || settings.BERTH_ALLOW_UNSANDBOXED) return;
   const hostnames = [settings.BERTH_HOST, new URL(addresses.publicUrl).hostname, ...settings.BERTH_ALLOWED_HOSTS];
   if (hostnames.every(isLoopback)) return;
@@ -59,7 +59,7 @@ function refuseExposedWithoutSandbox({ settings, workspaces, addresses }: Core):
   );
 }
 
-async function listen({ app, core: { settings, addresses } }: Instance): Promise<void> {
+async function listen({ app, kernel: { settings, addresses } }: Instance): Promise<void> {
   const { BERTH_HOST: host, BERTH_PORT: port } = settings;
   try {
     await app.listen({ host, port });
@@ -69,4 +69,5 @@ async function listen({ app, core: { settings, addresses } }: Instance): Promise
     throw new OperatorError(`Cannot listen on ${host}:${port} (${messageOf(error)}). Check BERTH_HOST and BERTH_PORT.`);
   }
   addresses.port = (app.server.address() as AddressInfo).port;
+  addresses.isListening = true;
 }

@@ -1,9 +1,10 @@
 import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import type { Transport } from '@modelcontextprotocol/server';
 import type { FastifyInstance } from 'fastify';
+import type { Events } from '../../kernel/events.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
-import { Refusal } from '../../lib/http-error.ts';
-import type { Core } from '../kernel.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import { HttpError } from '../../lib/http-error.ts';
 import { MCP_ROUTE } from './route.ts';
 import { type Backend, type BackendFactory, createMcpServer } from './server.ts';
 
@@ -17,10 +18,15 @@ interface Session {
   caller: Caller;
 }
 
+interface Dependencies {
+  credentials: Credentials;
+  events: Events;
+}
+
 /** The HTTP+SSE transport of the 2024-11-05 revision. A stream takes messages from the token that opened it only. */
 export function registerLegacySse(
   app: FastifyInstance,
-  { credentials, events }: Core,
+  { credentials, events }: Dependencies,
   backendFor: BackendFactory,
 ): void {
   const sessions = new Map<string, Session>();
@@ -29,7 +35,7 @@ export function registerLegacySse(
     const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
     if (reply.raw.destroyed) return reply.hijack();
     if ([...sessions.values()].filter(({ caller }) => caller.id === request.caller.id).length >= STREAMS_PER_TOKEN) {
-      throw new Refusal(
+      throw new HttpError(
         429,
         'E_BUSY',
         `This token has ${STREAMS_PER_TOKEN} event streams open. Close some, or use /mcp.`,
@@ -47,11 +53,11 @@ export function registerLegacySse(
       else reply.raw.write(': keep-alive\n\n');
     };
     const timer = setInterval(closeUnlessWelcome, KEEP_ALIVE_MS);
-    events.on('accessChanged', closeUnlessWelcome);
+    events.on('access.changed', closeUnlessWelcome);
     sessions.set(transport.sessionId, session);
     reply.raw.once('close', () => {
       clearInterval(timer);
-      events.off('accessChanged', closeUnlessWelcome);
+      events.off('access.changed', closeUnlessWelcome);
       sessions.delete(transport.sessionId);
     });
     await createMcpServer({
@@ -64,7 +70,7 @@ export function registerLegacySse(
   app.post<{ Querystring: { sessionId?: string } }>('/messages', MCP_ROUTE, async (request, reply) => {
     const session = sessions.get(request.query.sessionId ?? '');
     if (session?.caller.id !== request.caller.id) {
-      throw new Refusal(
+      throw new HttpError(
         404,
         'E_NOT_FOUND',
         'This token has no such event stream. Open /sse again, and post to the address that it sends.',
@@ -72,7 +78,7 @@ export function registerLegacySse(
     }
     session.caller = request.caller;
     await session.transport.handleMessage(request.body).catch(() => {
-      throw new Refusal(400, 'E_INVALID_ARGUMENT', 'The body is not a JSON-RPC message. Send one message at a time.');
+      throw new HttpError(400, 'E_INVALID_ARGUMENT', 'The body is not a JSON-RPC message. Send one message at a time.');
     });
     return reply.code(202).send();
   });

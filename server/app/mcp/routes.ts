@@ -1,13 +1,25 @@
 import type { FastifyInstance } from 'fastify';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { Dispatcher } from '../../kernel/calls/dispatcher.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Feature } from '../../kernel/feature.ts';
-import type { Core } from '../kernel.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
 import { registerBodyParser } from './body.ts';
 import { registerLegacySse } from './legacy-sse.ts';
 import { backendFactory } from './server.ts';
 import { registerStreamableHttp } from './streamable.ts';
 
-export async function registerMcp(app: FastifyInstance, core: Core, features: Feature[]): Promise<void> {
-  const origin = core.settings.BERTH_ALLOWED_ORIGINS;
+interface Dependencies {
+  settings: Settings;
+  credentials: Credentials;
+  catalog: Catalog;
+  dispatcher: Dispatcher;
+  events: Events;
+}
+
+export async function registerMcp(app: FastifyInstance, deps: Dependencies, features: Feature[]): Promise<void> {
+  const origin = deps.settings.BERTH_ALLOWED_ORIGINS;
   if (origin.length > 0) {
     // The plugin adds one preflight route, which browsers call without credentials.
     app.addHook('onRoute', (route) => {
@@ -16,7 +28,7 @@ export async function registerMcp(app: FastifyInstance, core: Core, features: Fe
     await app.register(import('@fastify/cors'), { origin, exposedHeaders: ['www-authenticate', 'retry-after'] });
   }
   registerBodyParser(app);
-  const backendFor = backendFactory(core, features);
+  const backendFor = backendFactory(deps, features);
   registerStreamableHttp(app, backendFor);
-  registerLegacySse(app, core, backendFor);
+  registerLegacySse(app, deps, backendFor);
 }

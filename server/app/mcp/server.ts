@@ -1,9 +1,10 @@
 import { type CallToolResult, type ListToolsResult, Server } from '@modelcontextprotocol/server';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { Dispatcher } from '../../kernel/calls/dispatcher.ts';
 import type { Feature } from '../../kernel/feature.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 import { VERSION } from '../../lib/version.ts';
-import type { Core } from '../kernel.ts';
 import { COMPACT_INSTRUCTIONS, INSTRUCTIONS } from './instructions.ts';
 
 /** What an MCP server answers from. */
@@ -14,6 +15,11 @@ export interface Backend {
 }
 
 export type BackendFactory = (caller: Caller, address: string) => Backend;
+
+interface Dependencies {
+  catalog: Catalog;
+  dispatcher: Dispatcher;
+}
 
 export function isHandshake(message: unknown): boolean {
   return ['initialize', 'server/discover'].includes((message as { method: string }).method);
@@ -28,7 +34,7 @@ export function createMcpServer(backend: Backend, withInstructions = true): Serv
   return server;
 }
 
-export function backendFactory({ catalog, dispatcher }: Core, features: Feature[]): BackendFactory {
+export function backendFactory({ catalog, dispatcher }: Dependencies, features: Feature[]): BackendFactory {
   return (caller, address) => ({
     instructions: () =>
       [

@@ -8,7 +8,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal } from '../../lib/http-error.ts';
+import { HttpError } from '../../lib/http-error.ts';
 import { exchange } from './exchange.ts';
 import { callerOf, MCP_ROUTE } from './route.ts';
 import { type BackendFactory, createMcpServer, isHandshake } from './server.ts';
@@ -48,7 +48,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
     if (requests.length === 0) return reply.code(202).send();
     const version = request.headers['mcp-protocol-version'] as string | undefined;
     if (version && !SUPPORTED_PROTOCOL_VERSIONS.includes(version) && requests[0]?.method !== 'initialize') {
-      throw new Refusal(
+      throw new HttpError(
         400,
         'E_UNSUPPORTED',
         `That MCP-Protocol-Version is not supported. Use one of ${SUPPORTED_PROTOCOL_VERSIONS.join(', ')}.`,
@@ -63,7 +63,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
   async function serve(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
     const { body, headers } = request;
     if (Array.isArray(body) && body.length > LARGEST_BATCH) {
-      throw new Refusal(413, 'E_TOO_LARGE', `A batch may hold ${LARGEST_BATCH} messages. Send fewer at a time.`);
+      throw new HttpError(413, 'E_TOO_LARGE', `A batch may hold ${LARGEST_BATCH} messages. Send fewer at a time.`);
     }
     reply.header('cache-control', 'no-store');
     const route = classifyInboundRequest({
@@ -74,7 +74,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       body: body ?? null,
     });
     if (route.kind === 'reject' && route.rung === 'jsonrpc-shape') {
-      throw new Refusal(
+      throw new HttpError(
         400,
         'E_INVALID_ARGUMENT',
         `${route.message}. A request is {"jsonrpc":"2.0","id":…,"method":…,"params":{…}}.`,

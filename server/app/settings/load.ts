@@ -2,11 +2,14 @@ import { resolve } from 'node:path';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { readSettingsFile } from '../../lib/settings/text-file.ts';
 import { parseConfig } from './config-file.ts';
-import type { Settings } from './schema.ts';
+import { type AppSettings, combineSettings } from './schema.ts';
 import { readVariables } from './variables.ts';
 
 /** Reads the environment, then `.env` in `folder`, then the configuration file. */
-export function loadSettings(environment: NodeJS.ProcessEnv = process.env, folder: string = process.cwd()): Settings {
+export function loadSettings(
+  environment: NodeJS.ProcessEnv = process.env,
+  folder: string = process.cwd(),
+): AppSettings {
   const envFile = resolve(folder, '.env');
   const variables = readVariables(environment, envFile);
   const configFile = resolve(folder, variables.BERTH_CONFIG ?? 'config/berth.yaml');
@@ -17,10 +20,9 @@ export function loadSettings(environment: NodeJS.ProcessEnv = process.env, folde
   const misnamed = resolve(folder, 'config/berth.yml');
   if (config === undefined && readSettingsFile(misnamed) !== undefined)
     throw new OperatorError(`${misnamed}: rename it to berth.yaml, or name it in BERTH_CONFIG.`);
-  return {
-    ...variables,
-    ...parseConfig(config ?? '', configFile),
-    BERTH_DATA_DIR: resolve(folder, variables.BERTH_DATA_DIR),
-    sourceFiles: { env: envFile, config: configFile },
-  };
+  return combineSettings(
+    { ...variables, BERTH_DATA_DIR: resolve(folder, variables.BERTH_DATA_DIR) },
+    parseConfig(config ?? '', configFile),
+    { env: envFile, config: configFile },
+  );
 }

@@ -1,53 +1,51 @@
+import { join } from 'node:path';
 import { z } from 'zod';
-import { auditVariables } from '../../features/audit/settings.ts';
-import { auditPostgresVariables } from '../../features/audit-postgres/settings.ts';
-import { browserVariables } from '../../features/browser/settings.ts';
-import { codeSections, codeVariables } from '../../features/code/settings.ts';
-import { egressVariables } from '../../features/egress/settings.ts';
-import { historySections, historyVariables } from '../../features/history/settings.ts';
-import { ingressVariables } from '../../features/ingress/settings.ts';
-import { authVariables } from '../../features/members/settings.ts';
-import { metricsVariables } from '../../features/metrics/settings.ts';
-import { notionSections, notionVariables } from '../../features/notion/settings.ts';
-import { policySections, policyVariables } from '../../features/policy/settings.ts';
-import { previewsVariables } from '../../features/previews/settings.ts';
-import { transferVariables } from '../../features/transfer/settings.ts';
-import { serverVariables } from '../../kernel/settings/server.ts';
-import { workspaceSections, workspaceVariables } from '../../kernel/settings/workspaces.ts';
-import { dockerVariables } from '../../runtimes/docker/settings.ts';
+import { kernelVariables, type Settings } from '../../kernel/settings/settings.ts';
+import { type WorkspaceSections, workspaceSchemas } from '../../kernel/settings/workspaces.ts';
+import type { SettingsOf } from '../../lib/settings/values.ts';
+import type { Intersection } from '../../lib/types.ts';
+import { runtimeVariables } from '../../runtimes/settings.ts';
+import { type FEATURES, MANIFESTS } from '../features.ts';
+
+type Manifest = (typeof FEATURES)[number];
+type Declared<Key extends string> = Intersection<
+  Manifest extends infer Each
+    ? Each extends Record<Key, infer Shape extends z.ZodRawShape>
+      ? SettingsOf<Shape>
+      : never
+    : never
+>;
+
+type Variables = SettingsOf<typeof kernelVariables & typeof runtimeVariables> & Declared<'variables'>;
+type Sections = WorkspaceSections & Declared<'sections'>;
+export type AppSettings = Settings & Variables & Sections;
+
+function declared(key: 'variables' | 'sections' | 'workspaceSettings'): z.ZodRawShape {
+  return Object.assign({}, ...MANIFESTS.map((manifest) => manifest[key]));
+}
+
+const workspace = workspaceSchemas(declared('workspaceSettings'));
 
 /** Environment variables, also read from `.env`. */
-export const variablesSchema = z.strictObject({
-  ...serverVariables,
-  ...ingressVariables,
-  ...dockerVariables,
-  ...workspaceVariables,
-  ...egressVariables,
-  ...authVariables,
-  ...policyVariables,
-  ...previewsVariables,
-  ...browserVariables,
-  ...historyVariables,
-  ...transferVariables,
-  ...codeVariables,
-  ...notionVariables,
-  ...auditVariables,
-  ...auditPostgresVariables,
-  ...metricsVariables,
-});
+export const variablesSchema = z.strictObject({ ...kernelVariables, ...runtimeVariables, ...declared('variables') });
 
 /** The sections of the configuration file. */
-export const sectionsSchema = z.strictObject({
-  ...workspaceSections,
-  ...policySections,
-  ...historySections,
-  ...codeSections,
-  ...notionSections,
-});
+export const sectionsSchema = z.strictObject({ ...workspace.sections, ...declared('sections') });
 
-/** Settings go by the names that the operator types: variables in upper case, sections in lower case. */
-export type Settings = z.output<typeof variablesSchema> &
-  z.output<typeof sectionsSchema> & {
-    /** Where `.env` and the configuration file are or would be. No workspace may hold either. */
-    sourceFiles: { env: string; config: string };
-  };
+/** Joins what the two schemas have parsed. */
+export function combineSettings(
+  variables: z.output<typeof variablesSchema>,
+  sections: z.output<typeof sectionsSchema>,
+  sourceFiles: Settings['sourceFiles'],
+): AppSettings {
+  return { ...variables, ...sections, workspaceDefaults: workspace.defaults, sourceFiles } as AppSettings;
+}
+
+/** Settings that come from no file, for an instance that is opened only to be described. */
+export function settingsIn(folder: string, variables: Record<string, string> = {}): AppSettings {
+  const parsed = variablesSchema.parse({ ...variables, BERTH_DATA_DIR: join(folder, 'data') });
+  return combineSettings(parsed, sectionsSchema.parse({}), {
+    env: join(folder, '.env'),
+    config: join(folder, 'berth.yaml'),
+  });
+}

@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { INGRESSES } from '../../features/ingress/settings.ts';
+import { withHome } from '../../lib/paths.ts';
 import { type Assignment, expand, parseEnvFile } from '../../lib/settings/env-file.ts';
 import { checkSettings, refuse, unknownName } from '../../lib/settings/problems.ts';
 import { readSettingsFile } from '../../lib/settings/text-file.ts';
@@ -38,10 +38,6 @@ export function readVariables(environment: NodeJS.ProcessEnv, envFile: string): 
     const line = lines.get(String(name));
     return line ? `${envFile}:${line}` : 'In the environment';
   });
-}
-
-export function withHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
 /** Returns the line of each value in force that the file holds. Compose passes those on as the environment too. */

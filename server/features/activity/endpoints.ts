@@ -1,11 +1,19 @@
 import { z } from 'zod';
-import { pauseSchema } from '../../kernel/access/pauses.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { type Pauses, pauseSchema } from '../../kernel/access/pauses.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { pollInput, pollOutput } from '../../kernel/http/long-poll.ts';
-import type { PolicyServices } from '../policy/enforcer.ts';
-import { activitySchema } from './feed.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { activitySchema, type Feeds } from './feed.ts';
 
-export function activityEndpoints({ core, feeds, pauses }: PolicyServices): Endpoint[] {
+interface Dependencies {
+  workspaces: Workspaces;
+  pauses: Pauses;
+  events: Events;
+}
+
+export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Feeds) => {
+  const { pauses } = deps;
   const workspace = z.string();
   const state = z.object({ paused: pauseSchema.nullable() });
   return [
@@ -17,10 +25,10 @@ export function activityEndpoints({ core, feeds, pauses }: PolicyServices): Endp
       input: { workspace, ...pollInput },
       output: state.extend({ calls: z.array(activitySchema), ...pollOutput }),
       async handle(input, { member, request }) {
-        const { id } = core.workspaces.get(member, input.workspace);
+        const { id } = deps.workspaces.get(member, input.workspace);
         const feed = feeds.of(id);
         const before = { calls: [], cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
-        if (!(await feed.changes.wait(core, request, input))) return before;
+        if (!(await feed.changes.wait(deps, request, input))) return before;
         return { calls: feed.since(input.cursor), cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
       },
     }),
@@ -32,7 +40,7 @@ export function activityEndpoints({ core, feeds, pauses }: PolicyServices): Endp
       input: { workspace, reason: z.string().trim().max(500).optional() },
       output: state,
       handle(input, { member }) {
-        const { id } = core.workspaces.getToChange(member, input.workspace);
+        const { id } = deps.workspaces.getToChange(member, input.workspace);
         pauses.pause(id, member.name, input.reason);
         return { paused: pauses.of(id) ?? null };
       },
@@ -45,9 +53,9 @@ export function activityEndpoints({ core, feeds, pauses }: PolicyServices): Endp
       input: { workspace },
       output: state,
       handle(input, { member }) {
-        pauses.resume(core.workspaces.getToChange(member, input.workspace).id);
+        pauses.resume(deps.workspaces.getToChange(member, input.workspace).id);
         return { paused: null };
       },
     }),
   ];
-}
+});

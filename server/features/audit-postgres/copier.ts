@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { AuditTable } from './table.ts';
 import { Tail } from './tail.ts';
 
@@ -27,8 +28,9 @@ export class Copier {
     private readonly audit: AuditLog,
     private readonly table: AuditTable,
     private readonly log: Logger,
+    events: Events,
   ) {
-    audit.on('entry', () => {
+    events.on('audit.entry', () => {
       this.isBehind = true;
       this.schedule();
     });

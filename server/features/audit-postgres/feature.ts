@@ -1,12 +1,23 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Logger } from 'pino';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 import { failed, ok, skipped, type Verdict } from '../../lib/check.ts';
 import { Copier, reasonOf } from './copier.ts';
+import type { AuditPostgresSettings } from './settings.ts';
 import type { AuditTable } from './table.ts';
 
 const KEPT = 'Entries wait in the local log meanwhile, up to BERTH_AUDIT_KEEP_MB.';
 
-export function auditPostgresFeature({ settings, audit, installationId, log }: Core): Feature {
+interface Dependencies {
+  settings: AuditPostgresSettings;
+  log: Logger;
+  installationId: string;
+  audit: AuditLog;
+  events: Events;
+}
+
+export const auditPostgresFeature = defineFeature(({ settings, audit, installationId, log, events }: Dependencies) => {
   const url = settings.BERTH_AUDIT_DATABASE_URL;
   let copier: Copier | undefined;
 
@@ -36,8 +47,8 @@ export function auditPostgresFeature({ settings, audit, installationId, log }: C
   return {
     checks: [{ name: 'audit copy', run: check }],
     async start(): Promise<void> {
-      if (url) copier = new Copier(audit, await openTable(url), log);
+      if (url) copier = new Copier(audit, await openTable(url), log, events);
     },
     close: () => copier?.close(),
   };
-}
+});

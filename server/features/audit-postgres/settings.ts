@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { SettingsOf } from '../../lib/settings/values.ts';
 
 export const auditPostgresVariables = {
   BERTH_AUDIT_DATABASE_URL: z
@@ -9,3 +11,5 @@ export const auditPostgresVariables = {
     .optional()
     .describe('A PostgreSQL database that gets a copy of the audit log.'),
 };
+
+export type AuditPostgresSettings = Settings & SettingsOf<typeof auditPostgresVariables>;

@@ -110,3 +110,7 @@ export class ChainVerifier {
     return reportOf(progress, written);
   }
 }
+
+export function verifyChain(folder: string): Promise<ChainReport> {
+  return new ChainVerifier(folder).verify();
+}

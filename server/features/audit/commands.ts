@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import type { AuditEntry } from '../../kernel/audit/entry.ts';
 import { auditFolder } from '../../kernel/audit/files.ts';
-import { entriesNewestFirst, verifyChain } from '../../kernel/audit/read.ts';
+import { entriesNewestFirst } from '../../kernel/audit/read.ts';
+import type { CommandContext } from '../../kernel/cli/context.ts';
 import { count } from '../../lib/cli/count.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
+import { verifyChain } from './chain.ts';
 
 interface ListOptions extends OutputOptions {
   limit: number;
@@ -14,15 +16,14 @@ interface ListOptions extends OutputOptions {
 }
 
 /** Reads the files themselves, so that it works on a stopped server or a copy, and trusts no running one. */
-async function folder(): Promise<string> {
-  const { loadSettings } = await import('../../app/settings/load.ts');
-  return auditFolder(loadSettings().BERTH_DATA_DIR);
+function folderOf(context: CommandContext): string {
+  return auditFolder(context.settings().BERTH_DATA_DIR);
 }
 
-async function list(options: ListOptions): Promise<void> {
+async function list(folder: string, options: ListOptions): Promise<void> {
   const entries: AuditEntry[] = [];
   const finished = new Set<string | undefined>();
-  for (const entry of entriesNewestFirst(await folder())) {
+  for (const entry of entriesNewestFirst(folder)) {
     if (entry.event === 'call' && entry.outcome !== 'repeated') finished.add(entry.callId);
     // A start is worth a row only where its end is missing.
     if (entry.event === 'call.started' && finished.delete(entry.callId)) continue;
@@ -48,8 +49,8 @@ async function list(options: ListOptions): Promise<void> {
   print(options, entries, table(['TIME (UTC)', 'WHO', 'WORKSPACE', 'WHAT', 'OUTCOME', 'MS', 'DETAIL'], rows));
 }
 
-async function verify(options: OutputOptions): Promise<void> {
-  const report = await verifyChain(await folder());
+async function verify(folder: string, options: OutputOptions): Promise<void> {
+  const report = await verifyChain(folder);
   const verdict = report.intact
     ? `The chain is intact: ${report.entries} entries, ending in ${report.head}.`
     : 'The chain is BROKEN.';
@@ -57,7 +58,7 @@ async function verify(options: OutputOptions): Promise<void> {
   if (!report.intact) process.exitCode = 1;
 }
 
-export function auditCommands(program: Command): void {
+export function auditCommands(program: Command, context: CommandContext): void {
   const audit = program.command('audit').description('read or verify the audit log');
   audit
     .command('list', { isDefault: true })
@@ -68,10 +69,10 @@ export function auditCommands(program: Command): void {
     .option('--tool <name>', 'only this tool')
     .option('--flagged', 'only calls that touch credentials or pipe a download to a shell')
     .option(...JSON_OPTION)
-    .action(list);
+    .action((options) => list(folderOf(context), options));
   audit
     .command('verify')
     .description('check the hash chain; exits with 1 if it is broken')
     .option(...JSON_OPTION)
-    .action(verify);
+    .action((options) => verify(folderOf(context), options));
 }

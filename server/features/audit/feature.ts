@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
 import type { AuditEntry } from '../../kernel/audit/entry.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 import { endpoint, readInput } from '../../kernel/http/endpoint.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 import { ChainVerifier, chainReport } from './chain.ts';
@@ -30,8 +30,12 @@ const entryView = z.object({
   hash: z.string(),
 }) satisfies z.ZodType<AuditEntry>;
 
+interface Dependencies {
+  audit: AuditLog;
+}
+
 /** For owners alone: entries name members and workspaces, and a name can pass to another. */
-export function auditFeature({ audit }: Core): Feature {
+export const auditFeature = defineFeature(({ audit }: Dependencies) => {
   const verifier = new ChainVerifier(audit.folder, () => audit.newest);
   const csvInput = z.strictObject(filterInput);
   return {
@@ -77,4 +81,4 @@ export function auditFeature({ audit }: Core): Feature {
       });
     },
   };
-}
+});

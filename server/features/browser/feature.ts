@@ -1,10 +1,14 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { BrowserSettings } from './settings.ts';
 import { browserEval, browserInteract, browserUpload } from './tools/acting.ts';
 import { browserConsole, browserNetwork, browserScreenshot, browserSnapshot } from './tools/looking.ts';
 import { browserClose, browserOpen, browserStatus, captureScreenshot } from './tools/sessions.ts';
 
-export function browserFeature({ settings }: Core): Feature {
+interface Dependencies {
+  settings: BrowserSettings;
+}
+
+export const browserFeature = defineFeature(({ settings }: Dependencies) => {
   return {
     tools: [
       captureScreenshot(settings),
@@ -20,4 +24,4 @@ export function browserFeature({ settings }: Core): Feature {
       browserClose,
     ],
   };
-}
+});

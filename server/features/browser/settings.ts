@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { wholeNumber } from '../../lib/settings/values.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import { type SettingsOf, wholeNumber } from '../../lib/settings/values.ts';
 
 export const browserVariables = {
   BERTH_CHROMIUM: z
@@ -10,3 +11,5 @@ export const browserVariables = {
     .default(900)
     .describe('How long an unused browser session stays open. Chromium ends with the last one.'),
 };
+
+export type BrowserSettings = Settings & SettingsOf<typeof browserVariables>;

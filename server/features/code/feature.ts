@@ -1,8 +1,12 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 import { languageServerFor } from './language-servers.ts';
+import type { CodeSettings } from './settings.ts';
 import { codeTools } from './tools.ts';
 
-export function codeFeature({ settings }: Core): Feature {
-  return { tools: codeTools((path) => languageServerFor(settings, path)) };
+interface Dependencies {
+  settings: CodeSettings;
 }
+
+export const codeFeature = defineFeature(({ settings }: Dependencies) => ({
+  tools: codeTools((path) => languageServerFor(settings, path)),
+}));

@@ -1,8 +1,7 @@
 import { extname } from 'node:path';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { LanguageServer } from '../../../sandbox-image/protocol/lsp.ts';
-import type { Settings } from '../../app/settings/schema.ts';
-import type { LanguageServerSettings } from './settings.ts';
+import type { CodeSettings, LanguageServerSettings } from './settings.ts';
 
 const BUILT_IN: Record<string, LanguageServerSettings> = {
   typescript: {
@@ -37,7 +36,7 @@ const BUILT_IN: Record<string, LanguageServerSettings> = {
   },
 };
 
-export function languageServerFor(settings: Settings, path: string): LanguageServer {
+export function languageServerFor(settings: CodeSettings, path: string): LanguageServer {
   const extension = extname(path).slice(1).toLowerCase();
   const servers = [...Object.entries(settings.language_servers), ...Object.entries(BUILT_IN)];
   const found = servers.find(([, { languages }]) => Object.hasOwn(languages, extension));

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { SettingsOf } from '../../lib/settings/values.ts';
 
 export const codeVariables = {
   BERTH_LSP_IDLE_MINUTES: z.coerce
@@ -36,3 +38,5 @@ export const codeSections = {
     .default({})
     .describe('More language servers. They come before the built-in ones for TypeScript and Python.'),
 };
+
+export type CodeSettings = Settings & SettingsOf<typeof codeVariables & typeof codeSections>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type LanguageServer, LSP_TIMEOUT_MS, QUERY_ACTIONS } from '../../../sandbox-image/protocol/lsp.ts';
 import { path, pathSubject } from '../../kernel/tools/arguments.ts';
-import { CHANGES, READS, type Tool, workspaceTool } from '../../kernel/tools/tool.ts';
+import { CHANGES, defineTools, READS, workspaceTool } from '../../kernel/tools/tool.ts';
 import { counted, noteLine, withNote } from '../../lib/wording.ts';
 
 /** Room for a turn to come, a start and a request. */
@@ -13,7 +13,7 @@ const newName = z
   .max(200)
   .regex(/^[\p{ID_Start}_$#][\p{ID_Continue}$]*$/u, { error: 'expected a name of letters, digits and underscores' });
 
-export function codeTools(serverFor: (path: string) => LanguageServer): Tool[] {
+export const codeTools = defineTools((serverFor: (path: string) => LanguageServer) => {
   return [
     workspaceTool({
       name: 'lsp_query',
@@ -66,4 +66,4 @@ export function codeTools(serverFor: (path: string) => LanguageServer): Tool[] {
           .join('\n') || 'No language server runs. lsp_query starts one.',
     }),
   ];
-}
+});

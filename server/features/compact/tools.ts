@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { type Catalog, listingOf } from '../../kernel/calls/catalog.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
-import { EXECUTES, READS, serverTool, TOOL_GROUPS, type Tool, type ToolInput } from '../../kernel/tools/tool.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
+import { defineTools, EXECUTES, READS, serverTool, type ToolInput } from '../../kernel/tools/tool.ts';
 
 export const TOOL_EXECUTE = 'tool_execute';
 export const COMPACT_TOOLS = ['tools_list', 'tool_describe', TOOL_EXECUTE];
@@ -17,7 +18,7 @@ export function innerCall(input: ToolInput): { name: string; arguments: unknown 
 }
 
 /** The whole listing of a token in compact mode. */
-export function compactTools(catalog: Catalog): Tool[] {
+export const compactTools = defineTools((catalog: Catalog) => {
   const shared = { group: 'tasks', availableTo: ({ scope }: Caller) => scope.compact === true } as const;
   return [
     serverTool({
@@ -55,4 +56,4 @@ export function compactTools(catalog: Catalog): Tool[] {
       render: () => '',
     }),
   ];
-}
+});

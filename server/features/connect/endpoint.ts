@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
-import { isLoopback } from '../../kernel/addresses.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { isLoopback } from '../../lib/network/hostnames.ts';
 import { CLIENT_NAMES, CLIENTS, type ClientGuide } from './clients.ts';
+import type { ConnectSettings } from './settings.ts';
 
 const guide = z.object({
   client: z.string(),
@@ -14,7 +17,14 @@ const guide = z.object({
 });
 export type ConnectionGuide = z.output<typeof guide>;
 
-export function connectEndpoint(core: Core, isListening: () => boolean): Endpoint {
+interface Dependencies {
+  settings: ConnectSettings;
+  addresses: Addresses;
+  tokens: Tokens;
+  workspaces: Workspaces;
+}
+
+export const connectEndpoint = defineEndpoints((deps: Dependencies) => {
   return endpoint({
     method: 'POST',
     path: '/api/connect',
@@ -23,7 +33,7 @@ export function connectEndpoint(core: Core, isListening: () => boolean): Endpoin
     input: { client: z.enum(CLIENT_NAMES), workspace: z.string().optional(), newToken: z.boolean().default(true) },
     output: guide,
     handle({ client: name, workspace: asked, newToken }, { member }) {
-      const { addresses, settings, tokens, workspaces } = core;
+      const { addresses, settings, tokens, workspaces } = deps;
       const client: ClientGuide = CLIENTS[name];
       if (settings.BERTH_INGRESS === 'quick-tunnel' && addresses.publicUrl === addresses.localUrl && client.isHosted)
         throw new BerthError('E_BUSY', 'The quick tunnel has no address yet. `berth doctor` says why.');
@@ -33,19 +43,15 @@ export function connectEndpoint(core: Core, isListening: () => boolean): Endpoin
       const token =
         client.takesToken && newToken ? tokens.create({ memberId: member.id, name, kind: 'agent', scope }) : undefined;
       const steps = client.steps({ url, token: token?.secret ?? '<token>' });
-      return { client: client.title, url, token, steps, warnings: warningsFor(client, core, isListening()) };
+      return { client: client.title, url, token, steps, warnings: warningsFor(client, deps) };
     },
   });
-}
+});
 
-function warningsFor(
-  { title, isHosted, takesToken }: ClientGuide,
-  { addresses, settings }: Core,
-  isListening: boolean,
-): string[] {
+function warningsFor({ title, isHosted, takesToken }: ClientGuide, { addresses, settings }: Dependencies): string[] {
   const { protocol, hostname } = new URL(addresses.publicUrl);
   const warnings: string[] = [];
-  if (!isListening) warnings.push('The server is not running. Start it before you connect.');
+  if (!addresses.isListening) warnings.push('The server is not running. Start it before you connect.');
   if (isHosted && (protocol !== 'https:' || isLoopback(hostname)))
     warnings.push(`${title} cannot reach this URL: it needs a public HTTPS address. \`berth init\` sets one up.`);
   if (takesToken && !settings.BERTH_PUBLIC_TOKENS)

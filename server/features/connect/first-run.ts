@@ -1,7 +1,9 @@
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
 import type { CallStep } from '../../kernel/calls/call.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Member } from '../../kernel/identity/caller.ts';
+import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
 import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
 import { CLIENTS } from './clients.ts';
 
@@ -21,7 +23,7 @@ const clientsView = z.object({
 });
 export type ClientsView = z.output<typeof clientsView>;
 
-export function clientsEndpoint(): Endpoint {
+export const clientsEndpoint = defineEndpoints(() => {
   return endpoint({
     method: 'GET',
     path: '/api/clients',
@@ -34,6 +36,11 @@ export function clientsEndpoint(): Endpoint {
       instructions: AGENT_INSTRUCTIONS,
     }),
   });
+});
+
+interface Dependencies {
+  log: Logger;
+  keyValues: KeyValueStore;
 }
 
 /** Tells a person who is setting up a client that it has got through. */
@@ -42,8 +49,8 @@ export class LatestCalls {
   private readonly byToken = new Map<string, { memberId: string; client: string; tool: string; at: number }>();
   private firstCallAt: string | undefined;
 
-  constructor(private readonly core: Core) {
-    this.firstCallAt = core.facts.get(FIRST_CALL_FACT);
+  constructor(private readonly deps: Dependencies) {
+    this.firstCallAt = deps.keyValues.get(FIRST_CALL_FACT);
   }
 
   readonly step: CallStep = ({ caller, tool }, next) => {
@@ -56,32 +63,36 @@ export class LatestCalls {
     return next();
   };
 
-  endpoint(): Endpoint {
-    return endpoint({
-      method: 'GET',
-      path: '/api/agents',
-      access: 'viewer',
-      summary: 'Give the latest call of each of your agents',
-      input: {},
-      output: agentsView,
-      handle: (_input, { member }) => ({
-        firstCallAt: this.firstCallAt ?? null,
-        agents: [...this.byToken]
-          .filter(([, { memberId }]) => memberId === member.id)
-          .map(([tokenId, call]) => ({ ...call, tokenId, at: new Date(call.at).toISOString() }))
-          .reverse(),
-      }),
-    });
+  of(member: Member): AgentsView {
+    return {
+      firstCallAt: this.firstCallAt ?? null,
+      agents: [...this.byToken]
+        .filter(([, { memberId }]) => memberId === member.id)
+        .map(([tokenId, call]) => ({ ...call, tokenId, at: new Date(call.at).toISOString() }))
+        .reverse(),
+    };
   }
 
   private noteFirstCall(): string {
     const now = new Date().toISOString();
     try {
-      this.core.facts.set(FIRST_CALL_FACT, now);
+      this.deps.keyValues.set(FIRST_CALL_FACT, now);
     } catch (error) {
       // A full disk must not fail the call for the sake of a sign.
-      this.core.log.warn({ err: error }, 'The time of the first call was not saved');
+      this.deps.log.warn({ err: error }, 'The time of the first call was not saved');
     }
     return now;
   }
 }
+
+export const latestCallsEndpoint = defineEndpoints((latestCalls: LatestCalls) => {
+  return endpoint({
+    method: 'GET',
+    path: '/api/agents',
+    access: 'viewer',
+    summary: 'Give the latest call of each of your agents',
+    input: {},
+    output: agentsView,
+    handle: (_input, { member }) => latestCalls.of(member),
+  });
+});

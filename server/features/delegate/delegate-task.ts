@@ -3,16 +3,23 @@ import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { MAX_WAIT_MS } from '../../../sandbox-image/protocol/limits.ts';
 import type { ProcessReading } from '../../../sandbox-image/protocol/processes.ts';
-import type { Core } from '../../app/kernel.ts';
 import { Task } from '../../kernel/calls/task.ts';
-import { EXECUTES, type Tool, type WorkspaceToolContext, workspaceTool } from '../../kernel/tools/tool.ts';
-import type { DelegateSettings } from '../policy/settings.ts';
-import { describeState, lines } from '../processes/tools/render.ts';
+import type { Tasks } from '../../kernel/calls/tasks.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import { defineTools, EXECUTES, type WorkspaceToolContext, workspaceTool } from '../../kernel/tools/tool.ts';
+import { describeState, lines } from '../processes/public.ts';
+import type { DelegateCommand, DelegateSettings } from './settings.ts';
 
 /** As UTF-8 this still fits the kernel's 128 KB for one variable. */
 const LONGEST_PROMPT = 40_000;
 
-export function delegateTask({ settings, database, tasks }: Core): Tool {
+interface Dependencies {
+  settings: DelegateSettings;
+  database: Database;
+  tasks: Tasks;
+}
+
+export const delegateTask = defineTools(({ settings, database, tasks }: Dependencies) => {
   function sessionOf(earlierId: string, { caller, workspace }: WorkspaceToolContext): string {
     if (tasks.find(caller.id, earlierId) instanceof Task) {
       throw new BerthError('E_BUSY', `Task ${earlierId} has not ended. task_result waits for it.`);
@@ -35,7 +42,7 @@ export function delegateTask({ settings, database, tasks }: Core): Tool {
     input: { prompt: z.string().trim().min(1).max(LONGEST_PROMPT), continue_task_id: z.string().optional() },
     async run({ prompt, continue_task_id: earlierId }, context) {
       const { caller, workspace, taskId, signal } = context;
-      const { command, continue_command, timeout_minutes } = settings.delegate as DelegateSettings;
+      const { command, continue_command, timeout_minutes } = settings.delegate as DelegateCommand;
       const chosen = earlierId ? continue_command : command;
       if (!chosen) {
         throw new BerthError(
@@ -65,7 +72,7 @@ export function delegateTask({ settings, database, tasks }: Core): Tool {
         result.truncated && `Output was cut. read_process_output with id ${result.id} and cursor 0 pages through it.`,
       ),
   });
-}
+});
 
 async function end(started: ProcessReading, { workspace, signal }: WorkspaceToolContext): Promise<ProcessReading> {
   const { id } = started;

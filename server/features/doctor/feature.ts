@@ -1,24 +1,34 @@
-import type { Server } from 'node:http';
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import { defineFeature, type Feature } from '../../kernel/feature.ts';
 import { endpoint } from '../../kernel/http/endpoint.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { failed, finding, ok, type Verdict } from '../../lib/check.ts';
 import { VERSION } from '../../lib/version.ts';
-import { connectEndpoint } from '../connect/endpoint.ts';
 import { machineChecks } from './machine-checks.ts';
 import { reachChecks } from './reach-checks.ts';
 import { runChecks } from './run-checks.ts';
+import type { DoctorSettings } from './settings.ts';
 
-/** What `berth doctor` and `berth connect` ask of the server. */
-export function operatorFeature(core: Core, features: () => Feature[]): Feature {
-  let server: Server | undefined;
-  const isListening = (): boolean => server?.listening ?? false;
+interface Dependencies {
+  settings: DoctorSettings;
+  log: Logger;
+  database: Database;
+  addresses: Addresses;
+  tokens: Tokens;
+  workspaces: Workspaces;
+  features(): Feature[];
+}
+
+export const doctorFeature = defineFeature((deps: Dependencies) => {
   const checkServer = (): Verdict =>
-    isListening()
-      ? ok(`Berth ${VERSION} listens on ${core.addresses.localUrl}`)
+    deps.addresses.isListening
+      ? ok(`Berth ${VERSION} listens on ${deps.addresses.localUrl}`)
       : failed(
-          `No server runs on ${core.settings.BERTH_DATA_DIR}.`,
+          `No server runs on ${deps.settings.BERTH_DATA_DIR}.`,
           'Start it with `berth serve`. Under Compose: `docker compose up -d`, then `docker compose exec server berth doctor`.',
         );
   const doctor = endpoint({
@@ -31,17 +41,14 @@ export function operatorFeature(core: Core, features: () => Feature[]): Feature 
     async handle() {
       const checks = [
         { name: 'server', run: checkServer },
-        ...machineChecks(core),
-        ...reachChecks(core, isListening),
-        ...features().flatMap((feature) => feature.checks ?? []),
+        ...machineChecks(deps),
+        ...reachChecks(deps),
+        ...deps.features().flatMap((feature) => feature.checks ?? []),
       ];
-      return { findings: await runChecks(checks, core.log) };
+      return { findings: await runChecks(checks, deps.log) };
     },
   });
   return {
-    endpoints: [doctor, connectEndpoint(core, isListening)],
-    routes(app): void {
-      server = app.server;
-    },
+    endpoints: [doctor],
   };
-}
+});

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Core } from '../../app/kernel.ts';
-import { statusOf } from '../../kernel/identity/tokens.ts';
+import { statusOf, type Tokens } from '../../kernel/identity/tokens.ts';
 import { DEFAULT_WORKSPACE } from '../../kernel/workspaces/definition.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
 import { inUnits } from '../../lib/cli/output.ts';
+import type { DoctorSettings } from './settings.ts';
 
 const TOO_LITTLE_BYTES = 200 * 2 ** 20;
 const LITTLE_BYTES = 2 * 2 ** 30;
@@ -13,25 +14,31 @@ const OLD_TOKEN_DAYS = 90;
 const EXPIRING_DAYS = 7;
 const DAY_MS = 86_400_000;
 
-export function machineChecks(core: Core): Check[] {
+interface Dependencies {
+  settings: DoctorSettings;
+  tokens: Tokens;
+  workspaces: Workspaces;
+}
+
+export function machineChecks(deps: Dependencies): Check[] {
   return [
-    { name: 'engine', run: () => checkEngine(core) },
-    { name: 'image', run: (signal) => checkImage(core, signal) },
-    { name: 'mounts', run: (signal) => checkMounts(core, signal) },
-    { name: 'workspace', run: (signal) => checkWorkspace(core, signal) },
-    { name: 'disk', run: () => checkDisk(core) },
-    { name: 'tokens', run: () => checkTokens(core) },
+    { name: 'engine', run: () => checkEngine(deps) },
+    { name: 'image', run: (signal) => checkImage(deps, signal) },
+    { name: 'mounts', run: (signal) => checkMounts(deps, signal) },
+    { name: 'workspace', run: (signal) => checkWorkspace(deps, signal) },
+    { name: 'disk', run: () => checkDisk(deps) },
+    { name: 'tokens', run: () => checkTokens(deps) },
   ];
 }
 
-async function checkEngine({ workspaces: { runtime } }: Core): Promise<Verdict> {
+async function checkEngine({ workspaces: { runtime } }: Dependencies): Promise<Verdict> {
   const running = `workspaces running: ${(await runtime.running()).length}`;
   if (runtime.description.isolation === 'container') return ok(`Docker answers; ${running}`);
   if (runtime.description.isolation === 'bubblewrap') return ok(`bubblewrap makes sandboxes; ${running}`);
   return warning('Commands run as you, with no sandbox.', 'Install bubblewrap, or use `docker compose up`.');
 }
 
-async function checkImage({ workspaces: { runtime }, settings }: Core, signal: AbortSignal): Promise<Verdict> {
+async function checkImage({ workspaces: { runtime }, settings }: Dependencies, signal: AbortSignal): Promise<Verdict> {
   if (runtime.description.name !== 'docker') return skipped("the local runtime uses this machine's programs");
   const { exitCode } = await runtime.runJob({ folders: {}, writable: false, command: ['bash', '-c', ':'], signal });
   if (exitCode !== 0)
@@ -45,7 +52,7 @@ async function checkImage({ workspaces: { runtime }, settings }: Core, signal: A
 }
 
 /** An engine on another machine, or in a VM that does not share the folder, would mount something else. */
-async function checkMounts({ workspaces: { runtime }, settings }: Core, signal: AbortSignal): Promise<Verdict> {
+async function checkMounts({ workspaces: { runtime }, settings }: Dependencies, signal: AbortSignal): Promise<Verdict> {
   const probe = await mkdtemp(join(settings.BERTH_DATA_DIR, '.doctor-'));
   try {
     const mark = randomUUID();
@@ -62,14 +69,14 @@ async function checkMounts({ workspaces: { runtime }, settings }: Core, signal: 
   }
 }
 
-async function checkWorkspace({ workspaces }: Core, signal: AbortSignal): Promise<Verdict> {
+async function checkWorkspace({ workspaces }: Dependencies, signal: AbortSignal): Promise<Verdict> {
   const workspace = workspaces.byId(DEFAULT_WORKSPACE);
   if (!workspace) return skipped('there is no default workspace');
   await workspace.call('processes.list', {}, { signal });
   return ok(`"${workspace.name}" starts and answers`);
 }
 
-async function checkDisk({ settings }: Core): Promise<Verdict> {
+async function checkDisk({ settings }: Dependencies): Promise<Verdict> {
   const { bavail, bsize } = await statfs(settings.BERTH_DATA_DIR);
   return judgeFreeSpace(bavail * bsize);
 }
@@ -81,7 +88,7 @@ export function judgeFreeSpace(bytes: number): Verdict {
   return bytes < LITTLE_BYTES ? warning(detail, remedy) : ok(detail);
 }
 
-function checkTokens({ tokens }: Core): Verdict {
+function checkTokens({ tokens }: Dependencies): Verdict {
   const now = Date.now();
   // A grant's own tokens are renewed all the time.
   const live = tokens.all().filter((token) => token.kind !== 'grant' && statusOf(token) === 'active');

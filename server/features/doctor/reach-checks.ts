@@ -2,10 +2,13 @@ import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { connect } from 'node:tls';
 import { errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
 import { OWNER_ID } from '../../kernel/identity/caller.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
 import { VERSION } from '../../lib/version.ts';
+import type { DoctorSettings } from './settings.ts';
 
 const NAMED_TUNNEL_METRICS_URL = 'http://named-tunnel:2000';
 const DAY_MS = 86_400_000;
@@ -14,16 +17,23 @@ const TOKEN_LIFETIME_MS = 60_000;
 const LEAST_SHARE_OF_LIFETIME = 0.1;
 const CHECK_THE_WAY = 'Check BERTH_PUBLIC_URL, its DNS record, and that the tunnel or proxy runs and points at Berth.';
 
+interface Dependencies {
+  settings: DoctorSettings;
+  database: Database;
+  addresses: Addresses;
+  tokens: Tokens;
+}
+
 /** Whether a client gets through. They need a server that listens. */
-export function reachChecks(core: Core, isListening: () => boolean): Check[] {
+export function reachChecks(deps: Dependencies): Check[] {
   const whenListening = (name: string, run: Check['run']): Check => ({
     name,
-    run: (signal) => (isListening() ? run(signal) : skipped('the server is not running')),
+    run: (signal) => (deps.addresses.isListening ? run(signal) : skipped('the server is not running')),
   });
   return [
-    whenListening('tunnel', (signal) => checkTunnel(core, signal)),
-    whenListening('certificate', (signal) => checkCertificate(new URL(core.addresses.publicUrl), signal)),
-    whenListening('mcp', (signal) => checkCall(core, signal)),
+    whenListening('tunnel', (signal) => checkTunnel(deps, signal)),
+    whenListening('certificate', (signal) => checkCertificate(new URL(deps.addresses.publicUrl), signal)),
+    whenListening('mcp', (signal) => checkCall(deps, signal)),
   ];
 }
 
@@ -32,7 +42,7 @@ function causeOf(error: unknown): string {
   return errnoOf(cause) ?? messageOf(cause);
 }
 
-async function checkTunnel({ settings }: Core, signal: AbortSignal): Promise<Verdict> {
+async function checkTunnel({ settings }: Dependencies, signal: AbortSignal): Promise<Verdict> {
   const service = settings.BERTH_INGRESS;
   if (service !== 'quick-tunnel' && service !== 'named-tunnel') return skipped('Berth runs none');
   const metrics = service === 'quick-tunnel' ? settings.BERTH_TUNNEL_METRICS_URL : NAMED_TUNNEL_METRICS_URL;
@@ -69,8 +79,8 @@ async function checkCertificate(url: URL, signal: AbortSignal): Promise<Verdict>
 }
 
 /** The token goes to whatever answers at the public address, so it can do next to nothing, and only during the check. */
-async function checkCall(core: Core, signal: AbortSignal): Promise<Verdict> {
-  const { id, secret } = core.tokens.create({
+async function checkCall(deps: Dependencies, signal: AbortSignal): Promise<Verdict> {
+  const { id, secret } = deps.tokens.create({
     memberId: OWNER_ID,
     name: 'berth doctor',
     kind: 'agent',
@@ -78,13 +88,17 @@ async function checkCall(core: Core, signal: AbortSignal): Promise<Verdict> {
     expiresAt: Date.now() + TOKEN_LIFETIME_MS,
   });
   try {
-    return await callAsClient(core, secret, signal);
+    return await callAsClient(deps, secret, signal);
   } finally {
-    core.database.prepare('DELETE FROM tokens WHERE id = ?').run(id);
+    deps.database.prepare('DELETE FROM tokens WHERE id = ?').run(id);
   }
 }
 
-async function callAsClient({ addresses, settings }: Core, token: string, signal: AbortSignal): Promise<Verdict> {
+async function callAsClient(
+  { addresses, settings }: Dependencies,
+  token: string,
+  signal: AbortSignal,
+): Promise<Verdict> {
   const [{ Client }, { StreamableHTTPClientTransport }] = await Promise.all([
     import('@modelcontextprotocol/sdk/client/index.js'),
     import('@modelcontextprotocol/sdk/client/streamableHttp.js'),

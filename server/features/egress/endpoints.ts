@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { HostPattern } from '../../lib/network/hosts.ts';
+import { hostPattern } from '../../lib/network/settings.ts';
 import type { Gateway } from './gateway.ts';
 import { modeInForce } from './modes.ts';
 import { REFUSAL_REASONS, type Refusals } from './refusals.ts';
 import { EVERY_WORKSPACE, type NetworkRules, type Rule } from './rules.ts';
-import { hostPattern } from './settings.ts';
 
 const rule = z.object({
   id: z.string(),
@@ -38,7 +38,7 @@ interface Dependencies {
   gateway: Gateway;
 }
 
-export function egressEndpoints({ workspaces, rules, refusals, gateway }: Dependencies): Endpoint[] {
+export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, gateway }: Dependencies) => {
   const view = ({ id, host, isPrivate, workspaceId, addedBy, addedAt }: Rule): RuleView => ({
     id,
     host,
@@ -132,4 +132,4 @@ export function egressEndpoints({ workspaces, rules, refusals, gateway }: Depend
       },
     }),
   ];
-}
+});

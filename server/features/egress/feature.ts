@@ -1,9 +1,13 @@
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import { withNotice } from '../../kernel/calls/call.ts';
-import type { Feature } from '../../kernel/feature.ts';
-import type { ToolGroup, ToolResult } from '../../kernel/tools/tool.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { ToolGroup } from '../../kernel/identity/tool-groups.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { ToolResult } from '../../kernel/tools/tool.ts';
 import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { AddressGuard } from '../../lib/network/address-guard.ts';
 import { systemNetwork } from '../../lib/network/system-network.ts';
 import { egressEndpoints } from './endpoints.ts';
@@ -11,6 +15,7 @@ import { Gateway } from './gateway.ts';
 import { modeInForce, PROXY_VARIABLES, refuseUnenforceableModes, usesProxy } from './modes.ts';
 import { Refusals } from './refusals.ts';
 import { NetworkRules } from './rules.ts';
+import type { EgressSettings } from './settings.ts';
 import { serveTunnels } from './tunnel-session.ts';
 
 /** The tools whose results a refusal can explain. */
@@ -19,12 +24,20 @@ const NOTICES_PER_RESULT = 5;
 const REOPEN_DELAY_MS = 500;
 const HOSTS_DESCRIBED = 50;
 
-export function egressFeature(core: Core): Feature {
-  const { workspaces, settings } = core;
+interface Dependencies {
+  settings: EgressSettings;
+  database: Database;
+  audit: AuditLog;
+  masks: Masks;
+  workspaces: Workspaces;
+}
+
+export const egressFeature = defineFeature((deps: Dependencies) => {
+  const { workspaces, settings } = deps;
   const { runtime } = workspaces;
   refuseUnenforceableModes(runtime, settings);
-  const rules = new NetworkRules(core.database, settings);
-  const refusals = new Refusals(core);
+  const rules = new NetworkRules(deps.database, settings);
+  const refusals = new Refusals(deps);
   const gateway = new Gateway(new AddressGuard(systemNetwork(settings)), rules, refusals);
   const isProxied = (workspace: Workspace): boolean => usesProxy(modeInForce(runtime, workspace));
 
@@ -79,4 +92,4 @@ export function egressFeature(core: Core): Feature {
         : `Network     ${settings.BERTH_NETWORK}, unless a workspace says otherwise`,
     ],
   };
-}
+});

@@ -1,10 +1,10 @@
 import { PROXY_PORT } from '../../../sandbox-image/protocol/proxy.ts';
-import type { Settings } from '../../app/settings/schema.ts';
 import type { Runtime } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import type { EgressSettings } from './settings.ts';
 
-type NetworkMode = Settings['BERTH_NETWORK'];
+type NetworkMode = EgressSettings['BERTH_NETWORK'];
 
 const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
 const OWN_HOSTS = 'localhost,.localhost,127.0.0.1,::1,0.0.0.0';
@@ -30,7 +30,7 @@ export function usesProxy(mode: NetworkMode): boolean {
 }
 
 /** `public` is only the default, and the banner corrects it. Whoever chose a stricter mode is relying on it. */
-export function refuseUnenforceableModes({ description }: Runtime, settings: Settings): void {
+export function refuseUnenforceableModes({ description }: Runtime, settings: EgressSettings): void {
   if (description.isolation !== 'none' || settings.BERTH_ALLOW_UNSANDBOXED) return;
   const owned = [...Object.values(settings.workspaces), ...Object.values(settings.templates)];
   const modes = [settings.BERTH_NETWORK, ...owned.map(({ network }) => network)];

@@ -1,4 +1,6 @@
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { type Destination, formatDestination, type HostPattern, parseDestination } from '../../lib/network/hosts.ts';
 import { EVERY_WORKSPACE } from './rules.ts';
@@ -29,6 +31,12 @@ const AUDITED_PER_WINDOW = 60;
 const NEWS_KEPT = 200;
 const NEWS_LIFE_MS = 10 * 60_000;
 
+interface Dependencies {
+  database: Database;
+  audit: AuditLog;
+  masks: Masks;
+}
+
 function explain(host: string, reason: RefusalReason): string {
   const why = {
     not_listed:
@@ -46,11 +54,11 @@ export class Refusals {
   /** Oldest first. */
   private readonly news = new Map<string, News>();
 
-  constructor(private readonly core: Pick<Core, 'database' | 'audit' | 'masks'>) {}
+  constructor(private readonly deps: Dependencies) {}
 
   /** Returns the explanation. */
   record(workspace: Workspace, destination: Destination, reason: RefusalReason): string {
-    const host = this.core.masks.apply(formatDestination(destination));
+    const host = this.deps.masks.apply(formatDestination(destination));
     const message = explain(host, reason);
     if (!this.audit(workspace, host, message)) return message;
     this.store(workspace.id, host, reason);
@@ -79,7 +87,7 @@ export class Refusals {
 
   /** Latest first. */
   all(): RefusedHost[] {
-    return this.core.database
+    return this.deps.database
       .prepare<[], RefusedHost>(
         'SELECT workspace_id workspaceId, host, reason, count, last_at lastAt FROM refused_hosts ORDER BY last_at DESC',
       )
@@ -98,7 +106,7 @@ export class Refusals {
 
   /** One host, or all of a workspace's. */
   forget(workspaceId: string, host?: string): void {
-    this.core.database
+    this.deps.database
       .prepare('DELETE FROM refused_hosts WHERE workspace_id = ? AND host = coalesce(?, host)')
       .run(workspaceId, host ?? null);
     if (host) this.news.delete(`${workspaceId} ${host}`);
@@ -115,12 +123,12 @@ export class Refusals {
     if (window.hosts.size > AUDITED_PER_WINDOW) return false;
     const isLast = window.hosts.add(host).size > AUDITED_PER_WINDOW;
     const detail = isLast ? `${message} Further hosts are not logged for up to a minute.` : message;
-    this.core.audit.record({ event: 'network.refused', workspace: workspace.name, outcome: 'E_DENIED', detail });
+    this.deps.audit.record({ event: 'network.refused', workspace: workspace.name, outcome: 'E_DENIED', detail });
     return true;
   }
 
   private store(workspaceId: string, host: string, reason: RefusalReason): void {
-    const { database } = this.core;
+    const { database } = this.deps;
     const count = database
       .prepare(`
         INSERT INTO refused_hosts VALUES (?, ?, ?, 1, ?) ON CONFLICT DO UPDATE

@@ -1,7 +1,7 @@
-import type { Settings } from '../../app/settings/schema.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { newId } from '../../lib/ids.ts';
+import type { EgressSettings } from './settings.ts';
 
 export const EVERY_WORKSPACE = '*';
 
@@ -25,7 +25,7 @@ const FIELDS = 'id, workspace_id workspaceId, host, is_private isPrivate, added_
 export class NetworkRules {
   constructor(
     private readonly database: Database,
-    private readonly settings: Settings,
+    private readonly settings: EgressSettings,
   ) {}
 
   all(): Rule[] {

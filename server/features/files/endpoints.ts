@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { fileOperations, scaledImage } from '../../../sandbox-image/protocol/files.ts';
-import type { Core } from '../../app/kernel.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 
 const workspace = z.string();
@@ -13,8 +14,13 @@ export type Listing = z.output<typeof listing>;
 const textPage = fileOperations['files.readText'].output;
 export type TextPage = z.output<typeof textPage>;
 
+interface Dependencies {
+  masks: Masks;
+  workspaces: Workspaces;
+}
+
 /** For looking. Whole files go in and out through `/api/workspaces/:workspace/file`. */
-export function fileEndpoints({ workspaces, masks }: Core): Endpoint[] {
+export const fileEndpoints = defineEndpoints(({ workspaces, masks }: Dependencies) => {
   return [
     endpoint({
       method: 'GET',
@@ -49,4 +55,4 @@ export function fileEndpoints({ workspaces, masks }: Core): Endpoint[] {
       handle: ({ workspace: name, path }, { member }) => workspaces.get(member, name).call('files.readImage', { path }),
     }),
   ];
-}
+});

@@ -1,9 +1,13 @@
-import type { Core } from '../../app/kernel.ts';
+import type { Logger } from 'pino';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import { type Call, type CallStep, withNotice } from '../../kernel/calls/call.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import type { History } from './history.ts';
 import type { NewCheckpoint } from './model.ts';
+import type { HistorySettings } from './settings.ts';
 
 const LULL_MS = 2000;
 /** In the background, a workspace rests this many times as long as its last checkpoint took. */
@@ -33,6 +37,14 @@ interface Burst {
   timer?: NodeJS.Timeout;
 }
 
+interface Dependencies {
+  settings: HistorySettings;
+  log: Logger;
+  audit: AuditLog;
+  workspaces: Workspaces;
+  events: Events;
+}
+
 /** Takes checkpoints around bursts of changing calls. docs/history.md states the rule. */
 export class AutomaticCheckpoints {
   private readonly bursts = new Map<Workspace, Burst>();
@@ -41,11 +53,11 @@ export class AutomaticCheckpoints {
   private isClosed = false;
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly history: History,
   ) {
-    this.burstMs = core.settings.BERTH_HISTORY_BURST_SECONDS * 1000;
-    history.on('saved', ({ id }) => this.problems.delete(id));
+    this.burstMs = deps.settings.BERTH_HISTORY_BURST_SECONDS * 1000;
+    deps.events.on('checkpoint.saved', ({ id }) => this.problems.delete(id));
   }
 
   readonly step: CallStep = async (call, next) => {
@@ -53,7 +65,7 @@ export class AutomaticCheckpoints {
     if (!workspace) return next();
     const isChanging = !tool.annotations.readOnlyHint && tool.group !== 'history';
     if (isChanging && this.history.restoring(workspace)) await this.history.restoring(workspace);
-    const burst = isChanging && this.core.settings.BERTH_HISTORY_AUTOMATIC ? this.join(workspace, call) : undefined;
+    const burst = isChanging && this.deps.settings.BERTH_HISTORY_AUTOMATIC ? this.join(workspace, call) : undefined;
     if (burst?.gate) {
       call.task.progress = 'Waiting for a checkpoint of the workspace.';
       await burst.gate;
@@ -164,11 +176,11 @@ export class AutomaticCheckpoints {
   }
 
   private report(workspace: Workspace, error: unknown): void {
-    if (this.isClosed || this.core.workspaces.byId(workspace.id) !== workspace) return;
-    const { code, message } = explainError(error, this.core.log);
+    if (this.isClosed || this.deps.workspaces.byId(workspace.id) !== workspace) return;
+    const { code, message } = explainError(error, this.deps.log);
     this.problems.set(workspace.id, { at: new Date().toISOString(), message, isTold: false });
-    this.core.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
-    this.core.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
+    this.deps.log.warn({ workspace: workspace.name, reason: message }, 'An automatic checkpoint failed');
+    this.deps.audit.record({ event: 'checkpoint.failed', workspace: workspace.name, outcome: code, detail: message });
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { flag, wholeNumber } from '../../lib/settings/values.ts';
 import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
@@ -12,73 +12,79 @@ const DIFF_CHARACTERS = 9_000_000;
 const workspace = z.string();
 const paging = { offset: wholeNumber(0).default(0), limit: wholeNumber(1, 5000).default(500) };
 
-export function historyEndpoints({ workspaces }: Core, history: History, automatic: AutomaticCheckpoints): Endpoint[] {
-  return [
-    endpoint({
-      method: 'GET',
-      path: `${BASE}/checkpoints`,
-      access: 'viewer',
-      summary: "List a workspace's checkpoints, newest first",
-      input: { workspace, ...paging },
-      output: z.object({
-        checkpoints: z.array(checkpointSchema),
-        total: z.number(),
-        storedBytes: z.number().describe('Shared with its forks.'),
-        problem: z.object({ at: z.string(), message: z.string() }).optional(),
-      }),
-      async handle({ workspace: name, offset, limit }, { member }) {
-        const found = workspaces.get(member, name);
-        return { ...(await history.list(found, offset, limit)), problem: automatic.problemOf(found) };
-      },
-    }),
-    endpoint({
-      method: 'POST',
-      path: `${BASE}/checkpoints`,
-      access: 'member',
-      summary: 'Take a checkpoint',
-      input: { workspace, label: inputs.label },
-      output: checkpointSchema.extend({ leftOut: omissionsSchema }),
-      handle: ({ workspace: name, label = '' }, { member }) =>
-        history.create(workspaces.getToChange(member, name), { kind: 'manual', label, author: member.name }),
-    }),
-    endpoint({
-      method: 'DELETE',
-      path: `${BASE}/checkpoints/:id`,
-      access: 'member',
-      summary: 'Delete a checkpoint for good',
-      input: { workspace, id: inputs.checkpoint },
-      output: z.object({}),
-      async handle({ workspace: name, id }, { member }) {
-        await history.remove(workspaces.getToManage(member, name), id);
-        return {};
-      },
-    }),
-    endpoint({
-      method: 'POST',
-      path: `${BASE}/checkpoints/:id/restore`,
-      access: 'member',
-      summary: 'Restore a checkpoint, or some paths of it',
-      input: { workspace, id: inputs.checkpoint, paths: inputs.paths },
-      output: restoredSchema,
-      handle: ({ workspace: name, id, paths }, { member }) =>
-        history.restore(workspaces.getToChange(member, name), { checkpoint: id, paths, author: member.name }),
-    }),
-    endpoint({
-      method: 'GET',
-      path: `${BASE}/changes`,
-      access: 'viewer',
-      summary: 'List what differs between two checkpoints, or between one and now, with the diff of the listed files',
-      input: {
-        workspace,
-        from: inputs.checkpoint.optional(),
-        to: inputs.checkpoint.optional(),
-        path: inputs.path.optional(),
-        diff: flag.default(false),
-        ...paging,
-      },
-      output: changesSchema,
-      handle: ({ workspace: name, diff, ...query }, { member }) =>
-        history.changes(workspaces.get(member, name), { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 }),
-    }),
-  ];
+interface Dependencies {
+  workspaces: Workspaces;
 }
+
+export const historyEndpoints = defineEndpoints(
+  ({ workspaces }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
+    return [
+      endpoint({
+        method: 'GET',
+        path: `${BASE}/checkpoints`,
+        access: 'viewer',
+        summary: "List a workspace's checkpoints, newest first",
+        input: { workspace, ...paging },
+        output: z.object({
+          checkpoints: z.array(checkpointSchema),
+          total: z.number(),
+          storedBytes: z.number().describe('Shared with its forks.'),
+          problem: z.object({ at: z.string(), message: z.string() }).optional(),
+        }),
+        async handle({ workspace: name, offset, limit }, { member }) {
+          const found = workspaces.get(member, name);
+          return { ...(await history.list(found, offset, limit)), problem: automatic.problemOf(found) };
+        },
+      }),
+      endpoint({
+        method: 'POST',
+        path: `${BASE}/checkpoints`,
+        access: 'member',
+        summary: 'Take a checkpoint',
+        input: { workspace, label: inputs.label },
+        output: checkpointSchema.extend({ leftOut: omissionsSchema }),
+        handle: ({ workspace: name, label = '' }, { member }) =>
+          history.create(workspaces.getToChange(member, name), { kind: 'manual', label, author: member.name }),
+      }),
+      endpoint({
+        method: 'DELETE',
+        path: `${BASE}/checkpoints/:id`,
+        access: 'member',
+        summary: 'Delete a checkpoint for good',
+        input: { workspace, id: inputs.checkpoint },
+        output: z.object({}),
+        async handle({ workspace: name, id }, { member }) {
+          await history.remove(workspaces.getToManage(member, name), id);
+          return {};
+        },
+      }),
+      endpoint({
+        method: 'POST',
+        path: `${BASE}/checkpoints/:id/restore`,
+        access: 'member',
+        summary: 'Restore a checkpoint, or some paths of it',
+        input: { workspace, id: inputs.checkpoint, paths: inputs.paths },
+        output: restoredSchema,
+        handle: ({ workspace: name, id, paths }, { member }) =>
+          history.restore(workspaces.getToChange(member, name), { checkpoint: id, paths, author: member.name }),
+      }),
+      endpoint({
+        method: 'GET',
+        path: `${BASE}/changes`,
+        access: 'viewer',
+        summary: 'List what differs between two checkpoints, or between one and now, with the diff of the listed files',
+        input: {
+          workspace,
+          from: inputs.checkpoint.optional(),
+          to: inputs.checkpoint.optional(),
+          path: inputs.path.optional(),
+          diff: flag.default(false),
+          ...paging,
+        },
+        output: changesSchema,
+        handle: ({ workspace: name, diff, ...query }, { member }) =>
+          history.changes(workspaces.get(member, name), { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 }),
+      }),
+    ];
+  },
+);

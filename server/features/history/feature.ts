@@ -1,14 +1,28 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Logger } from 'pino';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { AutomaticCheckpoints } from './automatic.ts';
 import { historyEndpoints } from './endpoints.ts';
 import { History } from './history.ts';
+import type { HistorySettings } from './settings.ts';
 import { historyTools } from './tools/index.ts';
 
-export function historyFeature(core: Core): Feature {
-  const history = new History(core);
-  const automatic = new AutomaticCheckpoints(core, history);
-  core.workspaces.use({
+interface Dependencies {
+  settings: HistorySettings;
+  log: Logger;
+  database: Database;
+  audit: AuditLog;
+  workspaces: Workspaces;
+  events: Events;
+}
+
+export const historyFeature = defineFeature((deps: Dependencies) => {
+  const history = new History(deps);
+  const automatic = new AutomaticCheckpoints(deps, history);
+  deps.workspaces.use({
     fill: (workspace, { source, checkpoint, signal }) => history.fill(workspace, source, checkpoint, signal),
     deleted: (workspace) => automatic.forget(workspace),
     purged: (id) => history.purge(id),
@@ -16,7 +30,7 @@ export function historyFeature(core: Core): Feature {
   return {
     tools: historyTools(history),
     step: automatic.step,
-    endpoints: historyEndpoints(core, history, automatic),
+    endpoints: historyEndpoints(deps, history, automatic),
     describe(workspace): Record<string, unknown> {
       const problem = automatic.problemOf(workspace);
       return problem ? { checkpointProblem: problem.message } : {};
@@ -26,4 +40,4 @@ export function historyFeature(core: Core): Feature {
       return history.close();
     },
   };
-}
+});

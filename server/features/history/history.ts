@@ -1,16 +1,25 @@
-import { EventEmitter, setMaxListeners } from 'node:events';
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../../sandbox-image/protocol/history/frames.ts';
 import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { Events } from '../../kernel/events.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import { exchange } from './exchange.ts';
 import type { Changes, ChangesQuery, Checkpoint, NewCheckpoint, Omissions, Restored } from './model.ts';
 import { treePath } from './paths.ts';
+import type { HistorySettings } from './settings.ts';
 import type { StoreClient } from './store-thread.ts';
 import { Stores } from './stores.ts';
+
+declare module '../../kernel/events.ts' {
+  interface EventMap {
+    'checkpoint.saved': [Workspace];
+  }
+}
 
 /** A scan that sends everything again can be far larger than the store, which holds it compressed and once. */
 const SENT_PER_STORED_BYTE = 20;
@@ -36,19 +45,25 @@ interface ScanOptions {
   isLast?: boolean;
 }
 
+interface Dependencies {
+  settings: HistorySettings;
+  log: Logger;
+  database: Database;
+  events: Events;
+}
+
 class StaleCache extends Error {}
 
 /** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
-export class History extends EventEmitter<{ saved: [Workspace] }> {
+export class History {
   private readonly stores: Stores;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly restores = new Map<string, Promise<unknown>>();
   private readonly spent = new SpentBuffers();
   private readonly closing = new AbortController();
 
-  constructor(private readonly core: Core) {
-    super();
-    this.stores = new Stores(core);
+  constructor(private readonly deps: Dependencies) {
+    this.stores = new Stores(deps);
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -60,7 +75,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
     return this.inTurn(workspace, async (store) => {
       const scanned = await this.scan(workspace, store, options);
       const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
-      this.emit('saved', workspace);
+      this.deps.events.emit('checkpoint.saved', workspace);
       return { ...checkpoint, leftOut: await store('omissions', root) };
     });
   }
@@ -68,7 +83,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
   /** Records that a workspace was found empty. It asks nothing more of the workspace, which may change meanwhile. */
   async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
     await this.inTurn(workspace, (store) => store('addEmpty', workspace.id, mode, details));
-    this.emit('saved', workspace);
+    this.deps.events.emit('checkpoint.saved', workspace);
   }
 
   list(
@@ -108,9 +123,9 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
         author,
         target: id,
       });
-      this.emit('saved', workspace);
+      this.deps.events.emit('checkpoint.saved', workspace);
       const outcome = await this.carryOut(workspace, store, signal).catch((thrown) => {
-        const { code, message } = explainError(thrown, this.core.log);
+        const { code, message } = explainError(thrown, this.deps.log);
         throw new BerthError(
           code,
           `The restore stopped half-way: ${message} Restoring ${id} again finishes it; restoring ${undo.id} takes it back.`,
@@ -173,7 +188,7 @@ export class History extends EventEmitter<{ saved: [Workspace] }> {
     const { signal, staysAsleep, isLast } = options;
     if (staysAsleep && !workspace.isLinked)
       throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
-    const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.core.settings;
+    const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.deps.settings;
     const rules = { skipFolders: BERTH_HISTORY_SKIP, maxFileBytes: BERTH_HISTORY_FILE_MB * 2 ** 20 };
     try {
       const { root } = await exchange(workspace, {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { commaList, flag, wholeNumber } from '../../lib/settings/values.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import { commaList, flag, type SettingsOf, wholeNumber } from '../../lib/settings/values.ts';
 
 const CACHE_FOLDERS = [
   'node_modules',
@@ -37,4 +38,4 @@ export const historyVariables = {
     .describe('Names of the dependency and cache folders that checkpoints leave out.'),
 };
 
-export const historySections = {};
+export type HistorySettings = Settings & SettingsOf<typeof historyVariables>;

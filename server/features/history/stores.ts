@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Core } from '../../app/kernel.ts';
+import type { Logger } from 'pino';
+import type { Database } from '../../kernel/store/database.ts';
+import type { HistorySettings } from './settings.ts';
 import { type StoreClient, StoreThread } from './store-thread.ts';
 
 interface Use {
@@ -9,14 +11,20 @@ interface Use {
   tidying?: Promise<void>;
 }
 
+interface Dependencies {
+  settings: HistorySettings;
+  log: Logger;
+  database: Database;
+}
+
 /** Which store holds a workspace's history, and when each may be swept: only while nobody uses it. */
 export class Stores {
   private readonly thread: StoreThread;
   private readonly uses = new Map<string, Use>();
   private readonly running = new Set<Promise<unknown>>();
 
-  constructor(private readonly core: Core) {
-    const { BERTH_HISTORY_MB, BERTH_HISTORY_KEEP } = core.settings;
+  constructor(private readonly deps: Dependencies) {
+    const { BERTH_HISTORY_MB, BERTH_HISTORY_KEEP } = deps.settings;
     this.thread = new StoreThread({ maxBytes: BERTH_HISTORY_MB * 2 ** 20, keep: BERTH_HISTORY_KEEP });
   }
 
@@ -44,7 +52,7 @@ export class Stores {
   }
 
   share(workspaceId: string, sourceId: string): void {
-    this.core.database
+    this.deps.database
       .prepare('INSERT OR REPLACE INTO history_stores VALUES (?, ?)')
       .run(workspaceId, this.nameOf(sourceId));
   }
@@ -52,7 +60,7 @@ export class Stores {
   async purge(workspaceId: string): Promise<void> {
     if (existsSync(this.fileOf(workspaceId)))
       await this.use(workspaceId, (store) => store('forget', workspaceId), true);
-    this.core.database.prepare('DELETE FROM history_stores WHERE workspace_id = ?').run(workspaceId);
+    this.deps.database.prepare('DELETE FROM history_stores WHERE workspace_id = ?').run(workspaceId);
   }
 
   async close(): Promise<void> {
@@ -65,7 +73,7 @@ export class Stores {
     use.mustSweep = false;
     await this.thread
       .session(file, async (store) => ((await store('isEmpty')) ? store('destroy') : store('tidy', force)))
-      .catch((err) => this.core.log.error({ err }, 'Unused history could not be freed'));
+      .catch((err) => this.deps.log.error({ err }, 'Unused history could not be freed'));
     if (use.users === 0) this.uses.delete(file);
   }
 
@@ -77,11 +85,11 @@ export class Stores {
   }
 
   private nameOf(workspaceId: string): string {
-    const shared = this.core.database.prepare('SELECT store FROM history_stores WHERE workspace_id = ?').pluck();
+    const shared = this.deps.database.prepare('SELECT store FROM history_stores WHERE workspace_id = ?').pluck();
     return (shared.get(workspaceId) as string | undefined) ?? workspaceId;
   }
 
   private fileOf(workspaceId: string): string {
-    return join(this.core.settings.BERTH_DATA_DIR, 'history', `${this.nameOf(workspaceId)}.db`);
+    return join(this.deps.settings.BERTH_DATA_DIR, 'history', `${this.nameOf(workspaceId)}.db`);
   }
 }

@@ -1,13 +1,20 @@
 import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
-import type { Core } from '../../app/kernel.ts';
 import type { Feature } from '../../kernel/feature.ts';
-import { READS, type Tool, workspaceTool } from '../../kernel/tools/tool.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import { defineTools, READS, workspaceTool } from '../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 
 const MOST_LISTED = 50;
 const NO_ISOLATION =
   "Commands run on the host as the server's user, with no sandbox: they can read and change all that user can.";
 
-export function workspaceInfo({ workspaces, settings }: Core, features: () => Feature[]): Tool {
+interface Dependencies {
+  settings: Settings;
+  workspaces: Workspaces;
+  features(): Feature[];
+}
+
+export const workspaceInfo = defineTools(({ workspaces, settings, features }: Dependencies) => {
   return workspaceTool({
     name: 'workspace_info',
     group: 'info',
@@ -50,7 +57,7 @@ export function workspaceInfo({ workspaces, settings }: Core, features: () => Fe
         .map(([name, value]) => `${name}: ${inWords(value)}`)
         .join('\n'),
   });
-}
+});
 
 function inWords(value: unknown): string {
   if (Array.isArray(value)) return value.map(inWords).join('; ') || 'none';

@@ -1,28 +1,36 @@
 import { once } from 'node:events';
 import type { FastifyInstance } from 'fastify';
-import type { Core } from '../../app/kernel.ts';
-import { isLoopback } from '../../kernel/addresses.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { isLoopback } from '../../lib/network/hostnames.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { watchQuickTunnel } from './quick-tunnel.ts';
+import type { IngressSettings } from './settings.ts';
 
 /** How long the banner waits for a quick tunnel's hostname. */
 const FIRST_HOSTNAME_MS = 20_000;
 
-export function ingressFeature(core: Core): Feature {
+interface Dependencies {
+  settings: IngressSettings;
+  addresses: Addresses;
+  workspaces: Workspaces;
+}
+
+export const ingressFeature = defineFeature((deps: Dependencies) => {
   const closing = new AbortController();
   return {
-    routes: (app) => registerCertificateQuestion(app, core),
-    banner: () => bannerLines(core),
+    routes: (app) => registerCertificateQuestion(app, deps),
+    banner: () => bannerLines(deps),
     async start(): Promise<void> {
-      checkIngress(core);
-      if (core.settings.BERTH_INGRESS === 'quick-tunnel') await followQuickTunnels(core, closing.signal);
+      checkIngress(deps);
+      if (deps.settings.BERTH_INGRESS === 'quick-tunnel') await followQuickTunnels(deps, closing.signal);
     },
     close: () => closing.abort(),
   };
-}
+});
 
-function checkIngress({ settings, workspaces }: Core): void {
+function checkIngress({ settings, workspaces }: Dependencies): void {
   const { BERTH_INGRESS: ingress, BERTH_PUBLIC_URL: url } = settings;
   if (ingress === undefined) return;
   if (ingress !== 'quick-tunnel') {
@@ -37,7 +45,7 @@ function checkIngress({ settings, workspaces }: Core): void {
   }
 }
 
-async function followQuickTunnels({ settings, addresses }: Core, signal: AbortSignal): Promise<void> {
+async function followQuickTunnels({ settings, addresses }: Dependencies, signal: AbortSignal): Promise<void> {
   const first = new EventTarget();
   let bannerShown = false;
   void watchQuickTunnel(settings.BERTH_PREVIEW_TUNNEL_METRICS_URL, signal, (origin) => {
@@ -52,7 +60,7 @@ async function followQuickTunnels({ settings, addresses }: Core, signal: AbortSi
   bannerShown = true;
 }
 
-function bannerLines({ settings, addresses }: Core): string[] {
+function bannerLines({ settings, addresses }: Dependencies): string[] {
   if (!isLoopback(new URL(addresses.publicUrl).hostname)) {
     return ['Notion      add a custom MCP server with the URL above and the header `Authorization: Bearer <token>`'];
   }
@@ -64,7 +72,7 @@ function bannerLines({ settings, addresses }: Core): string[] {
 }
 
 /** Caddy asks before it gets a certificate, so that strangers cannot spend the authority's limits on made-up names. */
-function registerCertificateQuestion(app: FastifyInstance, { addresses }: Core): void {
+function registerCertificateQuestion(app: FastifyInstance, { addresses }: Dependencies): void {
   const config = { access: 'public', internal: true } as const;
   app.get<{ Querystring: { domain?: unknown } }>('/ingress/ask', { config }, async (request, reply) => {
     // Caddy's own question is the one request that it does not forward for somebody else.

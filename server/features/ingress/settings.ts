@@ -1,9 +1,5 @@
-import { z } from 'zod';
-import { choice, commaList, origin } from '../../lib/settings/values.ts';
-
-const proxy = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), z.enum(['loopback', 'private'])], {
-  error: 'expected addresses, ranges such as 10.0.0.0/8, `loopback` or `private`',
-});
+import type { Settings } from '../../kernel/settings/settings.ts';
+import { choice, origin, type SettingsOf } from '../../lib/settings/values.ts';
 
 /** The profiles in compose.yaml. */
 export const INGRESSES = ['quick-tunnel', 'named-tunnel', 'domain'] as const;
@@ -18,8 +14,6 @@ export const ingressVariables = {
   BERTH_PREVIEW_TUNNEL_METRICS_URL: origin
     .default('http://preview-tunnel:2000')
     .describe('With a quick tunnel: the same for the second tunnel, which serves previews.'),
-  BERTH_TRUSTED_PROXIES: commaList
-    .pipe(z.array(z.string().toLowerCase().pipe(proxy)))
-    .default([])
-    .describe('Peers whose `X-Forwarded-For` is believed: addresses, ranges, `loopback` or `private`.'),
 };
+
+export type IngressSettings = Settings & SettingsOf<typeof ingressVariables>;

@@ -2,11 +2,10 @@ import { existsSync, realpathSync, renameSync, statSync, writeFileSync } from 'n
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
-import { withHome } from '../../app/settings/variables.ts';
-import { contains } from '../../kernel/workspaces/definition.ts';
 import { type OutputOptions, print } from '../../lib/cli/output.ts';
 import { type Ask, withQuestions } from '../../lib/cli/questions.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import { contains, withHome } from '../../lib/paths.ts';
 import { expand, parseEnvFile, withAssignments } from '../../lib/settings/env-file.ts';
 import { refuse } from '../../lib/settings/problems.ts';
 import { readSettingsFile } from '../../lib/settings/text-file.ts';

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { levels } from 'pino';
-import { loadSettings } from '../../app/settings/load.ts';
+import type { CommandContext } from '../../kernel/cli/context.ts';
 import { type OutputOptions, printable, progress } from '../../lib/cli/output.ts';
 import { logFiles } from '../../lib/log/log-file.ts';
 
@@ -20,8 +20,8 @@ interface Entry {
 
 const FOLLOW_MS = 300;
 
-export async function logs(options: LogsOptions): Promise<void> {
-  const { current, previous } = logFiles(loadSettings().BERTH_DATA_DIR);
+export async function logs(options: LogsOptions, context: CommandContext): Promise<void> {
+  const { current, previous } = logFiles(context.settings().BERTH_DATA_DIR);
   const least = levels.values[options.level] ?? 0;
   // By inode, so that a file is not read again under the name that rotation gives it.
   let offsets = new Map<number, number>();

@@ -2,22 +2,23 @@ import { existsSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import type { Settings } from '../../app/settings/schema.ts';
 import { claimDataFolder, DataFolderInUse } from '../../kernel/store/data-folder.ts';
 import { DATABASE_FILE, type Database } from '../../kernel/store/database.ts';
-import { Facts } from '../../kernel/store/key-value-store.ts';
-import { contains, workspacesFolder } from '../../kernel/workspaces/definition.ts';
+import { KeyValueStore } from '../../kernel/store/key-value-store.ts';
+import { workspacesFolder } from '../../kernel/workspaces/definition.ts';
 import type { Runtime } from '../../kernel/workspaces/runtime.ts';
 import { createLogger } from '../../lib/log/logger.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import { contains } from '../../lib/paths.ts';
 import { bundlesFolder } from '../../runtimes/bundle.ts';
 import { createLocalRuntime } from '../../runtimes/local/index.ts';
+import type { RuntimeSettings } from '../../runtimes/settings.ts';
 
 /** What backup, restore and uninstall share. They work on the folder itself, and never migrate its database. */
 
 export type Sandboxes = Pick<Runtime, 'runJob' | 'running' | 'stop'>;
 
-export function requireInstallation({ BERTH_DATA_DIR }: Settings): void {
+export function requireInstallation({ BERTH_DATA_DIR }: RuntimeSettings): void {
   if (existsSync(join(BERTH_DATA_DIR, DATABASE_FILE))) return;
   throw new OperatorError(
     `${BERTH_DATA_DIR} holds no Berth data that this user can read. Check BERTH_DATA_DIR. Under Compose, run this in the server's container.`,
@@ -25,7 +26,7 @@ export function requireInstallation({ BERTH_DATA_DIR }: Settings): void {
 }
 
 /** It starts no workspace, so it installs no daemon and leaves a running server's alone. */
-export async function openSandboxes(settings: Settings): Promise<Sandboxes> {
+export async function openSandboxes(settings: RuntimeSettings): Promise<Sandboxes> {
   const bundle = { dir: bundlesFolder(settings.BERTH_DATA_DIR), version: '' };
   const log = createLogger('warn');
   if (settings.BERTH_RUNTIME === 'local') return createLocalRuntime({ settings, bundle, log });
@@ -34,10 +35,10 @@ export async function openSandboxes(settings: Settings): Promise<Sandboxes> {
 }
 
 /** A missing or damaged database is the usual reason for a restore. */
-function installationIdOf({ BERTH_DATA_DIR }: Settings): string {
+function installationIdOf({ BERTH_DATA_DIR }: RuntimeSettings): string {
   try {
     const file = join(BERTH_DATA_DIR, DATABASE_FILE);
-    return withDatabase(file, (database) => new Facts(database).get('installation')) ?? 'unknown';
+    return withDatabase(file, (database) => new KeyValueStore(database).get('installation')) ?? 'unknown';
   } catch {
     return 'unknown';
   }
@@ -53,7 +54,7 @@ export function withDatabase<Result>(file: string, use: (database: Database) => 
 }
 
 /** Holds the folder for a command that moves or deletes all that is in it. */
-export function claimStopped({ BERTH_DATA_DIR, sourceFiles }: Settings, command: string): { release(): void } {
+export function claimStopped({ BERTH_DATA_DIR, sourceFiles }: RuntimeSettings, command: string): { release(): void } {
   const folder = existsSync(BERTH_DATA_DIR) ? realpathSync(BERTH_DATA_DIR) : BERTH_DATA_DIR;
   if ([homedir(), sourceFiles.env].some((path) => contains(folder, path) || contains(BERTH_DATA_DIR, path))) {
     throw new OperatorError(

@@ -1,10 +1,11 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadSettings } from '../../app/settings/load.ts';
+import type { CommandContext } from '../../kernel/cli/context.ts';
 import { type OutputOptions, print, progress } from '../../lib/cli/output.ts';
 import { withQuestions } from '../../lib/cli/questions.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { bundlesFolder } from '../../runtimes/bundle.ts';
+import type { RuntimeSettings } from '../../runtimes/settings.ts';
 import { claimStopped, openSandboxes, removeFolder, requireInstallation, stopAll } from './data-folder.ts';
 
 export interface UninstallOptions extends OutputOptions {
@@ -12,8 +13,8 @@ export interface UninstallOptions extends OutputOptions {
   yes?: boolean;
 }
 
-export async function uninstall(options: UninstallOptions): Promise<void> {
-  const settings = loadSettings();
+export async function uninstall(options: UninstallOptions, context: CommandContext<RuntimeSettings>): Promise<void> {
+  const settings = context.settings();
   const dataDir = settings.BERTH_DATA_DIR;
   requireInstallation(settings);
   const claim = claimStopped(settings, 'uninstall');

@@ -40,7 +40,7 @@ async function set(name: string, { role, email, ...options }: MemberOptions): Pr
   print(options, member, `${member.name} has the ${member.role} role and ${member.email ?? 'no email address'}.`);
 }
 
-export function memberCommands(program: Command): void {
+export function membersCommands(program: Command): void {
   const member = program.command('member').description('manage the people who may sign in');
   const aboutOne = (name: string, description: string): Command =>
     member

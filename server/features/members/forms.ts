@@ -1,30 +1,29 @@
 import formBody from '@fastify/formbody';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Core } from '../../app/kernel.ts';
-import type { Settings } from '../../app/settings/schema.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import { type Html, html } from '../../kernel/http/page.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
-import { onlyReads } from '../../kernel/identity/sessions.ts';
-import { Refusal } from '../../lib/http-error.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import { onlyReads, type Sessions } from '../../kernel/identity/sessions.ts';
+import { HttpError } from '../../lib/http-error.ts';
+import type { MembersSettings } from './settings.ts';
 
 export const HOME_PATH = '/console';
 export const PUBLIC_FORM = { config: { access: 'public' }, bodyLimit: 64 * 1024 } as const;
 
+interface Dependencies {
+  audit: AuditLog;
+  members: Members;
+  sessions: Sessions;
+}
+
 /** Forms that sign a person in have no session to protect yet, but another site must not choose whose it will be. */
-export async function acceptOwnForms(app: FastifyInstance, { sessions }: Core): Promise<void> {
+export async function acceptOwnForms(app: FastifyInstance, { sessions }: Dependencies): Promise<void> {
   await app.register(formBody);
   app.addHook('onRequest', async ({ raw }) => {
     if (onlyReads(raw) || sessions.isFromOwnPage(raw)) return;
-    throw new Refusal(403, 'E_DENIED', "This form was not sent from Berth's own page. Open that page and try again.");
+    throw new HttpError(403, 'E_DENIED', "This form was not sent from Berth's own page. Open that page and try again.");
   });
-}
-
-export function fieldValues(fields: unknown, name: string): string[] {
-  return [(fields as Record<string, unknown> | null)?.[name]].flat().filter((value) => typeof value === 'string');
-}
-
-export function field(fields: unknown, name: string): string {
-  return fieldValues(fields, name)[0] ?? '';
 }
 
 /** A path on this server, whatever was asked for. */
@@ -35,12 +34,8 @@ export function localPath(wanted: string): string {
   return origin === base && !pathname.startsWith('//') ? pathname + search + hash : HOME_PATH;
 }
 
-export function problemNotice(problem: string | undefined): Html | undefined {
-  return problem ? html`<p class="error" role="alert">${problem}</p>` : undefined;
-}
-
 export function providerButton(
-  { BERTH_OPENID_ISSUER: issuer }: Settings,
+  { BERTH_OPENID_ISSUER: issuer }: MembersSettings,
   fields: { next?: string; invitation?: string },
 ): Html | undefined {
   if (!issuer) return undefined;
@@ -52,7 +47,7 @@ export function providerButton(
 }
 
 export function signIn(
-  { sessions, members, audit }: Core,
+  { sessions, members, audit }: Dependencies,
   request: FastifyRequest,
   reply: FastifyReply,
   { member, method, next }: { member: Member; method: string; next: string },

@@ -1,10 +1,15 @@
 import type { FastifyInstance } from 'fastify';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { field, problemNotice } from '../../kernel/http/forms.ts';
 import { html, type Page, sendPage } from '../../kernel/http/page.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
-import { field, HOME_PATH, PUBLIC_FORM, problemNotice, providerButton, signIn } from './forms.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Sessions } from '../../kernel/identity/sessions.ts';
+import { HOME_PATH, PUBLIC_FORM, providerButton, signIn } from './forms.ts';
 import type { Invitations } from './invitations.ts';
 import { hashPassword, passwordProblem, SHORTEST_PASSWORD } from './passwords.ts';
+import type { MembersSettings } from './settings.ts';
 
 const SPENT_PAGE: Page = {
   title: 'This link no longer works',
@@ -12,7 +17,20 @@ const SPENT_PAGE: Page = {
 <code>berth member invite</code>.</p><a class="button" href="/sign-in">Sign in</a>`,
 };
 
-function invitationPage({ settings }: Core, invitation: string, { name, role }: Member, problem?: string): Page {
+interface Dependencies {
+  settings: MembersSettings;
+  audit: AuditLog;
+  members: Members;
+  sessions: Sessions;
+  events: Events;
+}
+
+function invitationPage(
+  { settings }: Dependencies,
+  invitation: string,
+  { name, role }: Member,
+  problem?: string,
+): Page {
   return {
     formTargets: 'any',
     title: 'Choose a password',
@@ -24,14 +42,14 @@ function invitationPage({ settings }: Core, invitation: string, { name, role }: 
   };
 }
 
-export function registerInvitations(app: FastifyInstance, core: Core, invitations: Invitations): void {
-  const { members, sessions, events } = core;
+export function registerInvitations(app: FastifyInstance, deps: Dependencies, invitations: Invitations): void {
+  const { members, sessions, events } = deps;
 
   // Looking does not use the link up: chat programs fetch it to unfurl it.
   app.get('/invite/:secret', PUBLIC_FORM, (request, reply) => {
     const secret = field(request.params, 'secret');
     const member = invitations.invitee(secret);
-    return member ? sendPage(reply, invitationPage(core, secret, member)) : sendPage(reply, SPENT_PAGE, 404);
+    return member ? sendPage(reply, invitationPage(deps, secret, member)) : sendPage(reply, SPENT_PAGE, 404);
   });
 
   app.post('/invite/:secret', PUBLIC_FORM, async (request, reply) => {
@@ -40,13 +58,13 @@ export function registerInvitations(app: FastifyInstance, core: Core, invitation
     const member = invitations.invitee(secret);
     if (!member) return sendPage(reply, SPENT_PAGE, 404);
     const problem = passwordProblem(password);
-    if (problem) return sendPage(reply, invitationPage(core, secret, member, problem), 400);
+    if (problem) return sendPage(reply, invitationPage(deps, secret, member, problem), 400);
 
     const hash = await hashPassword(password);
     if (!invitations.redeem(secret)) return sendPage(reply, SPENT_PAGE, 404);
     members.setPasswordHash(member, hash);
     sessions.endAllOf(member);
-    events.emit('accessChanged');
-    return signIn(core, request, reply, { member, method: 'invitation', next: HOME_PATH });
+    events.emit('access.changed');
+    return signIn(deps, request, reply, { member, method: 'invitation', next: HOME_PATH });
   });
 }

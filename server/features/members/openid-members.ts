@@ -1,14 +1,21 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import { emailAddress, type Members } from '../../kernel/identity/members.ts';
 import type { Invitations } from './invitations.ts';
+import type { MembersSettings } from './settings.ts';
 
 /** Whom the OpenID provider vouched for. */
 export interface Account {
   issuer: string;
   subject: string;
   verifiedEmail?: unknown;
+}
+
+interface Dependencies {
+  settings: MembersSettings;
+  audit: AuditLog;
+  members: Members;
 }
 
 function identityOf({ issuer, subject }: Account): string {
@@ -23,7 +30,12 @@ function freeName(members: Members, email: string): string {
 }
 
 /** Ties the account to the member whom the link was made for, whatever its email address. */
-export function invitedMember({ members }: Core, invitations: Invitations, secret: string, account: Account): Member {
+export function invitedMember(
+  { members }: Dependencies,
+  invitations: Invitations,
+  secret: string,
+  account: Account,
+): Member {
   const linked = members.byOpenidIdentity(identityOf(account));
   if (linked && linked.id !== invitations.invitee(secret)?.id)
     throw new BerthError('E_EXISTS', `That account already signs in as ${linked.name}. Use another, or a password.`);
@@ -34,7 +46,7 @@ export function invitedMember({ members }: Core, invitations: Invitations, secre
 }
 
 /** An address counts once, to find the member. From then on it is the provider's subject, which is never given to another. */
-export function memberFor({ members, settings, audit }: Core, account: Account): Member {
+export function memberFor({ members, settings, audit }: Dependencies, account: Account): Member {
   const linked = members.byOpenidIdentity(identityOf(account));
   if (linked) return linked;
   const email = emailAddress.safeParse(account.verifiedEmail).data;

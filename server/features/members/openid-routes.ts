@@ -1,14 +1,22 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
 import { BerthError, messageOf } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { field } from '../../kernel/http/forms.ts';
 import { sendPage } from '../../kernel/http/page.ts';
 import { HostCookie, originOf } from '../../kernel/identity/cookies.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Sessions } from '../../kernel/identity/sessions.ts';
+import type { Vault } from '../../kernel/store/vault.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
-import { field, HOME_PATH, localPath, PUBLIC_FORM, signIn } from './forms.ts';
+import { HOME_PATH, localPath, PUBLIC_FORM, signIn } from './forms.ts';
 import type { Invitations } from './invitations.ts';
 import type { Attempt } from './openid-client.ts';
 import { invitedMember, memberFor } from './openid-members.ts';
+import type { MembersSettings } from './settings.ts';
 import { signInPage } from './sign-in-routes.ts';
 
 const CALLBACK_PATH = '/sign-in/openid/callback';
@@ -22,9 +30,20 @@ interface Journey {
   invitation: string;
 }
 
+interface Dependencies {
+  settings: MembersSettings;
+  log: Logger;
+  vault: Vault;
+  audit: AuditLog;
+  addresses: Addresses;
+  members: Members;
+  sessions: Sessions;
+  events: Events;
+}
+
 /** Signing in through the team's OpenID provider. The journey's state travels in a sealed cookie, so a stranger stores nothing. */
-export function registerOpenid(app: FastifyInstance, core: Core, invitations: Invitations): void {
-  const { settings, addresses, vault, audit, log } = core;
+export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitations: Invitations): void {
+  const { settings, addresses, vault, audit, log } = deps;
   const { BERTH_OPENID_ISSUER: issuer, BERTH_OPENID_CLIENT_ID: clientId } = settings;
   if (!issuer && !clientId) return;
   if (!issuer || !clientId)
@@ -45,7 +64,7 @@ export function registerOpenid(app: FastifyInstance, core: Core, invitations: In
     if (!isRefusal) log.warn(`Signing in through ${issuer} failed: ${messageOf(error)} ${Object(error).error ?? ''}`);
     const problem = isRefusal ? error.message : "Signing in through the provider failed. The server's log says why.";
     audit.record({ event: 'sign-in', address: request.ip, outcome: 'E_DENIED', detail: problem });
-    return sendPage(reply, signInPage(core, next, '', problem), isRefusal ? 403 : 502);
+    return sendPage(reply, signInPage(deps, next, '', problem), isRefusal ? 403 : 502);
   }
 
   app.post('/sign-in/openid', ROUTE, async (request, reply) => {
@@ -72,9 +91,9 @@ export function registerOpenid(app: FastifyInstance, core: Core, invitations: In
       const { attempt, next, invitation } = journey;
       const { finishAttempt } = await import('./openid-client.ts');
       const account = await finishAttempt(provider, attempt, request.url);
-      const member = invitation ? invitedMember(core, invitations, invitation, account) : memberFor(core, account);
+      const member = invitation ? invitedMember(deps, invitations, invitation, account) : memberFor(deps, account);
       invitations.withdraw(member);
-      return signIn(core, request, reply, { member, method: 'openid', next });
+      return signIn(deps, request, reply, { member, method: 'openid', next });
     } catch (error) {
       return refuse(request, reply, journey?.next ?? HOME_PATH, error);
     }

@@ -1,15 +1,28 @@
 import type { FastifyInstance } from 'fastify';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { field, problemNotice } from '../../kernel/http/forms.ts';
 import { html, type Page, sendPage } from '../../kernel/http/page.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Sessions } from '../../kernel/identity/sessions.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
-import { field, localPath, PUBLIC_FORM, problemNotice, providerButton, signIn } from './forms.ts';
+import { localPath, PUBLIC_FORM, providerButton, signIn } from './forms.ts';
 import { matchesPassword } from './passwords.ts';
+import type { MembersSettings } from './settings.ts';
 
 const TRIES_A_MINUTE_FROM_AN_ADDRESS = 20;
 /** More than one address may make, so that one stranger cannot keep a member out. */
 const TRIES_A_MINUTE_FOR_A_MEMBER = 60;
 
-export function signInPage({ settings }: Core, next: string, name = '', problem?: string): Page {
+interface Dependencies {
+  settings: MembersSettings;
+  audit: AuditLog;
+  members: Members;
+  sessions: Sessions;
+  events: Events;
+}
+
+export function signInPage({ settings }: Dependencies, next: string, name = '', problem?: string): Page {
   return {
     title: 'Sign in',
     // Where the person was going may send them on, as to a preview's origin.
@@ -23,8 +36,8 @@ export function signInPage({ settings }: Core, next: string, name = '', problem?
   };
 }
 
-export function registerSignIn(app: FastifyInstance, core: Core): void {
-  const { members, sessions, audit, events } = core;
+export function registerSignIn(app: FastifyInstance, deps: Dependencies): void {
+  const { members, sessions, audit, events } = deps;
   const limits = [
     app.createRateLimit({ max: TRIES_A_MINUTE_FROM_AN_ADDRESS, timeWindow: MINUTE_MS }),
     app.createRateLimit({
@@ -36,7 +49,7 @@ export function registerSignIn(app: FastifyInstance, core: Core): void {
 
   app.get('/sign-in', PUBLIC_FORM, (request, reply) => {
     const next = localPath(field(request.query, 'next'));
-    return sessions.identify(request.raw) ? reply.redirect(next, 303) : sendPage(reply, signInPage(core, next));
+    return sessions.identify(request.raw) ? reply.redirect(next, 303) : sendPage(reply, signInPage(deps, next));
   });
 
   app.post('/sign-in', PUBLIC_FORM, async (request, reply) => {
@@ -46,21 +59,21 @@ export function registerSignIn(app: FastifyInstance, core: Core): void {
       const count = await limit(request);
       if (count.isAllowed || !count.isExceeded) continue;
       reply.header('retry-after', count.ttlInSeconds);
-      return sendPage(reply, signInPage(core, next, name, `Too many tries. Wait ${count.ttlInSeconds} seconds.`), 429);
+      return sendPage(reply, signInPage(deps, next, name, `Too many tries. Wait ${count.ttlInSeconds} seconds.`), 429);
     }
     const member = members.find(name);
     const matches = await matchesPassword(field(request.body, 'password'), member?.passwordHash);
     // The password may have been replaced while it was being checked.
     if (member && matches && members.byId(member.id)?.passwordHash === member.passwordHash)
-      return signIn(core, request, reply, { member, method: 'password', next });
+      return signIn(deps, request, reply, { member, method: 'password', next });
     // Never the typed name, which is often a password in the wrong box.
     audit.record({ event: 'sign-in', member: member?.name, address: request.ip, outcome: 'E_DENIED' });
-    return sendPage(reply, signInPage(core, next, name, 'That name and password do not match.'), 401);
+    return sendPage(reply, signInPage(deps, next, name, 'That name and password do not match.'), 401);
   });
 
   app.post('/sign-out', PUBLIC_FORM, (request, reply) => {
     reply.header('set-cookie', sessions.end(request.raw));
-    events.emit('accessChanged');
+    events.emit('access.changed');
     return reply.redirect(`/sign-in?${new URLSearchParams({ next: localPath(field(request.body, 'next')) })}`, 303);
   });
 }

@@ -1,6 +1,7 @@
-import type { Core } from '../../app/kernel.ts';
 import type { AuditEntry } from '../../kernel/audit/entry.ts';
 import type { Call } from '../../kernel/calls/call.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Metric, Sample } from './exposition.ts';
 
 const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10, 45, 300, Infinity];
@@ -10,6 +11,11 @@ interface ToolTally {
   /** How many calls fell into each bucket, and into no earlier one. */
   buckets: Map<number, number>;
   seconds: number;
+}
+
+interface Dependencies {
+  catalog: Catalog;
+  events: Events;
 }
 
 function countIn<Key>(counts: Map<Key, number>, key: Key): void {
@@ -35,9 +41,11 @@ export class Tally {
   private readonly tools = new Map<string, ToolTally>();
   private readonly running = new Set<Call>();
 
-  constructor(private readonly core: Pick<Core, 'audit' | 'catalog' | 'dispatcher'>) {
-    core.audit.on('entry', (entry) => this.count(entry));
-    core.dispatcher.on('started', (call) => this.running.add(call)).on('finished', (call) => this.running.delete(call));
+  constructor(private readonly deps: Dependencies) {
+    deps.events.on('audit.entry', (entry) => this.count(entry));
+    deps.events
+      .on('call.started', (call) => this.running.add(call))
+      .on('call.finished', (call) => this.running.delete(call));
   }
 
   metrics(): Metric[] {
@@ -82,7 +90,7 @@ export class Tally {
     countIn(this.events, event);
     if (event !== 'call') return;
     // A client can send any name, and each would be a series for good.
-    const name = this.core.catalog.named(tool)?.tool.name ?? 'unknown';
+    const name = this.deps.catalog.named(tool)?.tool.name ?? 'unknown';
     const tally = this.tools.get(name) ?? { outcomes: new Map(), buckets: new Map(), seconds: 0 };
     const seconds = durationMs / 1000;
     countIn(tally.outcomes, outcome);

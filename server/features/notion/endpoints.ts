@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
+import type { Members } from '../../kernel/identity/members.ts';
 import { finding } from '../../lib/check.ts';
 import { checkConnection, inspect } from './connections/checks.ts';
 import { type Connection, type Connections, mayUse } from './connections/store.ts';
 import { notionId } from './ids.ts';
-import { notionToken } from './settings.ts';
+import { type NotionSettings, notionToken } from './settings.ts';
 
 const PATH = '/api/notion/connections';
 
@@ -34,6 +34,11 @@ const name = z
   .regex(/^[a-z0-9][\w-]{0,39}$/, { error: 'expected up to 40 letters, digits, - and _' });
 const whose = { name, member: z.string().optional() };
 
+interface Dependencies {
+  settings: NotionSettings;
+  members: Members;
+}
+
 function view(asker: Member, found: Connection): ConnectionView {
   return {
     name: found.name,
@@ -49,14 +54,14 @@ function view(asker: Member, found: Connection): ConnectionView {
 }
 
 /** No endpoint returns a token. An owner may set, check and remove a member's connection, but not use or share it. */
-export function notionEndpoints({ members, settings }: Core, connections: Connections): Endpoint[] {
+export const notionEndpoints = defineEndpoints(({ members, settings }: Dependencies, connections: Connections) => {
   function holder(asker: Member, named: string | undefined): Member {
     if (!named || members.find(named)?.id === asker.id) return asker;
     if (asker.role === 'owner') return members.get(named);
     throw new BerthError('E_DENIED', "Only an owner may manage another member's Notion connections.");
   }
 
-  const sharing = (method: 'PUT' | 'DELETE', summary: string, change: 'share' | 'unshare'): Endpoint =>
+  const sharing = defineEndpoints((method: 'PUT' | 'DELETE', summary: string, change: 'share' | 'unshare') =>
     endpoint({
       method,
       path: `${PATH}/:name/shares/:member`,
@@ -68,7 +73,8 @@ export function notionEndpoints({ members, settings }: Core, connections: Connec
         connections[change](connections.get(member, input.name), members.get(input.member));
         return view(member, connections.get(member, input.name));
       },
-    });
+    }),
+  );
 
   return [
     endpoint({
@@ -132,4 +138,4 @@ export function notionEndpoints({ members, settings }: Core, connections: Connec
     sharing('PUT', "Lets another member's agents use one's own Notion connection", 'share'),
     sharing('DELETE', 'Stops sharing a Notion connection with a member', 'unshare'),
   ];
-}
+});

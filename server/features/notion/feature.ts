@@ -1,17 +1,27 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Vault } from '../../kernel/store/vault.ts';
 import { connectionsCheck } from './connections/checks.ts';
 import { Connections, labelFor } from './connections/store.ts';
 import { notionEndpoints } from './endpoints.ts';
 import { listProjects } from './projects.ts';
+import type { NotionSettings } from './settings.ts';
 import { notionAccess } from './tools/access.ts';
 import { notionFileTools } from './tools/files.ts';
 import { pageTools } from './tools/pages.ts';
 import { projectTools } from './tools/projects.ts';
 
-export function notionFeature(core: Core): Feature {
-  const { settings } = core;
-  const connections = new Connections(core);
+interface Dependencies {
+  settings: NotionSettings;
+  database: Database;
+  vault: Vault;
+  members: Members;
+}
+
+export const notionFeature = defineFeature((deps: Dependencies) => {
+  const { settings } = deps;
+  const connections = new Connections(deps);
   const access = notionAccess(settings, connections);
   return {
     tools: [
@@ -19,11 +29,11 @@ export function notionFeature(core: Core): Feature {
       ...notionFileTools(access, settings.BERTH_UPLOAD_MB),
       ...projectTools(access, listProjects(settings.projects)),
     ],
-    endpoints: notionEndpoints(core, connections),
+    endpoints: notionEndpoints(deps, connections),
     checks: [connectionsCheck(settings, connections)],
     instructions({ member }): string | undefined {
       const labels = connections.usableBy(member).map((each) => labelFor(member, each));
       return labels.length > 1 ? `The Notion tools take \`connection\`: ${labels.join(', ')}.` : undefined;
     },
   };
-}
+});

@@ -10,9 +10,9 @@ export interface Project extends Omit<ProjectSettings, 'notion_page' | 'decision
 }
 
 export function listProjects(configured: Record<string, ProjectSettings>): Project[] {
-  return Object.entries(configured).map(([name, { notion_page, decisions_page, ...facts }]) => ({
+  return Object.entries(configured).map(([name, { notion_page, decisions_page, ...keyValues }]) => ({
     name,
-    ...facts,
+    ...keyValues,
     notionUrl: notion_page && urlOf(notion_page),
     decisionsPageId: decisions_page ?? notion_page,
   }));
@@ -45,8 +45,13 @@ function sections(parts: Record<string, string | undefined>): string {
 /** A project in Markdown. With a goal, it is a prompt for a coding agent. */
 export function briefOf(project: Project, goal?: string, constraints: string[] = []): string {
   const { name, description, status, repository, stack, notionUrl, context } = project;
-  const facts = Object.entries({ Status: status, Repository: repository, Stack: stack.join(', '), Notion: notionUrl });
-  const about = [description, bullets(facts.filter(([, value]) => value).map((fact) => fact.join(': ')))];
+  const keyValues = Object.entries({
+    Status: status,
+    Repository: repository,
+    Stack: stack.join(', '),
+    Notion: notionUrl,
+  });
+  const about = [description, bullets(keyValues.filter(([, value]) => value).map((fact) => fact.join(': ')))];
   const body = sections({
     Goal: goal,
     Project: about.filter(Boolean).join('\n\n'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { plainText } from '../../lib/settings/values.ts';
+import { plainText, type SettingsOf } from '../../lib/settings/values.ts';
+import type { TransferSettings } from '../transfer/public.ts';
 import { notionId } from './ids.ts';
 
 export const notionToken = z
@@ -38,3 +39,5 @@ export const notionSections = {
     .default({})
     .describe('Projects by name, for `project_*`, `mission_log_decision` and `codex_generate_prompt`.'),
 };
+
+export type NotionSettings = TransferSettings & SettingsOf<typeof notionVariables & typeof notionSections>;

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { type TransferEntry, type UploadOutcome, uploadOutcome } from '../../../sandbox-image/protocol/transfer.ts';
 import type { WorkspaceToolContext } from '../../kernel/tools/tool.ts';
-import type { Uploaded } from '../transfer/upload.ts';
+import type { Uploaded } from '../transfer/public.ts';
 import { requireShortEnough } from './markdown/parse.ts';
 
 const LONGEST_OUTCOME = 32 * 1024;

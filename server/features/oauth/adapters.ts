@@ -19,7 +19,7 @@ const STORES_NOTHING: Adapter = {
 };
 
 /** A grant is its row among the tokens, so that one list and one way to revoke serve both. */
-function grantAdapter({ core: { tokens, audit, events }, records }: ProviderParts): Adapter {
+function grantAdapter({ deps: { tokens, audit, events }, records }: ProviderParts): Adapter {
   return {
     ...STORES_NOTHING,
     async find(id): Promise<AdapterPayload | undefined> {
@@ -34,12 +34,12 @@ function grantAdapter({ core: { tokens, audit, events }, records }: ProviderPart
       records.removeOfGrant(id);
       const detail = 'by its client, or because a spent code or refresh token was used again';
       audit.record({ event: 'grant.revoked', member: grant.member.name, token: grant.name, tokenId: id, detail });
-      events.emit('accessChanged');
+      events.emit('access.changed');
     },
   };
 }
 
-function recordAdapter(model: string, { core: { tokens }, records }: ProviderParts): Adapter {
+function recordAdapter(model: string, { deps: { tokens }, records }: ProviderParts): Adapter {
   const isRefreshToken = model === 'RefreshToken';
   return {
     ...STORES_NOTHING,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isLoopback } from '../../kernel/addresses.ts';
+import { isLoopback } from '../../lib/network/hostnames.ts';
 
 export const AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'] as const;
 export const GRANT_TYPES = ['authorization_code', 'refresh_token'];

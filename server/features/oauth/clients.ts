@@ -1,4 +1,3 @@
-import type { Core } from '../../app/kernel.ts';
 import { newId, newSecret } from '../../lib/ids.ts';
 import { AddressGuard } from '../../lib/network/address-guard.ts';
 import { hostPatterns } from '../../lib/network/hosts.ts';
@@ -7,11 +6,16 @@ import { DAY_MS, MINUTE_MS } from '../../lib/time.ts';
 import { ClientDocuments, DocumentUnavailable } from './client-documents.ts';
 import { clientMetadata, InvalidClient, parseMetadata, type StoredClient } from './client-metadata.ts';
 import type { Records } from './records.ts';
+import type { OauthSettings } from './settings.ts';
 
 const UNAPPROVED_LIFETIME_MS = 30 * DAY_MS;
 const DOCUMENT_FRESH_MS = 5 * MINUTE_MS;
 /** How long the last copy stands in for a document whose host is down, so that a blip there signs nobody out. */
 const DOCUMENT_STALE_MS = DAY_MS;
+
+interface Dependencies {
+  settings: OauthSettings;
+}
 
 export function isDocumentAddress(clientId: string): boolean {
   return /^https?:/i.test(clientId);
@@ -22,7 +26,7 @@ export class Clients {
   private readonly documents: ClientDocuments;
 
   constructor(
-    { settings }: Core,
+    { settings }: Dependencies,
     private readonly records: Records,
   ) {
     const guard = new AddressGuard(systemNetwork(settings));

@@ -1,10 +1,12 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Interaction, InteractionResults } from 'oidc-provider';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import { field, fieldValues } from '../../kernel/http/forms.ts';
 import { sendPage } from '../../kernel/http/page.ts';
 import type { Scope } from '../../kernel/identity/caller.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
-import { field, fieldValues } from '../members/forms.ts';
 import { InvalidClient } from './client-metadata.ts';
 import type { Clients } from './clients.ts';
 import { PATHS } from './metadata.ts';
@@ -14,6 +16,12 @@ import { workspaceOf } from './resources.ts';
 
 /** A grant whose code is never exchanged lapses after this. Each refresh token moves the expiry on to its own. */
 const UNCLAIMED_GRANT_MS = 10 * MINUTE_MS;
+
+interface Dependencies {
+  audit: AuditLog;
+  tokens: Tokens;
+  workspaces: Workspaces;
+}
 
 function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
   const ticked = workspaces.filter((name) => fieldValues(form, 'workspace').includes(name));
@@ -28,8 +36,8 @@ function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
   };
 }
 
-export function registerConsent(app: FastifyInstance, core: Core, host: ProviderHost, clients: Clients): void {
-  const { workspaces, tokens, audit } = core;
+export function registerConsent(app: FastifyInstance, deps: Dependencies, host: ProviderHost, clients: Clients): void {
+  const { workspaces, tokens, audit } = deps;
   const url = `${PATHS.consent}/:uid`;
   const route = { config: { access: 'viewer' }, bodyLimit: 64 * 1024 } as const;
 

@@ -1,7 +1,16 @@
 import formBody from '@fastify/formbody';
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
-import { statusOf, type TokenRecord } from '../../kernel/identity/tokens.ts';
+import type { Logger } from 'pino';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature, type Feature } from '../../kernel/feature.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import { statusOf, type TokenRecord, type Tokens } from '../../kernel/identity/tokens.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
+import type { Vault } from '../../kernel/store/vault.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { Clients } from './clients.ts';
 import { registerConsent } from './consent.ts';
@@ -11,17 +20,33 @@ import { ProviderHost } from './provider-host.ts';
 import { Records } from './records.ts';
 import { Resources, SCOPE } from './resources.ts';
 import { registerProtocolRoutes } from './routes.ts';
+import type { OauthSettings } from './settings.ts';
+
+interface Dependencies {
+  settings: OauthSettings;
+  log: Logger;
+  database: Database;
+  keyValues: KeyValueStore;
+  vault: Vault;
+  audit: AuditLog;
+  addresses: Addresses;
+  members: Members;
+  tokens: Tokens;
+  credentials: Credentials;
+  workspaces: Workspaces;
+  events: Events;
+}
 
 function reconnectAdvice(grants: TokenRecord[], mcpUrl: string): string {
   const clients = grants.map(({ name, memberName }) => `${name} (${memberName})`).join(', ');
   return `The server's address has changed. Connect these clients again, to ${mcpUrl}: ${clients}`;
 }
 
-function builtInServer(core: Core, resources: Resources): Feature {
-  const { credentials, tokens, addresses, events, audit, log } = core;
-  const records = new Records(core);
-  const clients = new Clients(core, records);
-  const host = new ProviderHost({ core, records, clients, resources });
+function builtInServer(deps: Dependencies, resources: Resources): Feature {
+  const { credentials, tokens, addresses, events, audit, log } = deps;
+  const records = new Records(deps);
+  const clients = new Clients(deps, records);
+  const host = new ProviderHost({ deps, records, clients, resources });
   credentials.trust({
     identify(token) {
       const grant = records.grantOfAccessToken(token);
@@ -39,14 +64,14 @@ function builtInServer(core: Core, resources: Resources): Feature {
   }
 
   // A quick tunnel's name never comes back, and clients go on sending their tokens to whoever has it next.
-  addresses.on('changed', () => {
+  events.on('address.changed', () => {
     const stranded = strandedGrants();
     if (stranded.length === 0) return;
     for (const { id, name, memberName } of stranded) {
       tokens.revoke(id);
       audit.record({ event: 'grant.revoked', member: memberName, token: name, tokenId: id, detail: 'address changed' });
     }
-    events.emit('accessChanged');
+    events.emit('access.changed');
     log.warn(reconnectAdvice(stranded, resources.main));
   });
 
@@ -56,7 +81,7 @@ function builtInServer(core: Core, resources: Resources): Feature {
       registerResourceMetadata(app, resources, () => addresses.publicUrl, [SCOPE]);
       registerServerMetadata(app, addresses);
       registerProtocolRoutes(app, host, clients, resources);
-      registerConsent(app, core, host, clients);
+      registerConsent(app, deps, host, clients);
     },
     banner(): string[] {
       const stranded = strandedGrants();
@@ -65,13 +90,13 @@ function builtInServer(core: Core, resources: Resources): Feature {
   };
 }
 
-export function oauthFeature(core: Core): Feature {
-  const { BERTH_OAUTH, BERTH_OAUTH_ISSUER: issuer, BERTH_OAUTH_JWKS_URL: jwksUrl, BERTH_OAUTH_SCOPES } = core.settings;
+export const oauthFeature = defineFeature((deps: Dependencies): Pick<Feature, 'routes' | 'banner'> => {
+  const { BERTH_OAUTH, BERTH_OAUTH_ISSUER: issuer, BERTH_OAUTH_JWKS_URL: jwksUrl, BERTH_OAUTH_SCOPES } = deps.settings;
   if (!BERTH_OAUTH) return {};
-  const resources = new Resources(core);
-  if (!issuer && !jwksUrl) return builtInServer(core, resources);
+  const resources = new Resources(deps);
+  if (!issuer && !jwksUrl) return builtInServer(deps, resources);
   if (!issuer || !jwksUrl)
     throw new OperatorError('BERTH_OAUTH_ISSUER and BERTH_OAUTH_JWKS_URL go together. Set both, or neither.');
-  core.credentials.trust(new OutsideTokens(core, resources, issuer, jwksUrl));
+  deps.credentials.trust(new OutsideTokens(deps, resources, issuer, jwksUrl));
   return { routes: (app) => registerResourceMetadata(app, resources, () => issuer, BERTH_OAUTH_SCOPES) };
-}
+});

@@ -1,23 +1,33 @@
 import type { IncomingMessage } from 'node:http';
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
+import type { Logger } from 'pino';
 import { messageOf } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import type { Caller, Member } from '../../kernel/identity/caller.ts';
 import type { TokenIssuer } from '../../kernel/identity/credentials.ts';
-import { Refusal } from '../../lib/http-error.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import { HttpError } from '../../lib/http-error.ts';
 import { plainName } from './client-metadata.ts';
 import type { Resources } from './resources.ts';
+import type { OauthSettings } from './settings.ts';
 
 const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 /** What jose says when it cannot get the keys. An error of the network has no such code. */
 const KEYS_UNAVAILABLE = /^ERR_(JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/;
+
+interface Dependencies {
+  settings: OauthSettings;
+  log: Logger;
+  members: Members;
+  tokens: Tokens;
+}
 
 /** Access tokens of an outside authorization server. Each pair of member and client shows up as a grant. */
 export class OutsideTokens implements TokenIssuer {
   private keys: JWTVerifyGetKey | undefined;
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly resources: Resources,
     private readonly issuer: string,
     private readonly jwksUrl: string,
@@ -36,7 +46,7 @@ export class OutsideTokens implements TokenIssuer {
 
   private async verify(token: string): Promise<JWTPayload | undefined> {
     const { createRemoteJWKSet, jwtVerify, errors } = await import('jose');
-    const { settings, log } = this.core;
+    const { settings, log } = this.deps;
     this.keys ??= createRemoteJWKSet(new URL(this.jwksUrl));
     const audience = settings.BERTH_OAUTH_AUDIENCE ?? this.resources.main;
     try {
@@ -46,33 +56,37 @@ export class OutsideTokens implements TokenIssuer {
       log.debug(`An outside token was refused: ${messageOf(error)}`);
       if (error instanceof errors.JOSEError && !KEYS_UNAVAILABLE.test(error.code)) return undefined;
       // Not 401, on which a client would throw a good token away.
-      throw new Refusal(503, 'E_UPSTREAM', 'The keys at BERTH_OAUTH_JWKS_URL could not be read. Try again shortly.');
+      throw new HttpError(503, 'E_UPSTREAM', 'The keys at BERTH_OAUTH_JWKS_URL could not be read. Try again shortly.');
     }
   }
 
   private requireScopes({ scope, scp }: JWTPayload): void {
-    const needed = this.core.settings.BERTH_OAUTH_SCOPES;
+    const needed = this.deps.settings.BERTH_OAUTH_SCOPES;
     const held = [scope, scp].flat().flatMap((each) => (typeof each === 'string' ? each.split(' ') : []));
     if (needed.every((each) => held.includes(each))) return;
-    throw new Refusal(403, 'E_DENIED', `The token needs the scopes ${needed.join(', ')}. Connect again.`, {
+    throw new HttpError(403, 'E_DENIED', `The token needs the scopes ${needed.join(', ')}. Connect again.`, {
       'www-authenticate': `Bearer error="insufficient_scope", scope="${needed.join(' ')}"`,
     });
   }
 
   private memberNamedIn(claims: JWTPayload): Member {
-    const { members, settings } = this.core;
+    const { members, settings } = this.deps;
     const claim = settings.BERTH_OAUTH_MEMBER_CLAIM;
     const named = claims[claim];
     const isEmail = claim === 'email';
     const counts = typeof named === 'string' && !(isEmail && String(claims.email_verified) === 'false');
     const member = counts && (isEmail ? members.byEmail(named) : members.find(named));
     if (member) return member;
-    throw new Refusal(403, 'E_DENIED', `The token's "${claim}" is unverified or no member's. Ask an owner to add you.`);
+    throw new HttpError(
+      403,
+      'E_DENIED',
+      `The token's "${claim}" is unverified or no member's. Ask an owner to add you.`,
+    );
   }
 
   /** Revoking a grant here ends the tokens issued so far. Only their issuer can stop further ones. */
   private callerFor(member: Member, { client_id, azp, iat = 0 }: JWTPayload): Caller | undefined {
-    const { tokens } = this.core;
+    const { tokens } = this.deps;
     const name = String(client_id ?? azp ?? '');
     const clientId = `${this.issuer} ${name}`;
     const grants = tokens.grantsTo(clientId, member.id);

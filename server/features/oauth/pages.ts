@@ -1,8 +1,8 @@
-import { isLoopback } from '../../kernel/addresses.ts';
+import { problemNotice } from '../../kernel/http/forms.ts';
 import { type Html, html, type Page } from '../../kernel/http/page.ts';
 import { hasRole, type Member, type Scope } from '../../kernel/identity/caller.ts';
-import { TOOL_GROUPS } from '../../kernel/tools/tool.ts';
-import { problemNotice } from '../members/forms.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
+import { isLoopback } from '../../lib/network/hostnames.ts';
 import type { StoredClient } from './client-metadata.ts';
 import { isDocumentAddress } from './clients.ts';
 

@@ -1,13 +1,29 @@
 import { type IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type Provider from 'oidc-provider';
-import type { Core } from '../../app/kernel.ts';
+import type { Logger } from 'pino';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Tokens } from '../../kernel/identity/tokens.ts';
+import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
 import type { Clients } from './clients.ts';
 import type { Records } from './records.ts';
 import type { Resources } from './resources.ts';
 
+interface Dependencies {
+  log: Logger;
+  keyValues: KeyValueStore;
+  audit: AuditLog;
+  addresses: Addresses;
+  members: Members;
+  tokens: Tokens;
+  events: Events;
+}
+
 export interface ProviderParts {
-  core: Core;
+  deps: Dependencies;
   records: Records;
   clients: Clients;
   resources: Resources;
@@ -21,7 +37,7 @@ export class ProviderHost {
 
   async current(): Promise<Provider> {
     const { createProvider } = await import('./provider.ts');
-    const issuer = this.parts.core.addresses.publicUrl;
+    const issuer = this.parts.deps.addresses.publicUrl;
     if (this.provider?.issuer !== issuer) this.provider = createProvider(issuer, this.parts);
     return this.provider;
   }

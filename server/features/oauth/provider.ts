@@ -28,14 +28,14 @@ function cookieSettings(issuer: string, key: string): Configuration['cookies'] {
 }
 
 function configuration(issuer: string, parts: ProviderParts): Configuration {
-  const { core, resources } = parts;
+  const { deps, resources } = parts;
   const off = { enabled: false };
   return {
     adapter: (model) => adapterFor(model, parts),
-    findAccount: (_context, id) => core.members.byId(id) && { accountId: id, claims: () => ({ sub: id }) },
+    findAccount: (_context, id) => deps.members.byId(id) && { accountId: id, claims: () => ({ sub: id }) },
     cookies: cookieSettings(
       issuer,
-      core.facts.getOrMake('oauth-cookie-key', () => newSecret('key')),
+      deps.keyValues.getOrCreate('oauth-cookie-key', () => newSecret('key')),
     ),
     // The provider wants a key for ID tokens. Berth issues none.
     jwks: { keys: [generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'jwk' })] },
@@ -87,7 +87,7 @@ function configuration(issuer: string, parts: ProviderParts): Configuration {
 export function createProvider(issuer: string, parts: ProviderParts): Provider {
   const provider = new Provider(issuer, configuration(issuer, parts));
   provider.proxy = true;
-  provider.on('server_error', (_context, error) => parts.core.log.error({ err: error }, 'OAuth failed'));
+  provider.on('server_error', (_context, error) => parts.deps.log.error({ err: error }, 'OAuth failed'));
   // Redirect addresses were checked when the client was stored. The provider's own rule would refuse `cursor://`.
   const { Schema } = provider.Client as unknown as { Schema: { prototype: { redirectUris(): void } } };
   Schema.prototype.redirectUris = () => {};

@@ -1,12 +1,18 @@
 import type { IncomingMessage } from 'node:http';
-import type { Core } from '../../app/kernel.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
 import { originOf } from '../../kernel/identity/cookies.ts';
+import type { OauthSettings } from './settings.ts';
 
 /** The one scope. What a grant reaches is the member's choice on the consent page, not the client's. */
 export const SCOPE = 'mcp';
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
 const MCP_PATH = /^(?:\/sse|\/mcp(?:\/([\w.-]{1,100}))?)?\/?$/;
+
+interface Dependencies {
+  settings: OauthSettings;
+  addresses: Addresses;
+}
 
 export function isMcpPath(path: string): boolean {
   return MCP_PATH.test(path);
@@ -19,18 +25,18 @@ export function workspaceOf(resource: string): string | undefined {
 
 /** The MCP URLs of this server, to which access tokens are bound. */
 export class Resources {
-  constructor(private readonly core: Pick<Core, 'addresses' | 'settings'>) {}
+  constructor(private readonly deps: Dependencies) {}
 
   get main(): string {
-    return `${this.core.addresses.publicUrl}/mcp`;
+    return `${this.deps.addresses.publicUrl}/mcp`;
   }
 
   /** The port counts: another program on this machine must not be able to have a token made out to itself and use it here. */
   isOwn(resource: string): boolean {
     if (!URL.canParse(resource)) return false;
     const { origin, pathname } = new URL(resource);
-    const { publicUrl, localUrl, port } = this.core.addresses;
-    const aliases = this.core.settings.BERTH_ALLOWED_HOSTS.flatMap((host) => [
+    const { publicUrl, localUrl, port } = this.deps.addresses;
+    const aliases = this.deps.settings.BERTH_ALLOWED_HOSTS.flatMap((host) => [
       `https://${host}`,
       `http://${host}:${port}`,
     ]);
@@ -47,7 +53,7 @@ export class Resources {
 
   /** A client checks this against the address that it was given. */
   asReached(request: IncomingMessage, path: string): string {
-    return originOf(request, this.core.addresses) + path;
+    return originOf(request, this.deps.addresses) + path;
   }
 
   metadataUrl(request: IncomingMessage): string {

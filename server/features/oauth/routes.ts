@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { field, fieldValues } from '../../kernel/http/forms.ts';
 import { sendPage } from '../../kernel/http/page.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
-import { field, fieldValues } from '../members/forms.ts';
 import { GRANT_TYPES, InvalidClient } from './client-metadata.ts';
 import type { Clients } from './clients.ts';
 import { PATHS } from './metadata.ts';

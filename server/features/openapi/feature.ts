@@ -1,7 +1,11 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 
-export function apiFeature({ addresses }: Core): Feature {
+interface Dependencies {
+  addresses: Addresses;
+}
+
+export const openapiFeature = defineFeature(({ addresses }: Dependencies) => {
   return {
     routes(app): void {
       app.get('/api/openapi.json', { config: { access: 'viewer' } }, async (_request, reply) => {
@@ -10,4 +14,4 @@ export function apiFeature({ addresses }: Core): Feature {
       });
     },
   };
-}
+});

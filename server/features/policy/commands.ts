@@ -56,19 +56,6 @@ async function check(command: string, options: Options): Promise<void> {
   print(options, verdict, `${verdict.tier}: ${verdict.why}`);
 }
 
-async function setPause(verb: string, workspace: string, options: OutputOptions & { reason?: string }): Promise<void> {
-  const state = await callApi('POST', `/api/workspaces/${encodeURIComponent(workspace)}/${verb}`, {
-    reason: options.reason,
-  });
-  print(
-    options,
-    state,
-    verb === 'pause'
-      ? `Agents in ${workspace} wait until "berth resume ${workspace}".`
-      : `Agents in ${workspace} go on.`,
-  );
-}
-
 export function policyCommands(program: Command): void {
   approvalCommands(program);
   const policy = program.command('policy').description('show or change what agents may do, and their standing orders');
@@ -101,18 +88,4 @@ export function policyCommands(program: Command): void {
   add('reset', 'drop every edit, leaving the configuration file').action((options) =>
     change(options, (edited) => Object.fromEntries(Object.keys(edited).map((field) => [field, null]))),
   );
-
-  program
-    .command('pause')
-    .description('hold the calls of all agents in a workspace')
-    .argument('[workspace]', 'its name', 'default')
-    .option('--reason <text>', 'what agents are told')
-    .option(...JSON_OPTION)
-    .action((workspace, options) => setPause('pause', workspace, options));
-  program
-    .command('resume')
-    .description('end a pause')
-    .argument('[workspace]', 'its name', 'default')
-    .option(...JSON_OPTION)
-    .action((workspace, options) => setPause('resume', workspace, options));
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TOOL_GROUPS } from '../../kernel/tools/tool.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
 
 /** From the most lenient to the strictest. */

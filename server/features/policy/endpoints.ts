@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
-import { runTerminalCommand } from '../processes/tools/run-terminal-command.ts';
+import { runTerminalCommand } from '../processes/public.ts';
 import { PRESETS, policyDocument, ruleSchema, SWITCHABLE_GROUPS, TIERS } from './document.ts';
 import { explain, type PolicyServices } from './enforcer.ts';
 
@@ -23,9 +23,9 @@ export type PolicyView = z.output<typeof policyView>;
 
 const workspace = z.string().optional().describe("Unset: the server's policy.");
 
-export function policyEndpoints({ core, policies, judge }: PolicyServices): Endpoint[] {
+export const policyEndpoints = defineEndpoints(({ deps, policies, judge }: PolicyServices) => {
   const placeOf = (member: Member, name?: string): Workspace | undefined =>
-    name === undefined ? undefined : core.workspaces.get(member, name);
+    name === undefined ? undefined : deps.workspaces.get(member, name);
 
   function view(place?: Workspace): PolicyView {
     const policy = policies.at(place);
@@ -34,7 +34,7 @@ export function policyEndpoints({ core, policies, judge }: PolicyServices): Endp
       edited: policies.edited(place),
       preset: policy.preset,
       groups: SWITCHABLE_GROUPS.map((name) => ({ name, enabled: policy.isOn(name) })),
-      tools: core.catalog.entries
+      tools: deps.catalog.entries
         .filter(({ tool }) => tool.group !== 'tasks')
         .map(({ tool }) => ({ name: tool.name, group: tool.group, ...policy.of(tool) })),
       rules: policy.rules,
@@ -101,4 +101,4 @@ export function policyEndpoints({ core, policies, judge }: PolicyServices): Endp
       },
     }),
   ];
-}
+});

@@ -1,10 +1,15 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import { describePause, type Pause, type Pauses } from '../../kernel/access/pauses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Call, CallStep } from '../../kernel/calls/call.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { Tasks } from '../../kernel/calls/tasks.ts';
+import type { Events } from '../../kernel/events.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import type { Feeds } from '../activity/feed.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { Allowances } from './approvals/allowances.ts';
 import type { Approvals } from './approvals/approvals.ts';
 import { summaryOf } from './approvals/preview.ts';
@@ -15,13 +20,24 @@ import type { Judge, Verdict } from './rules/judge.ts';
 import { QUOTE_FILTERS } from './rules/quoted-files.ts';
 import type { Webhook } from './webhook.ts';
 
-export interface PolicyServices {
-  core: Core;
-  policies: Policies;
+interface Dependencies {
+  audit: AuditLog;
+  masks: Masks;
+  credentials: Credentials;
+  workspaces: Workspaces;
   pauses: Pauses;
+  catalog: Catalog;
+  tasks: Tasks;
+  events: Events;
+}
+
+export interface PolicyServices {
+  deps: Dependencies;
+  policies: Policies;
+
   approvals: Approvals;
   allowances: Allowances;
-  feeds: Feeds;
+
   webhook: Webhook;
   /** The shell parser loads only where there are rules. */
   judge(): Promise<Judge>;
@@ -40,7 +56,8 @@ export class Enforcer {
   };
 
   private async govern(call: Call, next: Next): Promise<ToolResult> {
-    const { approvals, allowances, pauses } = this.services;
+    const { approvals, allowances } = this.services;
+    const { pauses } = this.services.deps;
     let isApproved = false;
     // Policy may change during any wait, so each is followed by a fresh look.
     for (;;) {
@@ -64,7 +81,7 @@ export class Enforcer {
   /** Deleting or forking a workspace does not run in it, and is that workspace's business all the same. */
   private placeOf({ workspace, caller, tool, input }: Call): Workspace | undefined {
     const name = tool.group === 'workspaces' && (tool.name === 'delete_workspace' ? input.name : input.from_workspace);
-    return name ? this.services.core.workspaces.pick(caller, name as string) : workspace;
+    return name ? this.services.deps.workspaces.pick(caller, name as string) : workspace;
   }
 
   private policyFor(call: Call): ToolPolicy {
@@ -76,7 +93,7 @@ export class Enforcer {
   private pauseOf(call: Call): Pause | undefined {
     const place = this.placeOf(call);
     // `workspace_info` is how an agent learns of a pause.
-    return place && call.tool.group !== 'info' ? this.services.pauses.of(place.id) : undefined;
+    return place && call.tool.group !== 'info' ? this.services.deps.pauses.of(place.id) : undefined;
   }
 
   /** Holds the paths that a call comes upon while it runs to the tier that it has passed. */
@@ -118,7 +135,7 @@ export class Enforcer {
 
   /** A wait ends early if the call is cancelled or its caller loses the right to make it. */
   private async hold(call: Call, wait: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const { core, feeds } = this.services;
+    const { deps } = this.services;
     const { task } = call;
     const ending = new AbortController();
     const cancel = (): void => ending.abort(task.signal.reason);
@@ -131,11 +148,11 @@ export class Enforcer {
     };
     task.signal.throwIfAborted();
     task.signal.addEventListener('abort', cancel);
-    core.events.on('accessChanged', check);
+    deps.events.on('access.changed', check);
     try {
-      await core.tasks.hold(task, async () => {
+      await deps.tasks.hold(task, async () => {
         const waiting = wait(ending.signal);
-        feeds.record(call);
+        deps.events.emit('call.updated', call);
         await waiting;
         this.checkAccess(call);
       });
@@ -143,15 +160,15 @@ export class Enforcer {
       throw ending.signal.aborted ? ending.signal.reason : error;
     } finally {
       task.signal.removeEventListener('abort', cancel);
-      core.events.off('accessChanged', check);
+      deps.events.off('access.changed', check);
     }
     task.status = 'running';
     task.progress = undefined;
-    feeds.record(call);
+    deps.events.emit('call.updated', call);
   }
 
   private checkAccess({ caller, tool, workspace }: Call): void {
-    const { credentials, catalog, workspaces } = this.services.core;
+    const { credentials, catalog, workspaces } = this.services.deps;
     const current = credentials.current(caller);
     if (!current) throw new BerthError('E_DENIED', 'The token ended while this call waited, so it did not run.');
     catalog.find(current, tool.name);
@@ -161,9 +178,9 @@ export class Enforcer {
   }
 
   private notify(call: Call, verdict: Verdict): void {
-    const { core, webhook } = this.services;
+    const { deps, webhook } = this.services;
     const { caller, tool, workspace, task } = call;
-    core.audit.record({
+    deps.audit.record({
       event: 'policy.notice',
       member: caller.member.name,
       token: caller.name,
@@ -176,7 +193,7 @@ export class Enforcer {
     webhook.announce({
       kind: 'notice',
       title: `${caller.name} (${caller.member.name}) runs ${tool.name}${workspace ? ` in ${workspace.name}` : ''}`,
-      detail: summaryOf(call, core.masks.apply),
+      detail: summaryOf(call, deps.masks.apply),
     });
   }
 }

@@ -1,10 +1,15 @@
-import type { Core } from '../../app/kernel.ts';
-import { describePause, Pauses } from '../../kernel/access/pauses.ts';
-import type { Feature } from '../../kernel/feature.ts';
-import { activityEndpoints } from '../activity/endpoints.ts';
-import { Feeds } from '../activity/feed.ts';
-import { compactTools } from '../compact/tools.ts';
-import { delegateTask } from '../delegate/delegate-task.ts';
+import type { Logger } from 'pino';
+import type { Pauses } from '../../kernel/access/pauses.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { Tasks } from '../../kernel/calls/tasks.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { Allowances } from './approvals/allowances.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { approvalEndpoints } from './approvals/endpoints.ts';
@@ -13,41 +18,51 @@ import { policyEndpoints } from './endpoints.ts';
 import { Enforcer, type PolicyServices } from './enforcer.ts';
 import { Policies } from './policies.ts';
 import type { Judge } from './rules/judge.ts';
+import type { PolicySettings } from './settings.ts';
 import { Webhook } from './webhook.ts';
 
-export function policyFeature(core: Core): Feature {
-  const { database, dispatcher, catalog, workspaces, masks } = core;
-  const policies = new Policies(core);
-  const pauses = new Pauses(database);
+interface Dependencies {
+  settings: PolicySettings;
+  log: Logger;
+  database: Database;
+  audit: AuditLog;
+  masks: Masks;
+  addresses: Addresses;
+  credentials: Credentials;
+  workspaces: Workspaces;
+  pauses: Pauses;
+  catalog: Catalog;
+  tasks: Tasks;
+  events: Events;
+}
+
+export const policyFeature = defineFeature((deps: Dependencies) => {
+  const { database, catalog, workspaces } = deps;
+  const policies = new Policies(deps);
+
   const allowances = new Allowances(database);
-  const webhook = new Webhook(core.settings, core.log);
-  const approvals = new Approvals(core, allowances, webhook);
-  const feeds = new Feeds(masks.apply);
+  const webhook = new Webhook(deps.settings, deps.log);
+  const approvals = new Approvals(deps, allowances, webhook);
+
   let loadedJudge: Promise<Judge> | undefined;
   function judge(): Promise<Judge> {
     loadedJudge ??= import('./rules/judge.ts').then(({ Judge }) => new Judge());
     return loadedJudge;
   }
-  const services: PolicyServices = { core, policies, pauses, approvals, allowances, feeds, webhook, judge };
+  const services: PolicyServices = { deps, policies, approvals, allowances, webhook, judge };
 
   catalog.listOnly((caller, tool) => policies.offers(caller, tool));
-  // Once the call has left for its workspace, or the reply for its agent, so that neither waits for the feed.
-  dispatcher.on('started', (call) => setImmediate(feeds.record, call));
-  dispatcher.on('finished', (...finished) => setImmediate(feeds.record, ...finished));
-  pauses.on('changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
+
   workspaces.use({
     forked: (fork, source) => policies.inherit(fork, source),
     purged(id) {
       for (const records of [policies, allowances]) records.forget(id);
-      pauses.resume(id);
-      feeds.forget(id);
     },
   });
 
   return {
-    tools: [delegateTask(core), ...compactTools(catalog)],
     step: new Enforcer(services).step,
-    endpoints: [...policyEndpoints(services), ...approvalEndpoints(services), ...activityEndpoints(services)],
+    endpoints: [...policyEndpoints(services), ...approvalEndpoints(services)],
     routes: (app) => registerApprovalPage(app, approvals),
     instructions(caller): string | undefined {
       const orders = policies.ofCaller(caller).ordersFor(caller.name);
@@ -55,11 +70,10 @@ export function policyFeature(core: Core): Feature {
     },
     describe(workspace, caller): Record<string, unknown> {
       const policy = policies.at(workspace);
-      const pause = pauses.of(workspace.id);
+
       return {
         policy: policy.preset,
         standingOrders: policy.ordersFor(caller.name),
-        paused: pause && describePause(pause),
       };
     },
     banner(): string[] {
@@ -70,4 +84,4 @@ export function policyFeature(core: Core): Feature {
     start: () => policies.checkConfigured(),
     close: () => webhook.close(),
   };
-}
+});

@@ -1,32 +1,39 @@
+import type { Migration } from '../../kernel/store/migrations.ts';
+
 /** A `workspace_id` of '' stands for the server as a whole. */
-export const policy = `
-CREATE TABLE policies (workspace_id TEXT PRIMARY KEY, document TEXT NOT NULL) STRICT;
+export const policyMigrations: Migration[] = [
+  {
+    version: 4,
+    sql: `
+    CREATE TABLE policies (workspace_id TEXT PRIMARY KEY, document TEXT NOT NULL) STRICT;
 
-CREATE TABLE pauses (
-  workspace_id TEXT PRIMARY KEY,
-  member TEXT NOT NULL,
-  reason TEXT,
-  since TEXT NOT NULL
-) STRICT;
+    CREATE TABLE pauses (
+      workspace_id TEXT PRIMARY KEY,
+      member TEXT NOT NULL,
+      reason TEXT,
+      since TEXT NOT NULL
+    ) STRICT;
 
-CREATE TABLE approvals (
-  id TEXT PRIMARY KEY,
-  workspace_id TEXT NOT NULL,
-  member_id TEXT NOT NULL,
-  record TEXT NOT NULL
-) STRICT;
+    CREATE TABLE approvals (
+      id TEXT PRIMARY KEY,
+      workspace_id TEXT NOT NULL,
+      member_id TEXT NOT NULL,
+      record TEXT NOT NULL
+    ) STRICT;
 
-CREATE TABLE allowances (
-  id TEXT PRIMARY KEY,
-  workspace_id TEXT NOT NULL,
-  member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
-  fingerprint TEXT NOT NULL UNIQUE,
-  record TEXT NOT NULL
-) STRICT;
+    CREATE TABLE allowances (
+      id TEXT PRIMARY KEY,
+      workspace_id TEXT NOT NULL,
+      member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
+      fingerprint TEXT NOT NULL UNIQUE,
+      record TEXT NOT NULL
+    ) STRICT;
 
-CREATE TABLE delegations (
-  task_id TEXT PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
-  workspace_id TEXT NOT NULL,
-  session TEXT NOT NULL
-) STRICT;
-`;
+    CREATE TABLE delegations (
+      task_id TEXT PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+      workspace_id TEXT NOT NULL,
+      session TEXT NOT NULL
+    ) STRICT;
+    `,
+  },
+];

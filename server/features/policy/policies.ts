@@ -1,15 +1,25 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { Tool } from '../../kernel/tools/tool.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { nearestName } from '../../lib/nearest-name.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { type PolicyDocument, type Preset, policyDocument, SWITCHABLE_GROUPS } from './document.ts';
 import { Policy } from './policy.ts';
+import type { PolicySettings } from './settings.ts';
 
 /** Stands for the server as a whole where a workspace's id is stored. */
 export const WHOLE_SERVER = '';
+
+interface Dependencies {
+  settings: PolicySettings;
+  database: Database;
+  workspaces: Workspaces;
+  catalog: Catalog;
+}
 
 /** The policy of the server and of each workspace: the configuration file, with what people have edited on top. */
 export class Policies {
@@ -17,9 +27,9 @@ export class Policies {
   private readonly defaultPreset: Preset;
   private known = new WeakMap<object, Policy>();
 
-  constructor(private readonly core: Core) {
-    this.defaultPreset = core.workspaces.runtime.description.isolation === 'none' ? 'careful' : 'autonomous';
-    const rows = core.database.prepare<[], [string, string]>('SELECT workspace_id, document FROM policies').raw();
+  constructor(private readonly deps: Dependencies) {
+    this.defaultPreset = deps.workspaces.runtime.description.isolation === 'none' ? 'careful' : 'autonomous';
+    const rows = deps.database.prepare<[], [string, string]>('SELECT workspace_id, document FROM policies').raw();
     for (const [id, document] of rows.all()) this.edits.set(id, JSON.parse(document));
   }
 
@@ -39,7 +49,7 @@ export class Policies {
   /** For what has no workspace of its own: that of the workspace which the caller uses by default. */
   ofCaller(caller: Caller): Policy {
     try {
-      return this.at(this.core.workspaces.pick(caller));
+      return this.at(this.deps.workspaces.pick(caller));
     } catch (error) {
       if (error instanceof BerthError) return this.at();
       throw error;
@@ -48,7 +58,7 @@ export class Policies {
 
   /** Whether a tool is worth listing: it can run somewhere that the caller reaches. */
   offers(caller: Caller, tool: Tool): boolean {
-    const { workspaces } = this.core;
+    const { workspaces } = this.deps;
     const permits = (policy: Policy): boolean => policy.of(tool).enabled && policy.of(tool).tier !== 'deny';
     const reaches = ({ name }: Workspace): boolean => caller.scope.workspaces?.includes(name) ?? true;
     if (permits(this.ofCaller(caller))) return true;
@@ -58,7 +68,7 @@ export class Policies {
   }
 
   configured(workspace?: Workspace): PolicyDocument {
-    const { policy, BERTH_POLICY } = this.core.settings;
+    const { policy, BERTH_POLICY } = this.deps.settings;
     const document = (workspace ? workspace.definition.settings.policy : policy) ?? policyDocument.parse({});
     return workspace ? document : { ...document, preset: BERTH_POLICY ?? document.preset };
   }
@@ -80,13 +90,13 @@ export class Policies {
   }
 
   forget(workspaceId: string): void {
-    this.core.database.prepare('DELETE FROM policies WHERE workspace_id = ?').run(workspaceId);
+    this.deps.database.prepare('DELETE FROM policies WHERE workspace_id = ?').run(workspaceId);
     this.edits.delete(workspaceId);
   }
 
   /** A mistyped name would silently guard nothing. Tools are known only once every feature is in. */
   checkConfigured(): void {
-    const { policy, workspaces, templates } = this.core.settings;
+    const { policy, workspaces, templates } = this.deps.settings;
     const documents = [
       ['policy', policy] as const,
       ...Object.entries({ workspaces, templates }).flatMap(([section, entries]) =>
@@ -100,7 +110,7 @@ export class Policies {
   }
 
   private store(id: string, document: PolicyDocument): void {
-    this.core.database.prepare('INSERT OR REPLACE INTO policies VALUES (?, ?)').run(id, JSON.stringify(document));
+    this.deps.database.prepare('INSERT OR REPLACE INTO policies VALUES (?, ?)').run(id, JSON.stringify(document));
     this.edits.set(id, document);
     this.known = new WeakMap();
   }
@@ -109,7 +119,7 @@ export class Policies {
     const groupNames: string[] = SWITCHABLE_GROUPS;
     const group = Object.keys(groups).find((name) => !groupNames.includes(name));
     if (group) return `names "${group}", which is no group that can be switched. Those are ${groupNames.join(', ')}.`;
-    const governed = this.core.catalog.entries.filter(({ tool }) => tool.group !== 'tasks');
+    const governed = this.deps.catalog.entries.filter(({ tool }) => tool.group !== 'tasks');
     const known = [...governed.map(({ tool }) => tool.name), ...groupNames];
     const tool = [...Object.keys(tools), ...rules.flatMap((rule) => rule.tool ?? [])].find(
       (name) => !known.includes(name),

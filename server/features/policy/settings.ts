@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { choice, wholeNumber } from '../../lib/settings/values.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import { choice, type SettingsOf } from '../../lib/settings/values.ts';
 import { PRESETS, policyDocument } from './document.ts';
 
 const minutes = { error: 'expected a number of minutes, up to a week' };
@@ -25,25 +26,16 @@ export const policyVariables = {
   BERTH_WEBHOOK_TOKEN: z.string().optional().describe('Sent to the webhook as a bearer token.'),
 };
 
-const delegate = z.strictObject({
-  command: z.string().trim().min(1).describe('Runs with the prompt on its input and in `$DELEGATE_PROMPT`.'),
-  continue_command: z
-    .string()
-    .trim()
-    .min(1)
-    .optional()
-    .describe('Runs for `continue_task_id`, with the same `$DELEGATE_SESSION` as the earlier task.'),
-  timeout_minutes: wholeNumber(1, 24 * 60)
-    .default(60)
-    .describe('How long it may run.'),
-});
-export type DelegateSettings = z.output<typeof delegate>;
-
 export const policySections = {
   policy: policyDocument.optional().describe('What agents may do, and their standing orders.'),
-  delegate: delegate.optional().describe('The agent command behind `delegate_task`.'),
 };
 
 export const policyWorkspaceSettings = {
   policy: policyDocument.optional().describe("Applies on top of the server's `policy`, in the same form."),
 };
+
+export type PolicySettings = Settings & SettingsOf<typeof policyVariables & typeof policySections>;
+
+declare module '../../kernel/settings/workspaces.ts' {
+  interface SandboxSettings extends SettingsOf<typeof policyWorkspaceSettings> {}
+}

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Settings } from '../../app/settings/schema.ts';
+import type { PolicySettings } from './settings.ts';
 
 export interface Announcement {
   kind: 'approval' | 'notice';
@@ -24,7 +24,7 @@ export class Webhook {
   private skipped = 0;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: PolicySettings,
     private readonly log: Logger,
   ) {}
 

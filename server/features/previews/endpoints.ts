@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { Previews } from './previews.ts';
 import { PREVIEW_ACCESS, type Preview } from './records.ts';
 
@@ -19,7 +19,11 @@ const listedPreview = z.object({
 });
 export type ListedPreview = z.output<typeof listedPreview>;
 
-export function previewEndpoints({ workspaces }: Core, previews: Previews): Endpoint[] {
+interface Dependencies {
+  workspaces: Workspaces;
+}
+
+export const previewEndpoints = defineEndpoints(({ workspaces }: Dependencies, previews: Previews) => {
   function find(member: Member, id: string): Preview {
     const preview = previews.records.find(id.trim());
     if (preview && previews.mayOpen(member, preview)) return preview;
@@ -82,4 +86,4 @@ export function previewEndpoints({ workspaces }: Core, previews: Previews): Endp
       },
     }),
   ];
-}
+});

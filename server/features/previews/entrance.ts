@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
-import type { Core } from '../../app/kernel.ts';
-import { hostnameOf } from '../../kernel/addresses.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { hostnameOf } from '../../lib/network/hostnames.ts';
 import { expiredAppCookies, passCookie, presentedPasses } from './cookies.ts';
 import { isFromOtherOrigin } from './headers.ts';
 import { type Answer, invitationPage, type Notice } from './pages.ts';
@@ -14,10 +15,15 @@ export interface Visit {
   workspace: Workspace;
 }
 
+interface Dependencies {
+  audit: AuditLog;
+  addresses: Addresses;
+}
+
 /** Decides who gets into a preview, and trades links for cookies. */
 export class Entrance {
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly previews: Previews,
   ) {}
 
@@ -41,7 +47,7 @@ export class Entrance {
     const team = live.findLast(({ access }) => access === 'team');
     const isNavigation = method === 'GET' && (headers['sec-fetch-dest'] ?? 'document') === 'document';
     if (!team || !isNavigation) return live.length > 0 ? 'private' : 'vacant';
-    return { location: `${this.core.addresses.publicUrl}/previews/${team.id}/enter?to=${encodeURIComponent(url)}` };
+    return { location: `${this.deps.addresses.publicUrl}/previews/${team.id}/enter?to=${encodeURIComponent(url)}` };
   }
 
   followLink(request: IncomingMessage, address: string): Answer {
@@ -62,7 +68,7 @@ export class Entrance {
     this.previews.records.markUsed(secret);
     const pass = this.previews.records.addKey('pass', { ...key, expiresAt: preview.expiresAt });
     const member = key.visitorId === null ? undefined : this.previews.member(key.visitorId)?.name;
-    this.core.audit.record({ event: 'preview.opened', member, address, workspace: workspace.name, detail: preview.id });
+    this.deps.audit.record({ event: 'preview.opened', member, address, workspace: workspace.name, detail: preview.id });
     const cookie = passCookie(preview.origin, pass, preview.expiresAt);
     if (!this.previews.origins.shared) return { location, 'set-cookie': cookie };
     return {

@@ -1,26 +1,47 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Logger } from 'pino';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { previewEndpoints } from './endpoints.ts';
 import { Gateway } from './gateway.ts';
 import { Previews } from './previews.ts';
 import { registerPreviewRoutes } from './routes.ts';
+import type { PreviewsSettings } from './settings.ts';
 import { httpProbe, httpRequest } from './tools/probes.ts';
 import { sharePreview, stopPreview } from './tools/sharing.ts';
 
-export function previewsFeature(core: Core): Feature {
-  const previews = new Previews(core);
-  const gateway = new Gateway(core, previews);
-  previews.on('stopped', () => gateway.traffic.recheck());
-  core.events.on('accessChanged', () => previews.stopOrphans());
-  core.workspaces.use({ deleted: () => previews.stopOrphans() });
+interface Dependencies {
+  settings: PreviewsSettings;
+  log: Logger;
+  installationId: string;
+  database: Database;
+  audit: AuditLog;
+  addresses: Addresses;
+  members: Members;
+  credentials: Credentials;
+  workspaces: Workspaces;
+  events: Events;
+}
+
+export const previewsFeature = defineFeature((deps: Dependencies) => {
+  const previews = new Previews(deps);
+  const gateway = new Gateway(deps, previews);
+  deps.events.on('preview.stopped', () => gateway.traffic.recheck());
+  deps.events.on('access.changed', () => previews.stopOrphans());
+  deps.workspaces.use({ deleted: () => previews.stopOrphans() });
   // A quick tunnel that starts again has a new hostname, and the old links lead nowhere.
-  core.addresses.on('changed', () => {
+  deps.events.on('address.changed', () => {
     const { shared } = previews.origins;
     if (shared) previews.stop(previews.live().filter(({ origin }) => origin !== shared));
   });
   return {
     tools: [httpProbe, httpRequest, sharePreview(previews), stopPreview(previews)],
-    endpoints: previewEndpoints(core, previews),
+    endpoints: previewEndpoints(deps, previews),
     routes: (app) => registerPreviewRoutes(app, previews),
     interceptor: gateway,
     describe: (workspace, caller) => ({
@@ -33,4 +54,4 @@ export function previewsFeature(core: Core): Feature {
     },
     close: () => gateway.traffic.close(),
   };
-}
+});

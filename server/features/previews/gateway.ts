@@ -1,17 +1,27 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex, Writable } from 'node:stream';
-import type { Core } from '../../app/kernel.ts';
-import { hostnameOf } from '../../kernel/addresses.ts';
+import type { Logger } from 'pino';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Interceptor } from '../../kernel/http/listener.ts';
 import { trustedProxies } from '../../kernel/http/proxies.ts';
 import { hashSecret, matchesHash } from '../../lib/ids.ts';
+import { hostnameOf } from '../../lib/network/hostnames.ts';
 import { namedFiles } from './dev-routes.ts';
 import { Entrance, type Visit } from './entrance.ts';
 import { forwardRequest, forwardUpgrade, noticeOf, type Route } from './forward.ts';
 import { headersForApp, isFromOtherOrigin } from './headers.ts';
 import { type Notice, refuseUpgrade, sendAnswer } from './pages.ts';
 import { LINK_PATH, type Previews } from './previews.ts';
+import type { PreviewsSettings } from './settings.ts';
 import { Traffic } from './traffic.ts';
+
+interface Dependencies {
+  settings: PreviewsSettings;
+  log: Logger;
+  audit: AuditLog;
+  addresses: Addresses;
+}
 
 /** Everything that arrives for a preview's origin. */
 export class Gateway implements Interceptor {
@@ -20,12 +30,12 @@ export class Gateway implements Interceptor {
   private readonly isProxy: ReturnType<typeof trustedProxies>;
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly previews: Previews,
   ) {
-    this.entrance = new Entrance(core, previews);
+    this.entrance = new Entrance(deps, previews);
     this.traffic = new Traffic((visit) => this.entrance.isStillWelcome(visit));
-    this.isProxy = trustedProxies(core.settings);
+    this.isProxy = trustedProxies(deps.settings);
   }
 
   owns({ headers }: IncomingMessage): boolean {
@@ -63,7 +73,7 @@ export class Gateway implements Interceptor {
   }
 
   private arrivalFault({ headers, url }: IncomingMessage): Notice | undefined {
-    const { BERTH_EDGE_SECRET: secret, BERTH_EDGE_SECRET_HEADER: header } = this.core.settings;
+    const { BERTH_EDGE_SECRET: secret, BERTH_EDGE_SECRET_HEADER: header } = this.deps.settings;
     if (secret && !matchesHash(String(headers[header]), hashSecret(secret))) return 'bypassedEdge';
     return url?.startsWith('/') ? undefined : 'badRequest';
   }
@@ -77,7 +87,7 @@ export class Gateway implements Interceptor {
     if (files && (await workspace.call('ports.leavesProject', { port: preview.port, ...files })).leaves) {
       return 'outsideProject';
     }
-    const arrival = { address: this.addressOf(request), edgeSecretHeader: this.core.settings.BERTH_EDGE_SECRET_HEADER };
+    const arrival = { address: this.addressOf(request), edgeSecretHeader: this.deps.settings.BERTH_EDGE_SECRET_HEADER };
     return { preview, agent: this.traffic.agentFor(visit), headers: headersForApp(request, preview, arrival) };
   }
 
@@ -87,7 +97,7 @@ export class Gateway implements Interceptor {
   }
 
   private explain(error: unknown): Notice {
-    this.core.log.debug({ err: error }, 'A request to a preview failed');
+    this.deps.log.debug({ err: error }, 'A request to a preview failed');
     return noticeOf(error);
   }
 }

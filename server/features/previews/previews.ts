@@ -1,12 +1,22 @@
-import { EventEmitter } from 'node:events';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { Events } from '../../kernel/events.ts';
 import { type Caller, hasRole, type Member } from '../../kernel/identity/caller.ts';
-import { asMember } from '../../kernel/identity/members.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import { asMember, type Members } from '../../kernel/identity/members.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { newId } from '../../lib/ids.ts';
 import { PreviewOrigins } from './origins.ts';
 import { type Preview, PreviewRecords } from './records.ts';
+import type { PreviewsSettings } from './settings.ts';
+
+declare module '../../kernel/events.ts' {
+  interface EventMap {
+    'preview.stopped': [];
+  }
+}
 
 export const LINK_PATH = '/__berth/open';
 
@@ -20,16 +30,26 @@ export interface Sharing {
   allowUnmanaged: boolean;
 }
 
+interface Dependencies {
+  settings: PreviewsSettings;
+  installationId: string;
+  database: Database;
+  addresses: Addresses;
+  members: Members;
+  credentials: Credentials;
+  workspaces: Workspaces;
+  events: Events;
+}
+
 /** Which previews exist, and whose they are. */
-export class Previews extends EventEmitter<{ stopped: [] }> {
+export class Previews {
   readonly records: PreviewRecords;
   readonly origins: PreviewOrigins;
   private readonly holds = new Map<string, () => void>();
 
-  constructor(private readonly core: Core) {
-    super();
-    this.records = new PreviewRecords(core.database);
-    this.origins = new PreviewOrigins(core);
+  constructor(private readonly deps: Dependencies) {
+    this.records = new PreviewRecords(deps.database);
+    this.origins = new PreviewOrigins(deps);
   }
 
   /** `replaced` are the previews that had to give up the shared origin. */
@@ -94,7 +114,7 @@ export class Previews extends EventEmitter<{ stopped: [] }> {
       this.records.stop(id);
       this.holds.get(id)?.();
     }
-    this.emit('stopped');
+    this.deps.events.emit('preview.stopped');
   }
 
   /** Makes it final for previews that lost their footing, so that one does not come back when access does. */
@@ -117,7 +137,7 @@ export class Previews extends EventEmitter<{ stopped: [] }> {
   /** The workspace that a preview leads to, for as long as whoever shared it could still do so. */
   workspaceOf(preview: Preview): Workspace | undefined {
     if (preview.stoppedAt !== null || preview.expiresAt <= Date.now()) return undefined;
-    const { workspaces, credentials } = this.core;
+    const { workspaces, credentials } = this.deps;
     const workspace = workspaces.byId(preview.workspaceId);
     const sharer = credentials.current({ id: preview.callerId })?.member;
     const isAllowed = workspace && sharer && hasRole(sharer, 'member') && workspaces.isVisibleTo(sharer, workspace);
@@ -130,12 +150,12 @@ export class Previews extends EventEmitter<{ stopped: [] }> {
 
   mayOpen(member: Member, preview: Preview): boolean {
     const workspace = this.workspaceOf(preview);
-    if (!workspace || !this.core.workspaces.isVisibleTo(member, workspace)) return false;
+    if (!workspace || !this.deps.workspaces.isVisibleTo(member, workspace)) return false;
     return preview.access === 'team' || this.mayStop(member, preview);
   }
 
   member(id: string): Member | undefined {
-    const record = this.core.members.byId(id);
+    const record = this.deps.members.byId(id);
     return record && asMember(record);
   }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { origin } from '../../lib/settings/values.ts';
+import { origin, type SettingsOf } from '../../lib/settings/values.ts';
+import type { IngressSettings } from '../ingress/public.ts';
 
 /** What is left of a DNS label's 63 characters beside a preview's own. */
 const PATTERN = /^\*[a-z\d-]{0,40}(\.[a-z\d]([a-z\d-]*[a-z\d])?)+$/;
@@ -25,3 +26,5 @@ export const previewsVariables = {
     .optional()
     .describe('Where there is no wildcard: a second hostname that leads to Berth, and serves one app at a time.'),
 };
+
+export type PreviewsSettings = IngressSettings & SettingsOf<typeof previewsVariables>;

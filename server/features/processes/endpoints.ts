@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { processOperations } from '../../../sandbox-image/protocol/processes.ts';
-import type { Core } from '../../app/kernel.ts';
 import { redactPatterns } from '../../kernel/audit/summary.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 
 const BASE = '/api/workspaces/:workspace/processes';
@@ -24,7 +25,12 @@ const outputPage = processOperations['processes.read'].output.pick({
 });
 export type OutputPage = z.output<typeof outputPage>;
 
-export function processEndpoints({ workspaces, masks }: Core): Endpoint[] {
+interface Dependencies {
+  masks: Masks;
+  workspaces: Workspaces;
+}
+
+export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependencies) => {
   // A page that is left open asks again and again, which must not undo a stop.
   const isAwake = async (subject: Workspace): Promise<boolean> =>
     !subject.hasStoppedSince(Date.now()) &&
@@ -75,4 +81,4 @@ export function processEndpoints({ workspaces, masks }: Core): Endpoint[] {
         workspaces.getToChange(member, name).call('processes.stop', { id }),
     }),
   ];
-}
+});

@@ -1,16 +1,28 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Logger } from 'pino';
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Vault } from '../../kernel/store/vault.ts';
 import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { secretEndpoints } from './endpoints.ts';
 import { secretsStep } from './step.ts';
 import { SecretStore } from './store.ts';
 
 const DELIVERY_TIMEOUT_MS = 10_000;
 
-export function secretsFeature(core: Core): Feature {
-  const { workspaces, masks, log } = core;
-  const store = new SecretStore(core);
+interface Dependencies {
+  log: Logger;
+  database: Database;
+  vault: Vault;
+  masks: Masks;
+  workspaces: Workspaces;
+}
+
+export const secretsFeature = defineFeature((deps: Dependencies) => {
+  const { workspaces, masks, log } = deps;
+  const store = new SecretStore(deps);
   const links = new WeakMap<Workspace, Link>();
 
   async function sendMasks(workspace: Workspace, link: Link): Promise<void> {
@@ -47,7 +59,7 @@ export function secretsFeature(core: Core): Feature {
 
   return {
     step: secretsStep(store),
-    endpoints: secretEndpoints(core, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
+    endpoints: secretEndpoints(deps, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
     describe(workspace): Record<string, unknown> {
       const names = store.of(workspace).secrets.map(({ name }) => name);
       const missing = store.missingFrom(workspace);
@@ -61,4 +73,4 @@ export function secretsFeature(core: Core): Feature {
       return missing.length > 0 ? [`Secrets     not stored yet: ${missing.join(', ')} (\`berth secret set\`)`] : [];
     },
   };
-}
+});

@@ -1,7 +1,9 @@
+import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Secret } from '../../../sandbox-image/protocol/masking.ts';
-import type { Core } from '../../app/kernel.ts';
 import { Masker } from '../../kernel/masking/masker.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Vault } from '../../kernel/store/vault.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
 /** Every value goes into the environment of a command, which the kernel limits, and is searched for in all output. */
@@ -31,11 +33,17 @@ interface Snapshot {
 const keyOf = (name: string): string => name.toUpperCase();
 const purposeOf = (name: string): string => `secret:${keyOf(name)}`;
 
+interface Dependencies {
+  log: Logger;
+  database: Database;
+  vault: Vault;
+}
+
 /** Secrets and who has them. Every call consults it, so it answers from memory. */
 export class SecretStore {
   private snapshot: Snapshot;
 
-  constructor(private readonly core: Pick<Core, 'database' | 'vault' | 'log'>) {
+  constructor(private readonly deps: Dependencies) {
     this.snapshot = this.load();
   }
 
@@ -83,7 +91,7 @@ export class SecretStore {
   }
 
   givenTo({ id }: Workspace): string[] {
-    const statement = this.core.database.prepare('SELECT name FROM secret_grants WHERE workspace_id = ?');
+    const statement = this.deps.database.prepare('SELECT name FROM secret_grants WHERE workspace_id = ?');
     return statement.pluck().all(id) as string[];
   }
 
@@ -100,13 +108,13 @@ export class SecretStore {
     this.change(
       `INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = iif(sealed IS NULL, excluded.name, name),
          sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = excluded.updated_at`,
-      [name, this.core.vault.seal(purposeOf(name), value), updatedBy, Date.now()],
+      [name, this.deps.vault.seal(purposeOf(name), value), updatedBy, Date.now()],
     );
   }
 
   remove(name: string): void {
-    this.core.database.transaction(() => {
-      this.core.database.prepare('DELETE FROM secret_grants WHERE name = ?').run(name);
+    this.deps.database.transaction(() => {
+      this.deps.database.prepare('DELETE FROM secret_grants WHERE name = ?').run(name);
       this.change('UPDATE secrets SET sealed = NULL WHERE name = ?', [name]);
     })();
   }
@@ -120,16 +128,16 @@ export class SecretStore {
   }
 
   purge(workspaceId: string): void {
-    this.core.database.prepare('DELETE FROM secret_grants WHERE workspace_id = ?').run(workspaceId);
+    this.deps.database.prepare('DELETE FROM secret_grants WHERE workspace_id = ?').run(workspaceId);
   }
 
   private change(sql: string, values: unknown[]): void {
-    this.core.database.prepare(sql).run(values);
+    this.deps.database.prepare(sql).run(values);
     this.snapshot = this.load();
   }
 
   private load(): Snapshot {
-    const rows = this.core.database
+    const rows = this.deps.database
       .prepare<[], Row>('SELECT name, sealed, updated_by updatedBy, updated_at updatedAt FROM secrets ORDER BY name')
       .all();
     const stored = rows.flatMap(({ sealed, ...row }) => (sealed ? { ...row, value: this.open(row.name, sealed) } : []));
@@ -143,9 +151,9 @@ export class SecretStore {
 
   private open(name: string, sealed: Buffer): string | undefined {
     try {
-      return this.core.vault.open(purposeOf(name), sealed);
+      return this.deps.vault.open(purposeOf(name), sealed);
     } catch {
-      this.core.log.warn({ name }, 'A secret does not decrypt with secret.key. Restore that file, or set it again');
+      this.deps.log.warn({ name }, 'A secret does not decrypt with secret.key. Restore that file, or set it again');
       return undefined;
     }
   }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { describeTask, Task } from '../../kernel/calls/task.ts';
 import type { Tasks } from '../../kernel/calls/tasks.ts';
-import { CHANGES, READS, serverTool, type Tool } from '../../kernel/tools/tool.ts';
+import { CHANGES, defineTools, READS, serverTool } from '../../kernel/tools/tool.ts';
 
 const CANCEL_WAIT_MS = 10_000;
 
-export function taskTools(tasks: Tasks): Tool[] {
+export const taskTools = defineTools((tasks: Tasks) => {
   return [
     serverTool({
       name: 'task_result',
@@ -38,4 +38,4 @@ export function taskTools(tasks: Tasks): Tool[] {
       render: describeTask,
     }),
   ];
-}
+});

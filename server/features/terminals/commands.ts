@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 
-export function terminalCommands(program: Command): void {
+export function terminalsCommands(program: Command): void {
   program
     .command('shell')
     .description('open a shell in a workspace')

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { callApi } from '../../kernel/cli/control.ts';
-import { TOOL_GROUPS } from '../../kernel/tools/tool.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import type { IssuedToken, TokenView } from './endpoints.ts';
 
@@ -98,7 +98,7 @@ async function list(options: OutputOptions & { member?: string; all?: boolean })
   print(options, tokens, table(['ID', 'NAME', 'KIND', 'MEMBER', 'SCOPE', 'EXPIRES (UTC)', 'LAST USED'], rows));
 }
 
-export function tokenCommands(program: Command): void {
+export function tokensCommands(program: Command): void {
   const token = program.command('token').description('manage tokens and OAuth grants');
   withScopeOptions(token.command('create'))
     .description('make a token, and show it once')

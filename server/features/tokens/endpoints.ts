@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
-import { type Endpoint, endpoint } from '../../kernel/http/endpoint.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { hasRole, type Member, type Scope } from '../../kernel/identity/caller.ts';
-import { statusOf, TOKEN_KINDS, type TokenKind, type TokenRecord } from '../../kernel/identity/tokens.ts';
-import { TOOL_GROUPS } from '../../kernel/tools/tool.ts';
+import type { Members } from '../../kernel/identity/members.ts';
+import { statusOf, TOKEN_KINDS, type TokenKind, type TokenRecord, type Tokens } from '../../kernel/identity/tokens.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { matchesHash } from '../../lib/ids.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
 import { DAY_MS, isoTime } from '../../lib/time.ts';
@@ -49,6 +52,14 @@ export type TokenView = z.output<typeof tokenView>;
 const issuedView = tokenView.extend({ secret: z.string().describe('Shown only this once.') });
 export type IssuedToken = z.output<typeof issuedView>;
 
+interface Dependencies {
+  settings: Settings;
+  members: Members;
+  tokens: Tokens;
+  workspaces: Workspaces;
+  events: Events;
+}
+
 function view(token: TokenRecord): TokenView {
   return {
     id: token.id,
@@ -68,7 +79,7 @@ function expiryAfter(days: number | null): number | null {
   return days === null ? null : Date.now() + Math.round(days * DAY_MS);
 }
 
-export function tokenEndpoints({ tokens, members, workspaces, events, settings }: Core): Endpoint[] {
+export const tokenEndpoints = defineEndpoints(({ tokens, members, workspaces, events, settings }: Dependencies) => {
   function visibleTo(member: Member): TokenRecord[] {
     return tokens.all().filter(({ memberId }) => memberId === member.id || hasRole(member, 'owner'));
   }
@@ -104,7 +115,7 @@ export function tokenEndpoints({ tokens, members, workspaces, events, settings }
   }
 
   function changed(member: Member, id: string): TokenView {
-    events.emit('accessChanged');
+    events.emit('access.changed');
     return view(find(member, id));
   }
 
@@ -204,4 +215,4 @@ export function tokenEndpoints({ tokens, members, workspaces, events, settings }
       },
     }),
   ];
-}
+});

@@ -6,7 +6,7 @@ import parseRange from 'range-parser';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { TransferEntry } from '../../../sandbox-image/protocol/transfer.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import { Refusal } from '../../lib/http-error.ts';
+import { HttpError } from '../../lib/http-error.ts';
 
 /** Whatever the file holds, a browser saves it and runs none of it. */
 const INERT = {
@@ -62,7 +62,7 @@ function rangeOf({ headers }: FastifyRequest, size: number, etag: string): { sta
   if (!headers.range?.startsWith('bytes=') || (headers['if-range'] ?? etag) !== etag) return undefined;
   const ranges = parseRange(size, headers.range, { combine: true });
   if (ranges === -1) {
-    throw new Refusal(416, 'E_INVALID_ARGUMENT', `The file has ${size} bytes. Ask for a range within them.`, {
+    throw new HttpError(416, 'E_INVALID_ARGUMENT', `The file has ${size} bytes. Ask for a range within them.`, {
       'content-range': `bytes */${size}`,
     });
   }

@@ -1,17 +1,31 @@
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Addresses } from '../../kernel/addresses.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 import { endpoint } from '../../kernel/http/endpoint.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Database } from '../../kernel/store/database.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { LINK_KINDS, TransferLinks } from './links.ts';
 import { registerTransferRoutes } from './routes.ts';
+import type { TransferSettings } from './settings.ts';
 import { transferTools } from './tools.ts';
 
-export function transferFeature(core: Core): Feature {
-  const { workspaces, addresses } = core;
-  const links = new TransferLinks(core);
+interface Dependencies {
+  settings: TransferSettings;
+  database: Database;
+  audit: AuditLog;
+  addresses: Addresses;
+  credentials: Credentials;
+  workspaces: Workspaces;
+}
+
+export const transferFeature = defineFeature((deps: Dependencies) => {
+  const { workspaces, addresses } = deps;
+  const links = new TransferLinks(deps);
   return {
     tools: transferTools(links, addresses),
-    routes: (app) => registerTransferRoutes(app, core, links),
+    routes: (app) => registerTransferRoutes(app, deps, links),
     endpoints: [
       endpoint({
         method: 'GET',
@@ -44,4 +58,4 @@ export function transferFeature(core: Core): Feature {
       }),
     ],
   };
-}
+});

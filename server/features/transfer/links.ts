@@ -1,7 +1,9 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import { type Caller, hasRole } from '../../kernel/identity/caller.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { hashSecret, newId, newSecret } from '../../lib/ids.ts';
 
 const LINKS_PER_TOKEN = 1000;
@@ -26,12 +28,18 @@ export interface LiveLink extends LinkRecord {
 
 const COLUMNS = 'id, kind, workspace_id AS workspaceId, caller_id AS callerId, path, expires_at AS expiresAt';
 
+interface Dependencies {
+  database: Database;
+  credentials: Credentials;
+  workspaces: Workspaces;
+}
+
 /** A link reaches no further than the token that made it does now. Only its hash is stored. */
 export class TransferLinks {
-  constructor(private readonly core: Core) {}
+  constructor(private readonly deps: Dependencies) {}
 
   create(link: Omit<LinkRecord, 'id'>): string {
-    const { database } = this.core;
+    const { database } = this.deps;
     database.prepare('DELETE FROM transfer_links WHERE expires_at <= ?').run(Date.now());
     const count = database
       .prepare('SELECT count(*) FROM transfer_links WHERE caller_id = ?')
@@ -51,7 +59,7 @@ export class TransferLinks {
   }
 
   find(secret: string, ...kinds: LinkKind[]): LiveLink {
-    const { database, credentials, workspaces } = this.core;
+    const { database, credentials, workspaces } = this.deps;
     const link = database
       .prepare<[Buffer, number], LinkRecord>(`SELECT ${COLUMNS} FROM transfer_links WHERE hash = ? AND expires_at > ?`)
       .get(hashSecret(secret), Date.now());
@@ -69,7 +77,7 @@ export class TransferLinks {
   }
 
   list(workspaceId: string): LinkRecord[] {
-    return this.core.database
+    return this.deps.database
       .prepare<[string, number], LinkRecord>(
         `SELECT ${COLUMNS} FROM transfer_links WHERE workspace_id = ? AND expires_at > ?`,
       )
@@ -77,7 +85,7 @@ export class TransferLinks {
   }
 
   withdraw(workspaceId: string, id: string): void {
-    const { changes } = this.core.database
+    const { changes } = this.deps.database
       .prepare('DELETE FROM transfer_links WHERE workspace_id = ? AND id = ?')
       .run(workspaceId, id);
     if (changes === 0) throw new BerthError('E_NOT_FOUND', 'This workspace has no such link. It may have expired.');

@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import type { AuditEvent } from '../../kernel/audit/entry.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import { html, sendPage } from '../../kernel/http/page.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { sendDownload } from './download.ts';
 import type { LiveLink, TransferLinks } from './links.ts';
+import type { TransferSettings } from './settings.ts';
 import { receiveUpload, type Uploaded } from './upload.ts';
 import { uploadPage } from './upload-page.ts';
 
@@ -22,10 +24,16 @@ interface Transfer {
 const PUBLIC = { config: { access: 'public' } } as const;
 const FILE_ROUTE = '/api/workspaces/:workspace/file';
 
+interface Dependencies {
+  settings: TransferSettings;
+  audit: AuditLog;
+  workspaces: Workspaces;
+}
+
 /** Files go in and out by a link, or by the API for a member. */
 export function registerTransferRoutes(
   app: FastifyInstance,
-  { audit, settings, workspaces }: Core,
+  { audit, settings, workspaces }: Dependencies,
   links: TransferLinks,
 ): void {
   // A body is the file, whatever it is called.

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import { path, pathSubject } from '../../kernel/tools/arguments.ts';
-import { ADDS, CHANGES, type Tool, type WorkspaceToolContext, workspaceTool } from '../../kernel/tools/tool.ts';
+import { ADDS, CHANGES, defineTools, type WorkspaceToolContext, workspaceTool } from '../../kernel/tools/tool.ts';
 import { describeExisting, downloadName } from './download.ts';
 import type { LinkKind, TransferLinks } from './links.ts';
 
@@ -16,7 +16,7 @@ const input = {
     .optional(),
 };
 
-export function transferTools(links: TransferLinks, addresses: Addresses): Tool[] {
+export const transferTools = defineTools((links: TransferLinks, addresses: Addresses) => {
   function issue(
     { caller, workspace }: WorkspaceToolContext,
     kind: LinkKind,
@@ -71,4 +71,4 @@ export function transferTools(links: TransferLinks, addresses: Addresses): Tool[
         `${url}\nUntil ${expiresAt}, ${isFolder ? 'files sent there go into' : 'a file sent there is saved as'} ${path}. A browser or \`curl -T\` sends one.`,
     }),
   ];
-}
+});

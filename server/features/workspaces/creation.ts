@@ -1,6 +1,7 @@
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import {
   defaultTemplateSettings,
@@ -10,12 +11,14 @@ import {
 } from '../../kernel/settings/workspaces.ts';
 import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import { type GitSource, gitUrl, parseGitUrl } from '../../lib/git-url.ts';
 import { newId } from '../../lib/ids.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { lifetimeMs, requireDiskQuota, requireFreeName, requireRoomForAnother } from './limits.ts';
 import { cloneRepository, type Preparation, runSetup, type SetupResult } from './preparation.ts';
+import type { WorkspacesSettings } from './settings.ts';
 import { chooseTemplate, configuredTemplate } from './templates.ts';
 
 export const creationInput = {
@@ -27,6 +30,13 @@ export const creationInput = {
   ttl_minutes: z.number().positive().optional(),
 };
 export type CreationInput = z.output<z.ZodObject<typeof creationInput>>;
+
+interface Dependencies {
+  settings: WorkspacesSettings;
+  log: Logger;
+  audit: AuditLog;
+  workspaces: Workspaces;
+}
 
 export function isFork({ from_workspace, from_checkpoint }: CreationInput): boolean {
   return from_workspace !== undefined || from_checkpoint !== undefined;
@@ -56,19 +66,19 @@ interface Plan {
 /** Makes disposable workspaces. One that cannot be given its files leaves nothing behind. */
 export class Creation {
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly lifecycle: Lifecycle,
   ) {}
 
   async create(input: CreationInput, creator: Creator): Promise<Created> {
-    const { settings, workspaces, audit, log } = this.core;
+    const { settings, workspaces, audit, log } = this.deps;
     const { member } = creator;
     const plan = isFork(input) ? this.planFork(input, creator) : this.planFresh(input, member);
     const lifetime = lifetimeMs(input.ttl_minutes, plan.template.ttl_minutes, settings);
     // Nothing is awaited between these checks and the insert, so calls that race cannot both pass.
-    requireFreeName(input.name, this.core);
-    requireRoomForAnother(member, this.core);
-    requireDiskQuota(member, this.core);
+    requireFreeName(input.name, this.deps);
+    requireRoomForAnother(member, this.deps);
+    requireDiskQuota(member, this.deps);
     const pending: WorkspaceRecord = {
       ...plan.origin,
       id: newId('ws'),
@@ -107,8 +117,8 @@ export class Creation {
   }
 
   private planFresh(input: CreationInput, member: Member): Plan {
-    const name = chooseTemplate(member, input.template, this.core.settings);
-    const template = configuredTemplate(name, this.core.settings) ?? defaultTemplateSettings();
+    const name = chooseTemplate(member, input.template, this.deps.settings);
+    const template = configuredTemplate(name, this.deps.settings) ?? defaultTemplateSettings(this.deps.settings);
     const address = input.git_url ?? template.git_url;
     const repository = address === undefined ? undefined : parseGitUrl(address);
     const source = repository ? [repository.url, repository.ref].filter(Boolean).join('#') : null;
@@ -129,7 +139,7 @@ export class Creation {
     const source = findSource(input.from_workspace);
     this.lifecycle.requireCreated(source);
     const checkpoint = input.from_checkpoint;
-    const { template = null, namedParent = source.name } = this.core.workspaces.records.find(source.id) ?? {};
+    const { template = null, namedParent = source.name } = this.deps.workspaces.records.find(source.id) ?? {};
     return {
       origin: {
         template,
@@ -138,7 +148,7 @@ export class Creation {
         source: `workspace ${source.name}${checkpoint ? ` at ${checkpoint.slice(0, 60)}` : ''}`,
       },
       // Its set-up runs again, since a checkpoint leaves dependency folders out.
-      template: configuredTemplate(template, this.core.settings) ?? defaultTemplateSettings(),
+      template: configuredTemplate(template, this.deps.settings) ?? defaultTemplateSettings(this.deps.settings),
       fork: { source, checkpoint },
     };
   }
@@ -148,7 +158,7 @@ export class Creation {
     preparation: Preparation,
   ): Promise<SetupResult | undefined> {
     const { workspace, signal } = preparation;
-    const { hooks } = this.core.workspaces;
+    const { hooks } = this.deps.workspaces;
     if (fork) for (const hook of hooks) hook.forked?.(workspace, fork.source);
     // Even an empty workspace is started now, so that a bad image fails here.
     await workspace.runningProcesses();

@@ -1,35 +1,49 @@
-import type { Core } from '../../app/kernel.ts';
-import type { Feature } from '../../kernel/feature.ts';
+import type { Logger } from 'pino';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
+import { defineFeature } from '../../kernel/feature.ts';
 import { hasRole } from '../../kernel/identity/caller.ts';
+import type { Masks } from '../../kernel/masking/masking.ts';
 import { DiskUse } from '../../kernel/workspaces/disk-use.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { MB } from '../../lib/sizes.ts';
 import { Creation } from './creation.ts';
 import { workspaceEndpoints } from './endpoints.ts';
 import { Lifecycle } from './lifecycle.ts';
-import { MB } from './limits.ts';
 import { Overview } from './overview.ts';
+import type { WorkspacesSettings } from './settings.ts';
 import { workspaceStep } from './step.ts';
 import { describeTemplate, templatesFor } from './templates.ts';
 import { workspaceTools } from './tools/index.ts';
 import { Upkeep } from './upkeep.ts';
 
-export function workspacesFeature(core: Core): Feature {
-  const disk = new DiskUse(core);
-  const lifecycle = new Lifecycle(core, disk);
-  const upkeep = new Upkeep(core, lifecycle, disk);
-  const services = { lifecycle, creation: new Creation(core, lifecycle), overview: new Overview(core, disk) };
+interface Dependencies {
+  settings: WorkspacesSettings;
+  log: Logger;
+  audit: AuditLog;
+  masks: Masks;
+  workspaces: Workspaces;
+  events: Events;
+}
+
+export const workspacesFeature = defineFeature((deps: Dependencies) => {
+  const disk = new DiskUse(deps);
+  const lifecycle = new Lifecycle(deps, disk);
+  const upkeep = new Upkeep(deps, lifecycle, disk);
+  const services = { lifecycle, creation: new Creation(deps, lifecycle), overview: new Overview(deps, disk) };
   const inMb = (bytes: number | undefined): number | undefined => bytes && Math.ceil(bytes / MB);
   return {
-    tools: workspaceTools(core, services),
-    endpoints: workspaceEndpoints(core, services),
-    step: workspaceStep(core, lifecycle, disk),
+    tools: workspaceTools(deps, services),
+    endpoints: workspaceEndpoints(deps, services),
+    step: workspaceStep(deps, lifecycle, disk),
     instructions({ member, scope }): string | undefined {
       const canCreate = hasRole(member, 'member') && !scope.workspaces && !scope.readOnly;
-      const templates = templatesFor(member, core.settings);
+      const templates = templatesFor(member, deps.settings);
       if (!canCreate || templates.length === 0 || scope.groups?.includes('workspaces') === false) return undefined;
       return `Templates for create_workspace: ${templates.map(describeTemplate).join('; ')}.`;
     },
     describe(workspace): Record<string, unknown> {
-      const record = core.workspaces.records.find(workspace.id);
+      const record = deps.workspaces.records.find(workspace.id);
       const budgetMb = inMb(disk.budgetOf(workspace));
       return {
         disk: budgetMb && { usedMb: inMb(disk.bytesOf(workspace)), budgetMb },
@@ -43,4 +57,4 @@ export function workspacesFeature(core: Core): Feature {
       await lifecycle.close();
     },
   };
-}
+});

@@ -1,14 +1,27 @@
+import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
+import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import { disposableWorkspace, sandboxSpec } from '../../kernel/workspaces/definition.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import { removeFolders } from '../../kernel/workspaces/folders.ts';
-import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+import { recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import { lifetimeMs, MINUTE_MS, recoverableUntil, requireFreeName, requireRoomForAnother } from './limits.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
+import { lifetimeMs, requireFreeName, requireRoomForAnother } from './limits.ts';
+import type { WorkspacesSettings } from './settings.ts';
 import { configuredTemplate } from './templates.ts';
+
+interface Dependencies {
+  settings: WorkspacesSettings;
+  log: Logger;
+  audit: AuditLog;
+  workspaces: Workspaces;
+  events: Events;
+}
 
 /** Takes disposable workspaces from one state to the next. */
 export class Lifecycle {
@@ -17,7 +30,7 @@ export class Lifecycle {
   private readonly creating = new Map<string, AbortController>();
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly disk: DiskUse,
   ) {}
 
@@ -47,13 +60,13 @@ export class Lifecycle {
       await this.withdraw(workspace, 'purging');
       await this.erase(workspace.id);
     } catch (error) {
-      this.core.log.warn({ workspace: workspace.name, err: error }, 'A half-made workspace could not be removed yet');
+      this.deps.log.warn({ workspace: workspace.name, err: error }, 'A half-made workspace could not be removed yet');
     }
   }
 
   /** Nothing is recoverable of one that was still being made. */
   async deleteFor(member: Member, workspace: Workspace): Promise<{ name: string; recoverableUntil: string | null }> {
-    const { workspaces, settings } = this.core;
+    const { workspaces, settings } = this.deps;
     const { id, name } = this.recordOf(workspace, 'deleted');
     workspaces.requireManager(member, workspace);
     await this.delete(workspace, member);
@@ -64,7 +77,7 @@ export class Lifecycle {
 
   /** Stops it and keeps its files for recovery. */
   private async delete(workspace: Workspace, by?: Member): Promise<void> {
-    const { workspaces, audit, log } = this.core;
+    const { workspaces, audit, log } = this.deps;
     const { id, name } = workspace;
     this.creating.get(id)?.abort();
     await this.inTurn(id, async () => {
@@ -81,17 +94,17 @@ export class Lifecycle {
     this.requireCreated(workspace);
     const now = Date.now();
     const fromNow = Math.max(0, expiresAt - now) / MINUTE_MS + minutes;
-    this.core.workspaces.records.update(id, { expiresAt: now + lifetimeMs(fromNow, undefined, this.core.settings) });
+    this.deps.workspaces.records.update(id, { expiresAt: now + lifetimeMs(fromNow, undefined, this.deps.settings) });
   }
 
   recover(id: string, { name, ttlMinutes }: { name?: string; ttlMinutes?: number }): Promise<Workspace> {
-    const { workspaces, settings } = this.core;
+    const { workspaces, settings } = this.deps;
     return this.inTurn(id, async () => {
       const record = this.deletedRecord(id);
       const lifetime = lifetimeMs(ttlMinutes, configuredTemplate(record.template, settings)?.ttl_minutes, settings);
       const creator = workspaces.records.memberById(record.creatorId);
-      requireFreeName(name ?? record.name, this.core);
-      if (creator) requireRoomForAnother(creator, this.core);
+      requireFreeName(name ?? record.name, this.deps);
+      if (creator) requireRoomForAnother(creator, this.deps);
       return workspaces.admit(
         workspaces.records.update(id, {
           name: name ?? record.name,
@@ -107,20 +120,20 @@ export class Lifecycle {
   purge(id: string): Promise<void> {
     return this.inTurn(id, async () => {
       this.deletedRecord(id);
-      this.core.workspaces.records.update(id, { state: 'purging' });
+      this.deps.workspaces.records.update(id, { state: 'purging' });
       await this.erase(id);
     });
   }
 
   async expireDue(): Promise<void> {
-    const { workspaces } = this.core;
+    const { workspaces } = this.deps;
     const due = workspaces.records.expired().flatMap((id) => workspaces.byId(id) ?? []);
     await Promise.all(due.map((workspace) => this.delete(workspace)));
   }
 
   /** Purges what is past recovery, and finishes purges that a crash or a failure cut short. */
   async purgeDue(signal: AbortSignal): Promise<void> {
-    const { workspaces, settings, log } = this.core;
+    const { workspaces, settings, log } = this.deps;
     const isDue = (record: WorkspaceRecord | undefined): boolean =>
       record?.state === 'purging' || (record?.state === 'deleted' && recoverableUntil(record, settings) <= Date.now());
     for (const { id, name } of workspaces.records.inState('deleted', 'purging').filter(isDue)) {
@@ -140,7 +153,7 @@ export class Lifecycle {
 
   /** The record of a disposable workspace. `action` completes the refusal for a named one. */
   recordOf({ id, name }: Workspace, action: string): WorkspaceRecord {
-    const record = this.core.workspaces.records.find(id);
+    const record = this.deps.workspaces.records.find(id);
     if (record) return record;
     throw new BerthError(
       'E_DENIED',
@@ -149,17 +162,17 @@ export class Lifecycle {
   }
 
   private deletedRecord(id: string): WorkspaceRecord {
-    const record = this.core.workspaces.records.find(id);
+    const record = this.deps.workspaces.records.find(id);
     if (record?.state === 'deleted') return record;
     throw new BerthError('E_CONFLICT', 'That workspace was recovered or purged just now. List the workspaces again.');
   }
 
   /** Stores the new state first, so that a crash in what follows is made good at the next start. */
   private withdraw(workspace: Workspace, state: 'deleted' | 'purging'): Promise<unknown> {
-    const { workspaces, events, log } = this.core;
+    const { workspaces, events, log } = this.deps;
     workspaces.records.update(workspace.id, { state, deletedAt: Date.now() });
     const stopped = workspaces.dismiss(workspace);
-    events.emit('accessChanged');
+    events.emit('access.changed');
     const ends = [stopped, ...workspaces.hooks.map(async (hook) => hook.deleted?.(workspace))];
     const report = (err: unknown): void =>
       log.warn({ workspace: workspace.name, err }, 'A workspace did not end cleanly');
@@ -167,7 +180,7 @@ export class Lifecycle {
   }
 
   private async erase(id: string): Promise<void> {
-    const { workspaces, audit } = this.core;
+    const { workspaces, audit } = this.deps;
     const record = workspaces.records.find(id) as WorkspaceRecord;
     const spec = this.specOf(record);
     await workspaces.runtime.stop(spec);
@@ -178,7 +191,7 @@ export class Lifecycle {
   }
 
   private specOf(record: WorkspaceRecord): SandboxSpec {
-    const { settings } = this.core;
+    const { settings } = this.deps;
     return sandboxSpec(settings.BERTH_DATA_DIR, disposableWorkspace(record, settings));
   }
 

@@ -1,18 +1,22 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
-import type { Settings } from '../../app/settings/schema.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
-import type { Holdings, WorkspaceRecord } from '../../kernel/workspaces/records.ts';
-
-export const MB = 2 ** 20;
-export const MINUTE_MS = 60_000;
+import type { Holdings } from '../../kernel/workspaces/records.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { MB } from '../../lib/sizes.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
+import type { WorkspacesSettings } from './settings.ts';
 
 export interface Quota extends Holdings {
   maxWorkspaces: number;
   maxDiskBytes: number;
 }
 
-export function quotaOf(member: Member, { settings, workspaces: { records } }: Core): Quota {
+interface Dependencies {
+  settings: WorkspacesSettings;
+  workspaces: Workspaces;
+}
+
+export function quotaOf(member: Member, { settings, workspaces: { records } }: Dependencies): Quota {
   const own = new Map(Object.entries(settings.quotas)).get(member.name.toLowerCase());
   return {
     ...records.heldBy(member.id),
@@ -21,8 +25,8 @@ export function quotaOf(member: Member, { settings, workspaces: { records } }: C
   };
 }
 
-export function requireRoomForAnother(member: Member, core: Core): void {
-  const { workspaces, maxWorkspaces } = quotaOf(member, core);
+export function requireRoomForAnother(member: Member, deps: Dependencies): void {
+  const { workspaces, maxWorkspaces } = quotaOf(member, deps);
   if (workspaces < maxWorkspaces) return;
   throw new BerthError(
     'E_DENIED',
@@ -30,8 +34,8 @@ export function requireRoomForAnother(member: Member, core: Core): void {
   );
 }
 
-export function requireDiskQuota(member: Member, core: Core): void {
-  const { diskBytes, maxDiskBytes } = quotaOf(member, core);
+export function requireDiskQuota(member: Member, deps: Dependencies): void {
+  const { diskBytes, maxDiskBytes } = quotaOf(member, deps);
   if (diskBytes < maxDiskBytes) return;
   throw new BerthError(
     'E_NO_SPACE',
@@ -39,12 +43,12 @@ export function requireDiskQuota(member: Member, core: Core): void {
   );
 }
 
-export function requireFreeName(name: string, { workspaces }: Core): void {
+export function requireFreeName(name: string, { workspaces }: Dependencies): void {
   if (workspaces.isNameTaken(name)) throw new BerthError('E_EXISTS', `The name "${name}" is taken. Choose another.`);
 }
 
 /** The lifetime asked for, or else the usual one, in milliseconds. Only one that was asked for can be too long. */
-export function lifetimeMs(asked: number | undefined, usual: number | undefined, settings: Settings): number {
+export function lifetimeMs(asked: number | undefined, usual: number | undefined, settings: WorkspacesSettings): number {
   const most = settings.BERTH_MAX_TTL_MINUTES;
   if (asked !== undefined && asked > most) {
     throw new BerthError(
@@ -53,12 +57,4 @@ export function lifetimeMs(asked: number | undefined, usual: number | undefined,
     );
   }
   return Math.round(Math.min(asked ?? usual ?? settings.BERTH_TTL_MINUTES, most) * MINUTE_MS);
-}
-
-export function recoverableUntil({ deletedAt }: WorkspaceRecord, settings: Settings): number {
-  return (deletedAt ?? 0) + Math.round(settings.BERTH_RECOVERY_DAYS * 24 * 60 * MINUTE_MS);
-}
-
-export function hasExpired({ deletedAt, expiresAt }: WorkspaceRecord): boolean {
-  return (deletedAt ?? Date.now()) >= expiresAt;
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
-import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+import { hasExpired, recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { SandboxUsage } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import { hasExpired, recoverableUntil } from './limits.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { WorkspacesSettings } from './settings.ts';
 
 const shared = {
   id: z.string(),
@@ -48,19 +48,24 @@ interface Reading {
 const READING_LIFE_MS = 1000;
 const iso = (time: number): string => new Date(time).toISOString();
 
+interface Dependencies {
+  settings: WorkspacesSettings;
+  workspaces: Workspaces;
+}
+
 /** Describes workspaces without waking any. */
 export class Overview {
   private readings: Promise<[latest: Reading, previous?: Reading]> | undefined;
   private readingsExpireAt = 0;
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly disk: DiskUse,
   ) {}
 
   /** An engine that is away must not hide the list, so it counts as running nothing. */
   async describe(workspaces: Workspace[], member: Member): Promise<WorkspaceView[]> {
-    const running = new Set(await this.core.workspaces.runtime.running().catch(() => []));
+    const running = new Set(await this.deps.workspaces.runtime.running().catch(() => []));
     return workspaces.map((workspace) => this.view(workspace, member, running.has(workspace.id)));
   }
 
@@ -82,14 +87,14 @@ export class Overview {
     return {
       ...this.sharedFields(record, record, member),
       status: hasExpired(record) ? 'expired' : 'deleted',
-      diskBytes: this.core.workspaces.records.diskUse(record.id) ?? null,
+      diskBytes: this.deps.workspaces.records.diskUse(record.id) ?? null,
       deletedAt: iso(record.deletedAt ?? 0),
-      recoverableUntil: iso(recoverableUntil(record, this.core.settings)),
+      recoverableUntil: iso(recoverableUntil(record, this.deps.settings)),
     };
   }
 
   private view(workspace: Workspace, member: Member, isRunning: boolean): WorkspaceView {
-    const { records } = this.core.workspaces;
+    const { records } = this.deps.workspaces;
     const { settings } = workspace.definition;
     const record = records.find(workspace.id);
     const activity = isRunning ? 'running' : 'stopped';
@@ -113,7 +118,7 @@ export class Overview {
     record: WorkspaceRecord | undefined,
     member: Member,
   ): Omit<z.output<z.ZodObject<typeof shared>>, 'diskBytes'> {
-    const { workspaces } = this.core;
+    const { workspaces } = this.deps;
     return {
       id,
       name,
@@ -131,7 +136,7 @@ export class Overview {
     this.readingsExpireAt = Date.now() + READING_LIFE_MS;
     const earlier = this.readings;
     this.readings = (async () => {
-      const usage = await this.core.workspaces.runtime.usage?.().catch(() => undefined);
+      const usage = await this.deps.workspaces.runtime.usage?.().catch(() => undefined);
       return [{ takenAt: performance.now(), usage: usage ?? new Map() }, (await earlier)?.[0]];
     })();
     return this.readings;

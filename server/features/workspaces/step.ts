@@ -1,10 +1,11 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import { type CallStep, withNotice } from '../../kernel/calls/call.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { MB } from '../../lib/sizes.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
 import type { Lifecycle } from './lifecycle.ts';
-import { MB, MINUTE_MS } from './limits.ts';
 import { RUNAWAY_FACTOR } from './upkeep.ts';
 
 /** Commands are not among these, since they are the way to make room. */
@@ -17,8 +18,12 @@ const TOOLS_THAT_FILL = new Set([
 ]);
 const EXPIRY_WARNING_MS = 10 * MINUTE_MS;
 
+interface Dependencies {
+  workspaces: Workspaces;
+}
+
 /** Keeps calls out of a workspace that is being made, applies the disk budget, and warns of a near expiry. */
-export function workspaceStep({ workspaces }: Core, lifecycle: Lifecycle, disk: DiskUse): CallStep {
+export function workspaceStep({ workspaces }: Dependencies, lifecycle: Lifecycle, disk: DiskUse): CallStep {
   async function isStillOver(workspace: Workspace): Promise<boolean> {
     // If measuring fails the last figure stands, and the next poll reports the failure.
     await disk.measure(workspace).catch(() => {});

@@ -1,9 +1,9 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../app/settings/schema.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { TemplateSettings } from '../../kernel/settings/workspaces.ts';
 import { isListed } from '../../kernel/workspaces/definition.ts';
 import { parseGitUrl } from '../../lib/git-url.ts';
+import type { WorkspacesSettings } from './settings.ts';
 
 export const DEFAULT_TEMPLATE = 'default';
 
@@ -13,7 +13,7 @@ export interface TemplateSummary {
   repository?: string;
 }
 
-export function templatesFor(member: Member, { templates }: Settings): TemplateSummary[] {
+export function templatesFor(member: Member, { templates }: WorkspacesSettings): TemplateSummary[] {
   return Object.entries(templates)
     .filter(([, { members }]) => isListed(member, members))
     .map(([name, { description, git_url }]) => ({
@@ -23,12 +23,15 @@ export function templatesFor(member: Member, { templates }: Settings): TemplateS
     }));
 }
 
-export function configuredTemplate(name: string | null, { templates }: Settings): TemplateSettings | undefined {
+export function configuredTemplate(
+  name: string | null,
+  { templates }: WorkspacesSettings,
+): TemplateSettings | undefined {
   return name !== null && Object.hasOwn(templates, name) ? templates[name] : undefined;
 }
 
 /** The template that applies, which is none only if none is named and the configuration has no default one. */
-export function chooseTemplate(member: Member, name: string | undefined, settings: Settings): string | null {
+export function chooseTemplate(member: Member, name: string | undefined, settings: WorkspacesSettings): string | null {
   if (name === undefined && !configuredTemplate(DEFAULT_TEMPLATE, settings)) return null;
   const chosen = name ?? DEFAULT_TEMPLATE;
   const offered = templatesFor(member, settings).map((template) => template.name);

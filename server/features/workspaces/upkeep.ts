@@ -1,14 +1,24 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Core } from '../../app/kernel.ts';
+import type { Logger } from 'pino';
+import type { AuditLog } from '../../kernel/audit/log.ts';
 import { runtimeFolder } from '../../kernel/workspaces/definition.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
 import type { Lifecycle } from './lifecycle.ts';
-import { MINUTE_MS } from './limits.ts';
+import type { WorkspacesSettings } from './settings.ts';
 
 const EXPIRY_POLL_MS = 1000;
 /** Processes that go on filling a workspace past this many times its budget are stopped. */
 export const RUNAWAY_FACTOR = 2;
+
+interface Dependencies {
+  settings: WorkspacesSettings;
+  log: Logger;
+  audit: AuditLog;
+  workspaces: Workspaces;
+}
 
 /** The background work: expiry, idle stops, disk budgets, purges, and agreement between the records and the runtime. */
 export class Upkeep {
@@ -17,14 +27,14 @@ export class Upkeep {
   private readonly checking = new WeakSet<Workspace>();
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly lifecycle: Lifecycle,
     private readonly disk: DiskUse,
   ) {}
 
   /** Each duty has its own loop, so that a slow disk or an absent engine holds up no other. */
   start(): void {
-    const pollMs = this.core.settings.BERTH_WORKSPACE_POLL_SECONDS * 1000;
+    const pollMs = this.deps.settings.BERTH_WORKSPACE_POLL_SECONDS * 1000;
     void this.repeat(Math.min(pollMs, EXPIRY_POLL_MS), () => this.lifecycle.expireDue());
     void this.repeat(pollMs, () => this.checkSandboxes());
     void this.repeat(pollMs, () => this.checkDisks());
@@ -44,11 +54,11 @@ export class Upkeep {
   }
 
   private report(error: unknown, workspace?: string): void {
-    if (!this.closing.signal.aborted) this.core.log.warn({ workspace, err: error }, 'Workspace upkeep failed');
+    if (!this.closing.signal.aborted) this.deps.log.warn({ workspace, err: error }, 'Workspace upkeep failed');
   }
 
   private async checkSandboxes(): Promise<void> {
-    const { workspaces, settings } = this.core;
+    const { workspaces, settings } = this.deps;
     const askedAt = Date.now();
     const running = await workspaces.runtime.running();
     if (this.closing.signal.aborted) return;
@@ -71,7 +81,7 @@ export class Upkeep {
       const { lastUsedAt } = workspace;
       const processes = await workspace.runningProcesses();
       if (processes > 0 || workspace.isInUse) this.lastSeenWorking.set(workspace, Date.now());
-      const minutes = workspace.definition.settings.idle_minutes ?? this.core.settings.BERTH_IDLE_MINUTES;
+      const minutes = workspace.definition.settings.idle_minutes ?? this.deps.settings.BERTH_IDLE_MINUTES;
       const isIdle = minutes > 0 && Date.now() - this.lastActiveAt(workspace) >= minutes * MINUTE_MS;
       const isEmpty = processes === 0 && !workspace.isInUse && workspace.lastUsedAt === lastUsedAt;
       if (isIdle && isEmpty) await this.stop(workspace, 'idle');
@@ -83,7 +93,7 @@ export class Upkeep {
   }
 
   private async checkDisks(): Promise<void> {
-    for (const workspace of this.core.workspaces.all()) {
+    for (const workspace of this.deps.workspaces.all()) {
       if (this.closing.signal.aborted) return;
       if (!workspace.hasRun || !this.disk.isDue(workspace, this.lastActiveAt(workspace))) continue;
       await this.checkDisk(workspace).catch((error) => this.report(error, workspace.name));
@@ -105,6 +115,6 @@ export class Upkeep {
 
   private async stop(workspace: Workspace, reason: string): Promise<void> {
     await workspace.stop();
-    this.core.audit.record({ event: 'workspace.stopped', workspace: workspace.name, detail: reason });
+    this.deps.audit.record({ event: 'workspace.stopped', workspace: workspace.name, detail: reason });
   }
 }

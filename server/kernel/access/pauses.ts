@@ -1,17 +1,25 @@
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import { z } from 'zod';
+import type { Events } from '../events.ts';
 import type { Database } from '../store/database.ts';
+
+declare module '../events.ts' {
+  interface EventMap {
+    'pause.changed': [workspaceId: string];
+  }
+}
 
 export const pauseSchema = z.object({ member: z.string(), reason: z.string().nullable(), since: z.string() });
 export type Pause = z.output<typeof pauseSchema> & { workspaceId: string };
 
 /** The workspaces in which people have paused all agents. */
-export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
+export class Pauses {
   private readonly byWorkspace = new Map<string, Pause>();
 
-  constructor(private readonly database: Database) {
-    super();
-    this.setMaxListeners(0);
+  constructor(
+    private readonly database: Database,
+    private readonly events: Events,
+  ) {
     const rows = database
       .prepare<[], Pause>('SELECT workspace_id AS workspaceId, member, reason, since FROM pauses')
       .all();
@@ -26,17 +34,17 @@ export class Pauses extends EventEmitter<{ changed: [workspaceId: string] }> {
     const pause = { workspaceId, member, reason: reason || null, since: new Date().toISOString() };
     this.database.prepare('INSERT OR REPLACE INTO pauses VALUES (@workspaceId, @member, @reason, @since)').run(pause);
     this.byWorkspace.set(workspaceId, pause);
-    this.emit('changed', workspaceId);
+    this.events.emit('pause.changed', workspaceId);
   }
 
   resume(workspaceId: string): void {
     this.database.prepare('DELETE FROM pauses WHERE workspace_id = ?').run(workspaceId);
     this.byWorkspace.delete(workspaceId);
-    this.emit('changed', workspaceId);
+    this.events.emit('pause.changed', workspaceId);
   }
 
   async resumed(workspaceId: string, signal: AbortSignal): Promise<void> {
-    while (this.byWorkspace.has(workspaceId)) await once(this, 'changed', { signal });
+    while (this.byWorkspace.has(workspaceId)) await once(this.events, 'pause.changed', { signal });
   }
 }
 

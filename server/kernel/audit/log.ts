@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import {
   appendFileSync,
   closeSync,
@@ -12,9 +11,16 @@ import {
   statSync,
 } from 'node:fs';
 import type { Logger } from 'pino';
+import type { Events } from '../events.ts';
 import { type AuditEntry, type AuditEvent, FIRST_PREV, sealEntry } from './entry.ts';
 import { auditFile, linesBackwards, listAuditFiles } from './files.ts';
 import { entriesNewestFirst } from './read.ts';
+
+declare module '../events.ts' {
+  interface EventMap {
+    'audit.entry': [AuditEntry];
+  }
+}
 
 const LARGEST_FILE_BYTES = 32 * 1024 * 1024;
 const FILES_AT_LEAST = 8;
@@ -24,7 +30,7 @@ const SYNC_DELAY_MS = 1000;
  * The hash-chained log. An entry is with the kernel before `append` returns, so it survives the server's death;
  * it is on the disk within a second.
  */
-export class AuditLog extends EventEmitter<{ entry: [AuditEntry] }> {
+export class AuditLog {
   private file: number;
   private size: number;
   private seq: number;
@@ -37,9 +43,8 @@ export class AuditLog extends EventEmitter<{ entry: [AuditEntry] }> {
     readonly folder: string,
     private readonly keepBytes: number,
     private readonly log: Logger,
+    private readonly events?: Events,
   ) {
-    super();
-    this.setMaxListeners(0);
     this.fileBytes = Math.min(LARGEST_FILE_BYTES, keepBytes / FILES_AT_LEAST);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const path = listAuditFiles(folder).at(-1)?.path ?? auditFile(folder, 1);
@@ -100,7 +105,7 @@ export class AuditLog extends EventEmitter<{ entry: [AuditEntry] }> {
     this.seq = entry.seq;
     this.head = entry.hash;
     this.syncTimer ??= setTimeout(() => this.sync(), SYNC_DELAY_MS).unref();
-    this.emit('entry', entry);
+    this.events?.emit('audit.entry', entry);
   }
 
   private sync(): void {

@@ -1,4 +1,3 @@
-import { type ChainReport, ChainVerifier } from '../../features/audit/chain.ts';
 import { type AuditEntry, parseEntry } from './entry.ts';
 import { linesBackwards, listAuditFiles } from './files.ts';
 
@@ -9,8 +8,4 @@ export function* entriesNewestFirst(folder: string): Generator<AuditEntry> {
       if (entry) yield entry;
     }
   }
-}
-
-export function verifyChain(folder: string): Promise<ChainReport> {
-  return new ChainVerifier(folder).verify();
 }

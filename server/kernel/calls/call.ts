@@ -3,6 +3,15 @@ import type { Subjects, Tool, ToolInput, ToolResult } from '../tools/tool.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 import type { Task } from './task.ts';
 
+declare module '../events.ts' {
+  interface EventMap {
+    'call.started': [Call];
+    /** It began or ceased to wait for a person. */
+    'call.updated': [Call];
+    'call.finished': [call: Call, result: ToolResult, durationMs: number];
+  }
+}
+
 /** A validated call on its way to its tool. */
 export interface Call {
   caller: Caller;

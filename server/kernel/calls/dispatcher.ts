@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import { innerCall, TOOL_EXECUTE } from '../../features/compact/tools.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import type { AuditEvent } from '../audit/entry.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { redact, summarise } from '../audit/summary.ts';
+import type { Events } from '../events.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Masks } from '../masking/masking.ts';
 import type { ToolResult } from '../tools/tool.ts';
@@ -34,17 +34,16 @@ interface Dependencies {
   workspaces: Workspaces;
   audit: AuditLog;
   masks: Masks;
+  events: Events;
   log: Logger;
   waitMs: number;
 }
 
 /** The one path of every call: validate, pick the workspace, pass the steps, run, render, audit. */
-export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call, ToolResult, number] }> {
+export class Dispatcher {
   private readonly steps: CallStep[] = [];
 
-  constructor(private readonly dependencies: Dependencies) {
-    super();
-  }
+  constructor(private readonly deps: Dependencies) {}
 
   /** Steps run in the order added, the first outermost. */
   use(step: CallStep): void {
@@ -53,7 +52,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
 
   /** Never throws, and never takes longer than the wait. */
   async dispatch(request: CallRequest): Promise<ToolResult> {
-    const { catalog, tasks, workspaces, masks, waitMs } = this.dependencies;
+    const { catalog, tasks, workspaces, masks, waitMs } = this.deps;
     const { caller, name, address } = request;
     const startedAt = performance.now();
     const record: AuditEvent = {
@@ -97,24 +96,24 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
   }
 
   private async outcomeOf(earlier: TaskState): Promise<ToolResult> {
-    if (earlier instanceof Task) await earlier.wait(this.dependencies.waitMs);
+    if (earlier instanceof Task) await earlier.wait(this.deps.waitMs);
     return earlier.result ?? describeTask(earlier);
   }
 
   private async run(call: Call, record: AuditEvent, startedAt: number): Promise<void> {
-    const { audit, tasks } = this.dependencies;
+    const { audit, tasks } = this.deps;
     let result: ToolResult;
     try {
       // A change that cannot be recorded does not happen.
       if (!call.tool.annotations.readOnlyHint) audit.append({ ...record, event: 'call.started' });
-      this.emit('started', call);
+      this.deps.events.emit('call.started', call);
       result = await this.pass(call, 0, startedAt);
     } catch (error) {
       result = this.failure(error);
     }
     this.audit(record, this.outcomeFields(result), startedAt);
     tasks.finish(call.task, result);
-    this.emit('finished', call, result, performance.now() - startedAt);
+    this.deps.events.emit('call.finished', call, result, performance.now() - startedAt);
   }
 
   private async pass(call: Call, position: number, startedAt: number): Promise<ToolResult> {
@@ -128,7 +127,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
 
   private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
     const { tool, input } = call;
-    const output = await tool.run(input, new CallContext(call, startedAt, this.dependencies.waitMs));
+    const output = await tool.run(input, new CallContext(call, startedAt, this.deps.waitMs));
     const rendered = tool.render(output, input);
     return typeof rendered === 'string' ? { text: rendered, data: output as ToolResult['data'] } : rendered;
   }
@@ -136,9 +135,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
   private failure(error: unknown): ToolResult {
     const cancelled = error instanceof Error && error.name === 'AbortError';
     return errorResult(
-      cancelled
-        ? { code: 'E_CONFLICT', message: 'The call was cancelled.' }
-        : explainError(error, this.dependencies.log),
+      cancelled ? { code: 'E_CONFLICT', message: 'The call was cancelled.' } : explainError(error, this.deps.log),
     );
   }
 
@@ -147,7 +144,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
       return { outcome: 'ok', detail: typeof data.exitCode === 'number' ? `exit ${data.exitCode}` : undefined };
     // Later lines of a message can quote a file.
     const [firstLine = ''] = String(data.message).split('\n', 1);
-    return { outcome: String(data.code), detail: redact(firstLine, this.dependencies.masks.apply).slice(0, 300) };
+    return { outcome: String(data.code), detail: redact(firstLine, this.deps.masks.apply).slice(0, 300) };
   }
 
   /** Completes the record in place: a literal that begins with a spread gets a new shape from V8 each time, at some cost. */
@@ -155,7 +152,7 @@ export class Dispatcher extends EventEmitter<{ started: [Call]; finished: [Call,
     record.outcome = outcome;
     record.detail = detail;
     record.durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
-    this.dependencies.audit.record(record);
+    this.deps.audit.record(record);
   }
 }
 

@@ -5,9 +5,10 @@ import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { BerthError, type ErrorCode, errnoOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { Instance } from '../../app/instance.ts';
-import type { Settings } from '../../app/settings/schema.ts';
+import type { AppSettings } from '../../app/settings/schema.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { connectToSocket } from '../../lib/unix-socket.ts';
+import type { Settings } from '../settings/settings.ts';
 import { controlSocketPath } from '../store/control-socket.ts';
 
 /** How often to find the data folder taken by a server that is not listening yet. Each try waits a second. */
@@ -67,7 +68,7 @@ export class Control {
       import('../../lib/log/logger.ts'),
       import('../store/data-folder.ts'),
     ]);
-    this.embedded ??= openInstance(this.settings, createLogger('error', this.settings.BERTH_DATA_DIR));
+    this.embedded ??= openInstance(this.settings as AppSettings, createLogger('error', this.settings.BERTH_DATA_DIR));
     await this.embedded.catch((error) => {
       this.embedded = undefined;
       if (!(error instanceof DataFolderInUse)) throw error;

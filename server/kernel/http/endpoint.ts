@@ -1,12 +1,15 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import { explainError } from '../../lib/explain-error.ts';
+import type { AuditLog } from '../audit/log.ts';
 import { summarise } from '../audit/summary.ts';
 import type { Member, Role } from '../identity/caller.ts';
+import type { Masks } from '../masking/masking.ts';
 
 type Shape = z.ZodRawShape;
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 export interface EndpointContext {
   member: Member;
@@ -14,10 +17,15 @@ export interface EndpointContext {
 }
 
 /** One operation of the JSON API, which the console, the command line and scripts share. */
-export interface Endpoint<Input extends Shape = Shape, Output extends z.ZodType = z.ZodType> {
-  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+export interface Endpoint<
+  Verb extends Method = Method,
+  Path extends string = string,
+  Input extends Shape = Shape,
+  Output extends z.ZodType = z.ZodType,
+> {
+  method: Verb;
   /** Such as `/api/workspaces/:workspace/checkpoints`. */
-  path: string;
+  path: Path;
   /** The least role that may call it. Whether the member may see a given workspace or record is the handler's to check. */
   access: Role;
   summary: string;
@@ -27,10 +35,26 @@ export interface Endpoint<Input extends Shape = Shape, Output extends z.ZodType 
   handle(input: z.output<z.ZodObject<Input>>, context: EndpointContext): Promise<z.input<Output>> | z.input<Output>;
 }
 
-export function endpoint<Input extends Shape, Output extends z.ZodType>(
-  declaration: Endpoint<Input, Output>,
-): Endpoint {
-  return declaration as unknown as Endpoint;
+interface Dependencies {
+  log: Logger;
+  audit: AuditLog;
+  masks: Masks;
+}
+
+export function endpoint<
+  const Verb extends Method,
+  const Path extends string,
+  Input extends Shape,
+  Output extends z.ZodType,
+>(declaration: Endpoint<Verb, Path, Input, Output>): Endpoint<Verb, Path, Input, Output> {
+  return declaration;
+}
+
+/** For endpoints that are made from services. Their exact types are kept, which a written return type would lose. */
+export function defineEndpoints<Services extends unknown[], Made extends Endpoint | Endpoint[]>(
+  create: (...services: Services) => Made,
+): (...services: Services) => Made {
+  return create;
 }
 
 export function takesBody({ method }: Endpoint): boolean {
@@ -44,7 +68,7 @@ export function readInput<Schema extends z.ZodType>(schema: Schema, given: unkno
 }
 
 /** Validates the input, audits every change, and sends only the fields that `output` declares. */
-export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: Core, declared: Endpoint): void {
+export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: Dependencies, declared: Endpoint): void {
   const { method, path, access, output } = declared;
   const schema = z.strictObject(declared.input);
   app.route({

@@ -1,9 +1,9 @@
 import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { BerthError, type ErrorCode } from '../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../app/kernel.ts';
 import { explainError } from '../../lib/explain-error.ts';
-import { Refusal } from '../../lib/http-error.ts';
+import { HttpError } from '../../lib/http-error.ts';
+import type { AuditLog } from '../audit/log.ts';
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   E_NOT_FOUND: 404,
@@ -30,29 +30,34 @@ const AUDITED_REFUSALS_A_MINUTE = 300;
 
 const LARGEST_DISCARDED_BYTES = 256 * 2 ** 20;
 
-function toRefusal(error: FastifyError, request: FastifyRequest, log: Logger): Refusal {
-  if (error instanceof Refusal) return error;
+interface Dependencies {
+  log: Logger;
+  audit: AuditLog;
+}
+
+function toHttpError(error: FastifyError, request: FastifyRequest, log: Logger): HttpError {
+  if (error instanceof HttpError) return error;
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
     const megabytes = request.routeOptions.bodyLimit / 2 ** 20;
-    return new Refusal(
+    return new HttpError(
       413,
       'E_TOO_LARGE',
       `A request to this route may hold ${megabytes} MB. Send the content in parts.`,
     );
   }
   if (error.statusCode && error.statusCode < 500 && !(error instanceof BerthError)) {
-    return new Refusal(
+    return new HttpError(
       error.statusCode,
       'E_INVALID_ARGUMENT',
       `${error.message}. Send valid JSON as application/json.`,
     );
   }
   const { code, message } = explainError(error, log);
-  return new Refusal(STATUSES[code] ?? 400, code, message);
+  return new HttpError(STATUSES[code] ?? 400, code, message);
 }
 
 /** Gives every failed request a coded reply, as JSON-RPC on the MCP routes, and an audit entry if it was refused. */
-export function registerErrorReplies(app: FastifyInstance, { audit, log }: Core): void {
+export function registerErrorReplies(app: FastifyInstance, { audit, log }: Dependencies): void {
   let refusals = 0;
   const summariseSurplus = (): void => {
     const surplus = refusals - AUDITED_REFUSALS_A_MINUTE;
@@ -66,9 +71,9 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Core)
   });
 
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    const { status, code, message, headers } = toRefusal(error, request, log);
+    const { status, code, message, headers } = toHttpError(error, request, log);
     const isMcp = request.routeOptions.config.access === 'agent';
-    if ((isMcp || error instanceof Refusal) && ++refusals <= AUDITED_REFUSALS_A_MINUTE) {
+    if ((isMcp || error instanceof HttpError) && ++refusals <= AUDITED_REFUSALS_A_MINUTE) {
       audit.record({
         event: 'request.refused',
         member: (request.caller?.member ?? request.member)?.name,

@@ -1,13 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
-import type { Core } from '../../app/kernel.ts';
-import { Refusal } from '../../lib/http-error.ts';
+import { HttpError } from '../../lib/http-error.ts';
 import { hashSecret, matchesHash } from '../../lib/ids.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
+import type { Addresses } from '../addresses.ts';
+import type { Events } from '../events.ts';
 import { type Caller, hasRole, type Member, type Role } from '../identity/caller.ts';
-import { OPERATOR, presentedToken, STDIO_CALLER } from '../identity/credentials.ts';
+import { type Credentials, OPERATOR, presentedToken, STDIO_CALLER } from '../identity/credentials.ts';
 import { onlyReads, signInPath } from '../identity/sessions.ts';
+import type { Settings } from '../settings/settings.ts';
 import { OpenRequests } from './open-requests.ts';
 
 /** Who may use a route: anyone, an agent, or a person with at least this role. */
@@ -38,6 +40,14 @@ declare module 'fastify' {
 const FAILURES_A_MINUTE = 10;
 const FAILURE_DELAY_MS = 1000;
 
+interface Dependencies {
+  settings: Settings;
+  addresses: Addresses;
+  credentials: Credentials;
+  events: Events;
+  controlSockets: WeakSet<object>;
+}
+
 function isPageVisit({ raw, headers }: FastifyRequest): boolean {
   return onlyReads(raw) && !presentedToken(raw) && headers.accept?.includes('text/html') === true;
 }
@@ -45,7 +55,7 @@ function isPageVisit({ raw, headers }: FastifyRequest): boolean {
 /** Checks every request before its body is read. */
 export async function registerGate(
   app: FastifyInstance,
-  { settings, addresses, credentials, controlSockets, events }: Core,
+  { settings, addresses, credentials, controlSockets, events }: Dependencies,
 ): Promise<void> {
   await app.register(rateLimit, { global: false });
   const edgeSecret = settings.BERTH_EDGE_SECRET && hashSecret(settings.BERTH_EDGE_SECRET);
@@ -61,7 +71,7 @@ export async function registerGate(
     const count = await countForToken(request);
     if (count.isAllowed || !count.isExceeded) return;
     const message = `This token is limited to ${count.max} calls a minute (BERTH_RATE_LIMIT). Try again in ${count.ttlInSeconds} s.`;
-    throw new Refusal(429, 'E_BUSY', message, { 'retry-after': String(count.ttlInSeconds) });
+    throw new HttpError(429, 'E_BUSY', message, { 'retry-after': String(count.ttlInSeconds) });
   }
 
   /** Only wrong tokens are counted and slowed, so a valid one works from the same address throughout. */
@@ -69,23 +79,23 @@ export async function registerGate(
     const count = presentedToken(request.raw) ? await countFailure(request) : undefined;
     if (count && !count.isAllowed && count.isExceeded) {
       await delay(FAILURE_DELAY_MS);
-      throw new Refusal(429, 'E_BUSY', `Too many wrong tokens from this address. ${message}`, {
+      throw new HttpError(429, 'E_BUSY', `Too many wrong tokens from this address. ${message}`, {
         'retry-after': String(count.ttlInSeconds),
       });
     }
-    throw new Refusal(401, 'E_DENIED', message, { 'www-authenticate': challenge });
+    throw new HttpError(401, 'E_DENIED', message, { 'www-authenticate': challenge });
   }
 
   function checkArrival({ headers }: FastifyRequest, access: Access): void {
     if (edgeSecret && !matchesHash(String(headers[settings.BERTH_EDGE_SECRET_HEADER]), edgeSecret)) {
-      throw new Refusal(
+      throw new HttpError(
         403,
         'E_DENIED',
         "This request did not come through the server's proxy. Use its public address.",
       );
     }
     if (!addresses.answersTo(headers.host)) {
-      throw new Refusal(
+      throw new HttpError(
         403,
         'E_DENIED',
         'This server does not answer to that hostname. The operator can set BERTH_PUBLIC_URL or BERTH_ALLOWED_HOSTS.',
@@ -94,7 +104,7 @@ export async function registerGate(
     const { origin } = headers;
     if (access === 'public' || origin === undefined || addresses.isOwnOrigin(origin, headers.host)) return;
     if (access === 'agent' && settings.BERTH_ALLOWED_ORIGINS.includes(origin)) return;
-    throw new Refusal(
+    throw new HttpError(
       403,
       'E_DENIED',
       'Pages of that origin may not call this route. For MCP, the operator can set BERTH_ALLOWED_ORIGINS.',
@@ -102,7 +112,7 @@ export async function registerGate(
   }
 
   const openRequests = new OpenRequests(credentials);
-  events.on('accessChanged', () => void openRequests.closeUnwelcome());
+  events.on('access.changed', () => void openRequests.closeUnwelcome());
 
   app.decorateRequest('caller');
   app.decorateRequest('member');
@@ -135,7 +145,7 @@ export async function registerGate(
       return reply.header('cache-control', 'no-store').redirect(signInPath(request.url), 303);
     request.member = member ?? (await refuseUnknown(request, credentials.adviceForPerson(request.raw), 'Bearer'));
     if (!hasRole(request.member, access))
-      throw new Refusal(403, 'E_DENIED', `This needs the ${access} role. Ask an owner.`);
+      throw new HttpError(403, 'E_DENIED', `This needs the ${access} role. Ask an owner.`);
     if (!isOperator) openRequests.watch(reply.raw, access);
   });
 }

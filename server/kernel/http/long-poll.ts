@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { Core } from '../../app/kernel.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
+import type { Events } from '../events.ts';
 
 /** Under the 30 s at which the strictest proxies give up on a silent request. */
 const LONGEST_POLL_MS = 25_000;
@@ -11,6 +11,10 @@ export const pollInput = {
   wait_ms: wholeNumber(0, LONGEST_POLL_MS).default(LONGEST_POLL_MS),
 };
 export const pollOutput = { cursor: z.number() };
+
+interface Dependencies {
+  events: Events;
+}
 
 /** A counter that can be long-polled, which works through tunnels that buffer event streams. */
 export class Changes {
@@ -26,7 +30,7 @@ export class Changes {
 
   /** False if anybody's access changed meanwhile: the reply then has to be empty, and the next request is checked anew. */
   wait(
-    { events }: Core,
+    { events }: Dependencies,
     { raw: { socket } }: FastifyRequest,
     { cursor, wait_ms }: { cursor?: number; wait_ms: number },
   ): Promise<boolean> {
@@ -35,7 +39,7 @@ export class Changes {
       const end = (mayRead: boolean): void => {
         clearTimeout(timer);
         this.waiters.delete(wake);
-        events.off('accessChanged', abandon);
+        events.off('access.changed', abandon);
         socket.off('close', abandon);
         resolve(mayRead);
       };
@@ -43,7 +47,7 @@ export class Changes {
       const abandon = (): void => end(false);
       const timer = setTimeout(wake, wait_ms);
       this.waiters.add(wake);
-      events.once('accessChanged', abandon);
+      events.once('access.changed', abandon);
       socket.once('close', abandon);
     });
   }

@@ -1,5 +1,5 @@
 import { BlockList, isIPv6 } from 'node:net';
-import type { Settings } from '../../app/settings/schema.ts';
+import type { Settings } from '../settings/settings.ts';
 
 const NAMED_RANGES: Record<string, string[]> = {
   loopback: ['127.0.0.0/8', '::1'],

@@ -1,12 +1,12 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
-import { Refusal } from '../../lib/http-error.ts';
+import { HttpError } from '../../lib/http-error.ts';
 
 const LARGEST_MESSAGE = 1024 * 1024;
 
 export function requireWebSocket({ headers }: FastifyRequest): void {
   if (headers.upgrade?.toLowerCase() === 'websocket' && /\bupgrade\b/i.test(headers.connection ?? '')) return;
-  throw new Refusal(426, 'E_INVALID_ARGUMENT', 'This route is a WebSocket. Connect to it with one.');
+  throw new HttpError(426, 'E_INVALID_ARGUMENT', 'This route is a WebSocket. Connect to it with one.');
 }
 
 /** `serve` is not called if the handshake fails. */

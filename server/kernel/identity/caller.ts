@@ -1,4 +1,4 @@
-import type { ToolGroup } from '../tools/tool.ts';
+import type { ToolGroup } from './tool-groups.ts';
 
 export const ROLES = ['viewer', 'member', 'owner'] as const;
 export type Role = (typeof ROLES)[number];

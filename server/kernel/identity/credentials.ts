@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { Settings } from '../../app/settings/schema.ts';
-import { hostnameOf, isLoopback } from '../addresses.ts';
+import { hostnameOf, isLoopback } from '../../lib/network/hostnames.ts';
+import type { Settings } from '../settings/settings.ts';
 import { type Caller, type Member, OWNER_ID } from './caller.ts';
 import { onlyReads, type Sessions } from './sessions.ts';
 import type { Tokens } from './tokens.ts';

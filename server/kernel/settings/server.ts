@@ -1,9 +1,11 @@
 import envPaths from 'env-paths';
 import { z } from 'zod';
 import { MAX_WAIT_MS } from '../../../sandbox-image/protocol/limits.ts';
-import { choice, commaList, flag, origin, wholeNumber } from '../../lib/settings/values.ts';
+import { choice, commaList, flag, origin, secret, wholeNumber } from '../../lib/settings/values.ts';
 
-export const secret = z.string().min(32, { error: 'expected 32 characters or more, as `openssl rand -hex 32` gives' });
+const proxy = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), z.enum(['loopback', 'private'])], {
+  error: 'expected addresses, ranges such as 10.0.0.0/8, `loopback` or `private`',
+});
 
 export const serverVariables = {
   BERTH_PORT: wholeNumber(0, 65535).default(8787).describe('The port that the server listens on; 0 picks a free one.'),
@@ -19,7 +21,6 @@ export const serverVariables = {
   BERTH_TOKEN: secret
     .optional()
     .describe("The owner's agent token. Unset: one is made at the first start and shown once."),
-  BERTH_RUNTIME: choice(['local', 'docker']).default('local').describe('What runs workspaces: `local` or `docker`.'),
   BERTH_ALLOW_UNSANDBOXED: flag
     .default(false)
     .describe('Lets a `local` runtime without bubblewrap be reached from other machines.'),
@@ -41,6 +42,13 @@ export const serverVariables = {
     .toLowerCase()
     .default('x-edge-secret')
     .describe('The header that carries the edge secret.'),
+  BERTH_TRUSTED_PROXIES: commaList
+    .pipe(z.array(z.string().toLowerCase().pipe(proxy)))
+    .default([])
+    .describe('Peers whose `X-Forwarded-For` is believed: addresses, ranges, `loopback` or `private`.'),
+  BERTH_PUBLIC_TOKENS: flag
+    .default(true)
+    .describe('Whether static tokens work from other machines. With `false`, clients there must use OAuth.'),
   BERTH_RATE_LIMIT: wholeNumber(0).default(6000).describe('Calls a minute for one token; 0 turns the limit off.'),
   BERTH_CALL_WAIT_MS: wholeNumber(100, MAX_WAIT_MS)
     .default(MAX_WAIT_MS)

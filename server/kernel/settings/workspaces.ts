@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { egressWorkspaceSettings, networkMode } from '../../features/egress/settings.ts';
-import { policyWorkspaceSettings } from '../../features/policy/settings.ts';
 import { gitUrl } from '../../lib/git-url.ts';
-import { amount, flag, plainText, wholeNumber } from '../../lib/settings/values.ts';
+import { amount, choice, flag, plainText, type SettingsOf, wholeNumber } from '../../lib/settings/values.ts';
 
 export const workspaceName = z
   .string()
@@ -10,12 +8,15 @@ export const workspaceName = z
   .toLowerCase()
   .regex(/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/, { error: 'expected up to 40 letters, digits and inner dashes' });
 
-const TEN_YEARS_IN_MINUTES = 10 * 365 * 24 * 60;
+const networkMode = choice(['public', 'allowlist', 'none', 'full']);
 
-const lifetime = amount(0.01, TEN_YEARS_IN_MINUTES);
-const memberName = plainText.pipe(z.string().trim().toLowerCase());
+const TEN_YEARS_IN_MINUTES = 10 * 365 * 24 * 60;
+export const idleMinutes = amount(0, TEN_YEARS_IN_MINUTES);
+
+export const lifetime = amount(0.01, TEN_YEARS_IN_MINUTES);
+export const configuredMember = plainText.pipe(z.string().trim().toLowerCase());
 /** `members:` with nothing after it is an empty list, so that it never means everyone. */
-const memberNames = z.preprocess((value) => (value === null ? [] : value), z.array(memberName).optional());
+const memberNames = z.preprocess((value) => (value === null ? [] : value), z.array(configuredMember).optional());
 
 /** What a named workspace and a template have in common. */
 const sandboxSettings = {
@@ -27,7 +28,7 @@ const sandboxSettings = {
     .describe('Environment variables for commands.'),
   secrets: z.array(z.string().trim()).default([]).describe('Names of stored secrets that commands get as variables.'),
   full_access: flag.default(false).describe("Opens the sandbox's whole file system to the file tools."),
-  idle_minutes: amount(0, TEN_YEARS_IN_MINUTES)
+  idle_minutes: idleMinutes
     .optional()
     .describe('Stops after this long unused; 0 never does. Unset: `BERTH_IDLE_MINUTES`.'),
   limits: z
@@ -40,17 +41,14 @@ const sandboxSettings = {
         .describe('The soft disk budget; 0 for none. Unset: `BERTH_DISK_MB`, or none for a workspace with `dir`.'),
     })
     .prefault({}),
-  ...egressWorkspaceSettings,
-  ...policyWorkspaceSettings,
 };
 
-const workspaceSettings = z.strictObject({
+const workspaceOnly = {
   dir: z.string().optional().describe("An existing folder to serve as the workspace's files."),
   members: memberNames.describe('The members who see it, besides owners. Unset: every member.'),
-  ...sandboxSettings,
-});
+};
 
-const templateSettings = z.strictObject({
+const templateOnly = {
   description: z.string().max(200).optional().describe('Tells agents and people what the template is for.'),
   members: memberNames.describe('The members who may use it, besides owners. Unset: every member.'),
   git_url: gitUrl.optional().describe('A repository to clone. End it with `#name` for a branch or tag.'),
@@ -59,69 +57,63 @@ const templateSettings = z.strictObject({
     .default(15)
     .describe('How long cloning, and then `setup`, may each take.'),
   ttl_minutes: lifetime.optional().describe('The lifetime of its workspaces. Unset: `BERTH_TTL_MINUTES`.'),
-  ...sandboxSettings,
-});
+};
 
-export type SandboxSettings = z.output<z.ZodObject<typeof sandboxSettings>>;
-export type WorkspaceSettings = z.output<typeof workspaceSettings>;
-export type TemplateSettings = z.output<typeof templateSettings>;
+/** A feature that has `workspaceSettings` adds their types to this. */
+export interface SandboxSettings extends SettingsOf<typeof sandboxSettings> {}
+export type WorkspaceSettings = SandboxSettings & SettingsOf<typeof workspaceOnly>;
+export type TemplateSettings = SandboxSettings & SettingsOf<typeof templateOnly>;
 
-export function defaultWorkspaceSettings(): WorkspaceSettings {
-  return workspaceSettings.parse({});
+export interface WorkspaceSections {
+  workspaces: Record<string, WorkspaceSettings>;
+  templates: Record<string, TemplateSettings>;
+  /** The settings of a workspace for which nothing is configured. */
+  workspaceDefaults: WorkspaceSettings;
 }
 
 /** The part that a disposable workspace inherits: never a folder, a list of members or a repository's password. */
 export function sandboxPart(settings: SandboxSettings): SandboxSettings {
-  const inherited = Object.entries(settings).filter(([name]) => name in sandboxSettings);
+  const inherited = Object.entries(settings).filter(([name]) => !(name in workspaceOnly || name in templateOnly));
   return Object.fromEntries(inherited) as SandboxSettings;
 }
 
-export function defaultTemplateSettings(): TemplateSettings {
-  return templateSettings.parse({});
+export function defaultTemplateSettings({ workspaceDefaults }: WorkspaceSections): TemplateSettings {
+  return { ...sandboxPart(workspaceDefaults), ...z.object(templateOnly).parse({}) };
 }
 
 export const workspaceVariables = {
+  BERTH_NETWORK: networkMode
+    .default('public')
+    .describe("A workspace's default network mode: `public`, `allowlist`, `none` or `full`."),
+
   BERTH_WORKSPACE_DIR: z
     .string()
     .optional()
     .describe('An existing folder to serve as the default workspace. Unset: a new one in the data folder.'),
-  BERTH_IDLE_MINUTES: amount(0, TEN_YEARS_IN_MINUTES)
-    .default(30)
-    .describe('A workspace stops after this long with no call, process or preview; 0 never does.'),
-  BERTH_TTL_MINUTES: lifetime.default(24 * 60).describe('The lifetime of a disposable workspace, unless one is named.'),
-  BERTH_MAX_TTL_MINUTES: lifetime.default(30 * 24 * 60).describe("How far ahead a workspace's expiry can be."),
   BERTH_RECOVERY_DAYS: amount(0, 3650)
     .default(7)
     .describe('How long the files of a deleted or expired workspace can be recovered.'),
   BERTH_DISK_MB: wholeNumber(0).default(10_240).describe("A workspace's soft disk budget; 0 for none."),
-  BERTH_QUOTA_WORKSPACES: wholeNumber(0).default(10).describe('Disposable workspaces that one member can have.'),
-  BERTH_QUOTA_DISK_MB: wholeNumber(0)
-    .default(102_400)
-    .describe('A member whose workspaces hold this much, recoverable ones included, can create no more.'),
-  BERTH_WORKSPACE_POLL_SECONDS: amount(0.05, 3600)
-    .default(30)
-    .describe('How often workspaces are checked for idleness and disk use.'),
 };
 
-const quota = z.strictObject({
-  workspaces: wholeNumber(0).optional().describe('In place of `BERTH_QUOTA_WORKSPACES`.'),
-  disk_mb: wholeNumber(0).optional().describe('In place of `BERTH_QUOTA_DISK_MB`.'),
-});
-
-export const workspaceSections = {
-  workspaces: z
-    .record(
-      workspaceName,
-      z.preprocess((value) => value ?? {}, workspaceSettings),
-    )
-    .default({})
-    .describe('Named workspaces. One called `default` always exists.'),
-  templates: z
-    .record(
-      workspaceName,
-      z.preprocess((value) => value ?? {}, templateSettings),
-    )
-    .default({})
-    .describe('What disposable workspaces are made from. One called `default` applies where none is named.'),
-  quotas: z.record(memberName, quota).default({}).describe('Quotas for single members, by name.'),
-};
+/** `added` are the settings that features give to every workspace and template. */
+export function workspaceSchemas(added: z.ZodRawShape): { sections: z.ZodRawShape; defaults: WorkspaceSettings } {
+  const workspace = z.strictObject({ ...workspaceOnly, ...sandboxSettings, ...added });
+  const template = z.strictObject({ ...templateOnly, ...sandboxSettings, ...added });
+  const byName = (entry: z.ZodType): z.ZodType =>
+    z
+      .record(
+        workspaceName,
+        z.preprocess((value) => value ?? {}, entry),
+      )
+      .default({});
+  return {
+    sections: {
+      workspaces: byName(workspace).describe('Named workspaces. One called `default` always exists.'),
+      templates: byName(template).describe(
+        'What disposable workspaces are made from. One called `default` applies where none is named.',
+      ),
+    },
+    defaults: workspace.parse({}) as WorkspaceSettings,
+  };
+}

@@ -1,7 +1,7 @@
 import type { Database } from './database.ts';
 
 /** Single values that an installation remembers. */
-export class Facts {
+export class KeyValueStore {
   constructor(private readonly database: Database) {}
 
   get(name: string): string | undefined {
@@ -12,7 +12,7 @@ export class Facts {
     this.database.prepare('INSERT OR REPLACE INTO facts VALUES (?, ?)').run(name, value);
   }
 
-  getOrMake(name: string, make: () => string): string {
+  getOrCreate(name: string, make: () => string): string {
     const known = this.get(name);
     if (known !== undefined) return known;
     const value = make();

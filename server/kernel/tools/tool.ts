@@ -1,21 +1,7 @@
 import type { z } from 'zod';
 import type { Caller } from '../identity/caller.ts';
+import type { ToolGroup } from '../identity/tool-groups.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
-
-export const TOOL_GROUPS = [
-  'info',
-  'files',
-  'search',
-  'processes',
-  'previews',
-  'browser',
-  'history',
-  'workspaces',
-  'code',
-  'notion',
-  'tasks',
-] as const;
-export type ToolGroup = (typeof TOOL_GROUPS)[number];
 
 export interface Annotations {
   readOnlyHint: boolean;
@@ -46,9 +32,9 @@ export interface ToolImage {
 }
 
 /** Some clients show a model only `text` and others only `data`, so each is enough alone. */
-export interface ToolResult {
+export interface ToolResult<Data = Record<string, unknown>> {
   text: string;
-  data: Record<string, unknown>;
+  data: Data;
   images?: ToolImage[];
   isError?: boolean;
 }
@@ -78,7 +64,7 @@ export interface WorkspaceToolContext extends ToolContext {
   workspace: Workspace;
 }
 
-export interface ToolDeclaration<Input, Output, Context> {
+export interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult> {
   name: string;
   /** Accepted in calls, and not listed. */
   aliases?: string[];
@@ -91,7 +77,7 @@ export interface ToolDeclaration<Input, Output, Context> {
   /** Throws `BerthError`. Authentication, validation, policy and audit are the dispatcher's. */
   run(input: Input, context: Context): Promise<Output>;
   /** The text for a model. What `run` returned is the structured form, unless this gives a whole result. */
-  render(output: Output, input: Input): string | ToolResult;
+  render(output: Output, input: Input): Rendered;
 }
 
 export type ToolInput = Record<string, unknown>;
@@ -102,20 +88,48 @@ export interface Tool extends ToolDeclaration<ToolInput, object, ToolContext & {
   usesWorkspace: boolean;
 }
 
-type Declared<Shape extends z.ZodRawShape, Output, Context> = ToolDeclaration<
+type Declared<Name, Shape extends z.ZodRawShape, Output, Rendered, Context> = ToolDeclaration<
   z.output<z.ZodObject<Shape>>,
   Output,
-  Context
-> & { input: Shape };
+  Context,
+  Rendered
+> & { name: Name; input: Shape };
 
-export function workspaceTool<Shape extends z.ZodRawShape, Output extends object>(
-  declaration: Declared<Shape, Output, WorkspaceToolContext>,
-): Tool {
-  return { ...declaration, usesWorkspace: true } as unknown as Tool;
+/** A tool as the server runs it, which also tells a caller's compiler what it takes and gives. */
+export interface TypedTool<Name extends string, Input, Data> extends Tool {
+  name: Name;
+  /** Never set. */
+  types?: { input: Input; data: Data };
 }
 
-export function serverTool<Shape extends z.ZodRawShape, Output extends object>(
-  declaration: Declared<Shape, Output, ToolContext>,
-): Tool {
-  return { ...declaration, usesWorkspace: false } as unknown as Tool;
+type DataOf<Output, Rendered> = Rendered extends { data: infer Data } ? Data : Output;
+type CommonArguments = { workspace?: string; request_id?: string };
+
+export function workspaceTool<
+  const Name extends string,
+  Shape extends z.ZodRawShape,
+  Output extends object,
+  Rendered extends string | ToolResult<object>,
+>(
+  declaration: Declared<Name, Shape, Output, Rendered, WorkspaceToolContext>,
+): TypedTool<Name, z.input<z.ZodObject<Shape>> & CommonArguments, DataOf<Output, Rendered>> {
+  return { ...declaration, usesWorkspace: true } as never;
+}
+
+export function serverTool<
+  const Name extends string,
+  Shape extends z.ZodRawShape,
+  Output extends object,
+  Rendered extends string | ToolResult<object>,
+>(
+  declaration: Declared<Name, Shape, Output, Rendered, ToolContext>,
+): TypedTool<Name, z.input<z.ZodObject<Shape>> & Omit<CommonArguments, 'workspace'>, DataOf<Output, Rendered>> {
+  return { ...declaration, usesWorkspace: false } as never;
+}
+
+/** For tools that are made from services. Their exact types are kept, which a written return type would lose. */
+export function defineTools<Services extends unknown[], Made extends Tool | Tool[]>(
+  create: (...services: Services) => Made,
+): (...services: Services) => Made {
+  return create;
 }

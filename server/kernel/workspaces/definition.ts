@@ -1,14 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
-import type { Settings } from '../../app/settings/schema.ts';
+import { basename, dirname, join, resolve } from 'node:path';
 import { OperatorError } from '../../lib/operator-error.ts';
+import { contains } from '../../lib/paths.ts';
 import { hasRole, type Member } from '../identity/caller.ts';
-import {
-  defaultWorkspaceSettings,
-  type SandboxSettings,
-  sandboxPart,
-  type WorkspaceSettings,
-} from '../settings/workspaces.ts';
+import type { Settings } from '../settings/settings.ts';
+import { type SandboxSettings, sandboxPart, type WorkspaceSettings } from '../settings/workspaces.ts';
 import type { WorkspaceRecord } from './records.ts';
 import type { SandboxSpec } from './runtime.ts';
 
@@ -51,7 +47,7 @@ export function sandboxSpec(dataDir: string, { id, settings }: WorkspaceDefiniti
 }
 
 export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] {
-  return Object.entries({ [DEFAULT_WORKSPACE]: defaultWorkspaceSettings(), ...settings.workspaces }).map(
+  return Object.entries({ [DEFAULT_WORKSPACE]: settings.workspaceDefaults, ...settings.workspaces }).map(
     ([name, own]) => {
       const dir = (name === DEFAULT_WORKSPACE ? settings.BERTH_WORKSPACE_DIR : undefined) ?? own.dir;
       const network = own.network ?? settings.BERTH_NETWORK;
@@ -76,7 +72,7 @@ export function inheritedSettings(
 }
 
 export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
-  const own = { ...defaultWorkspaceSettings(), ...record.settings };
+  const own = { ...settings.workspaceDefaults, ...record.settings };
   const network = own.network ?? settings.BERTH_NETWORK;
   return { id: record.id, name: record.name, disposable: true, settings: { ...own, network } };
 }
@@ -101,11 +97,6 @@ function checkedFolder(name: string, dir: string, { BERTH_DATA_DIR, sourceFiles 
   if (contains(realPlace(BERTH_DATA_DIR), folder))
     throw new OperatorError(`${subject} is inside the data folder. Choose one outside it.`);
   return folder;
-}
-
-export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith('../');
 }
 
 /** Where a path is, or would be once created. */

@@ -1,11 +1,17 @@
-import type { Core } from '../../app/kernel.ts';
-import { MB } from '../../features/workspaces/limits.ts';
+import { MB } from '../../lib/sizes.ts';
+import type { Settings } from '../settings/settings.ts';
 import { measureFolders } from './folders.ts';
 import type { Workspace } from './workspace.ts';
+import type { Workspaces } from './workspaces.ts';
 
 /** A large tree is measured less often, so that measuring takes at most this share of the time. */
 const MEASURING_SHARE = 0.1;
 const MEASURING_LIMIT_MS = 5 * 60_000;
+
+interface Dependencies {
+  settings: Settings;
+  workspaces: Workspaces;
+}
 
 /** How much each workspace holds, as last measured, against its soft budget. */
 export class DiskUse {
@@ -13,15 +19,15 @@ export class DiskUse {
   private readonly measurements = new WeakMap<Workspace, { startedAt: number; restUntil: number }>();
   private readonly closing = new AbortController();
 
-  constructor(private readonly core: Core) {}
+  constructor(private readonly deps: Dependencies) {}
 
   budgetOf({ definition: { settings } }: Workspace): number | undefined {
-    const megabytes = settings.limits.disk_mb ?? (settings.dir ? 0 : this.core.settings.BERTH_DISK_MB);
+    const megabytes = settings.limits.disk_mb ?? (settings.dir ? 0 : this.deps.settings.BERTH_DISK_MB);
     return megabytes > 0 ? megabytes * MB : undefined;
   }
 
   bytesOf(workspace: Workspace): number | undefined {
-    if (!this.bytes.has(workspace)) this.bytes.set(workspace, this.core.workspaces.records.diskUse(workspace.id));
+    if (!this.bytes.has(workspace)) this.bytes.set(workspace, this.deps.workspaces.records.diskUse(workspace.id));
     return this.bytes.get(workspace);
   }
 
@@ -36,7 +42,7 @@ export class DiskUse {
   }
 
   async measure(workspace: Workspace): Promise<void> {
-    const { runtime, records } = this.core.workspaces;
+    const { runtime, records } = this.deps.workspaces;
     const startedAt = Date.now();
     const signal = AbortSignal.any([this.closing.signal, AbortSignal.timeout(MEASURING_LIMIT_MS)]);
     const bytes = await measureFolders(runtime, workspace.spec, signal);

@@ -1,5 +1,7 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
 import type { Member } from '../identity/caller.ts';
+import type { Settings } from '../settings/settings.ts';
 import type { SandboxSettings } from '../settings/workspaces.ts';
 import type { Database, Statement } from '../store/database.ts';
 
@@ -146,4 +148,12 @@ export class WorkspaceRecords {
     if (member) return member;
     throw new BerthError('E_NOT_FOUND', `There is no member "${name.slice(0, 60)}". Check the name with an owner.`);
   }
+}
+
+export function recoverableUntil({ deletedAt }: WorkspaceRecord, settings: Settings): number {
+  return (deletedAt ?? 0) + Math.round(settings.BERTH_RECOVERY_DAYS * 24 * 60 * MINUTE_MS);
+}
+
+export function hasExpired({ deletedAt, expiresAt }: WorkspaceRecord): boolean {
+  return (deletedAt ?? Date.now()) >= expiresAt;
 }

@@ -1,9 +1,8 @@
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../app/settings/schema.ts';
-import { hasExpired, recoverableUntil } from '../../features/workspaces/limits.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { type Caller, hasRole, type Member } from '../identity/caller.ts';
+import type { Settings } from '../settings/settings.ts';
 import type { Database } from '../store/database.ts';
 import {
   configuredWorkspaces,
@@ -14,7 +13,7 @@ import {
   sandboxSpec,
   type WorkspaceDefinition,
 } from './definition.ts';
-import { type WorkspaceRecord, WorkspaceRecords } from './records.ts';
+import { hasExpired, recoverableUntil, type WorkspaceRecord, WorkspaceRecords } from './records.ts';
 import type { Runtime } from './runtime.ts';
 import { Workspace, type WorkspaceHooks } from './workspace.ts';
 

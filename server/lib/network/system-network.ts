@@ -5,7 +5,8 @@ import { networkInterfaces } from 'node:os';
 import type { Duplex } from 'node:stream';
 import type { Network } from './address-guard.ts';
 import type { Destination } from './hosts.ts';
-import { type ProxySettings, tunnelThrough, upstreamProxyFor } from './upstream-proxy.ts';
+import type { ProxySettings } from './settings.ts';
+import { tunnelThrough, upstreamProxyFor } from './upstream-proxy.ts';
 
 /** This machine's resolver and sockets, by way of its upstream proxy if it has one. */
 export function systemNetwork(settings: ProxySettings): Network {

@@ -2,10 +2,8 @@ import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import { unescape as decode } from 'node:querystring';
-import type { Settings } from '../../app/settings/schema.ts';
 import { type Destination, formatDestination, HostPattern, isInRange } from './hosts.ts';
-
-export type ProxySettings = Pick<Settings, 'HTTPS_PROXY' | 'HTTP_PROXY' | 'NO_PROXY' | 'BERTH_PROXY_BY_NAME'>;
+import type { ProxySettings } from './settings.ts';
 
 export class UpstreamProxyError extends Error {}
 

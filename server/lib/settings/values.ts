@@ -41,3 +41,8 @@ export const origin = z
     error: 'expected an address with no path: Berth needs a hostname of its own',
   })
   .transform((url) => url.origin);
+
+export const secret = z.string().min(32, { error: 'expected 32 characters or more, as `openssl rand -hex 32` gives' });
+
+/** The values that a set of settings has once it is parsed. */
+export type SettingsOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;

@@ -4,7 +4,6 @@ import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
-import { contains } from '../../kernel/workspaces/definition.ts';
 import type {
   Runtime,
   RuntimeDescription,
@@ -14,6 +13,7 @@ import type {
   SandboxSpec,
   SandboxUsage,
 } from '../../kernel/workspaces/runtime.ts';
+import { contains } from '../../lib/paths.ts';
 import type { Bundle } from '../bundle.ts';
 import { bind, LABELS, workspaceContainer } from './containers.ts';
 import { type Engine, ignoreStatus } from './engine.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { contains } from '../../kernel/workspaces/definition.ts';
+import { contains } from '../../lib/paths.ts';
 
 export interface Mount {
   Source: string;

@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
-import type { Settings } from '../../app/settings/schema.ts';
 import type { Runtime } from '../../kernel/workspaces/runtime.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import type { Bundle } from '../bundle.ts';
 import { DockerRuntime } from './docker-runtime.ts';
 import { Engine } from './engine.ts';
+import type { DockerSettings } from './settings.ts';
 
 interface Dependencies {
-  settings: Settings;
+  settings: DockerSettings;
   installationId: string;
   bundle: Bundle;
   log: Logger;

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { SettingsOf } from '../../lib/settings/values.ts';
 
 export const DEFAULT_IMAGE = 'berth-sandbox';
 
@@ -16,3 +18,5 @@ export const dockerVariables = {
     .optional()
     .describe('The engine, as `unix://<path>` or `tcp://<host>:<port>`. Unset: the usual socket.'),
 };
+
+export type DockerSettings = Settings & SettingsOf<typeof dockerVariables>;

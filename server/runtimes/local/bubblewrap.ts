@@ -3,8 +3,8 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from '
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
-import { contains } from '../../kernel/workspaces/definition.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import { contains } from '../../lib/paths.ts';
 
 export const SANDBOX_UID = 1000;
 

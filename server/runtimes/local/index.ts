@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
 import { BerthError, isDiskFull } from '../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../app/settings/schema.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
 import { runtimeFolder, workspacesFolder } from '../../kernel/workspaces/definition.ts';
 import type { Runtime, Sandbox, SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import { explainError } from '../../lib/explain-error.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { LogPage } from '../../../../sandbox-image/protocol/browser.ts';
 import { READS, workspaceTool } from '../../../kernel/tools/tool.ts';
-import { within } from '../../previews/tools/arguments.ts';
+import { within } from '../../previews/public.ts';
 import { renderView, sessionId, sessionOf } from './page-view.ts';
 
 const DEFAULT_LIMIT = 100;

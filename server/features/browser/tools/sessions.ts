@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { browserOperations } from '../../../../sandbox-image/protocol/browser.ts';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import type { InputOf } from '../../../../sandbox-image/protocol/operation.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
-import { ADDS, CHANGES, READS, type Tool, type ToolContext, workspaceTool } from '../../../kernel/tools/tool.ts';
-import { port, urlPath, within } from '../../previews/tools/arguments.ts';
+import { ADDS, CHANGES, defineTools, READS, type ToolContext, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { port, urlPath, within } from '../../previews/public.ts';
+import type { BrowserSettings } from '../settings.ts';
 import { errorLines, renderView, sessionId, sessionOf } from './page-view.ts';
 
 const side = within(100, 4000).optional();
@@ -18,7 +18,7 @@ interface Target {
 }
 
 function opening(
-  settings: Settings,
+  settings: BrowserSettings,
   { port, path, url, width = 1280, height = 800 }: Target,
   { caller }: ToolContext,
 ): InputOf<(typeof browserOperations)['browser.open']> {
@@ -36,7 +36,7 @@ function opening(
   };
 }
 
-export function browserOpen(settings: Settings): Tool {
+export const browserOpen = defineTools((settings: BrowserSettings) => {
   return workspaceTool({
     name: 'browser_open',
     group: 'browser',
@@ -48,9 +48,9 @@ export function browserOpen(settings: Settings): Tool {
       context.workspace.call('browser.open', opening(settings, input, context), { signal: context.signal }),
     render: renderView,
   });
-}
+});
 
-export function captureScreenshot(settings: Settings): Tool {
+export const captureScreenshot = defineTools((settings: BrowserSettings) => {
   return workspaceTool({
     name: 'capture_screenshot',
     group: 'browser',
@@ -70,9 +70,9 @@ export function captureScreenshot(settings: Settings): Tool {
       images: [image],
     }),
   });
-}
+});
 
-export function browserStatus({ BERTH_CHROMIUM: chromium }: Settings): Tool {
+export const browserStatus = defineTools(({ BERTH_CHROMIUM: chromium }: BrowserSettings) => {
   return workspaceTool({
     name: 'browser_status',
     group: 'browser',
@@ -86,7 +86,7 @@ export function browserStatus({ BERTH_CHROMIUM: chromium }: Settings): Tool {
       return lines.join('\n') || 'Chromium is available, and you have no session. browser_open starts one.';
     },
   });
-}
+});
 
 export const browserClose = workspaceTool({
   name: 'browser_close',

@@ -1,4 +1,3 @@
-import type { Tool } from '../../../kernel/tools/tool.ts';
 import { applyPatch } from './apply-patch.ts';
 import { createDirectory, deletePath, movePath } from './arrange.ts';
 import { editTextFile } from './edit-text-file.ts';
@@ -8,7 +7,7 @@ import { readDocument } from './read-document.ts';
 import { readTextFile } from './read-text-file.ts';
 import { writeTextFile } from './write-text-file.ts';
 
-export const fileTools: Tool[] = [
+export const fileTools = [
   listFiles,
   readTextFile,
   readBytes,

@@ -27,7 +27,7 @@ export const readTextFile = workspaceTool({
 });
 
 function heading(page: Page): string {
-  const facts = [
+  const keyValues = [
     page.totalLines === 0 ? 'empty' : extent(page),
     page.startColumn && `from column ${page.startColumn}`,
     page.lineEnding === 'crlf' && 'CRLF',
@@ -37,7 +37,7 @@ function heading(page: Page): string {
     page.totalLines !== 0 && !page.hasTrailingNewline && 'no final newline',
     page.sha256 && `sha256 ${page.sha256}`,
   ];
-  return `${page.path}: ${facts.filter(Boolean).join(', ')}`;
+  return `${page.path}: ${keyValues.filter(Boolean).join(', ')}`;
 }
 
 function extent({ startLine, endLine, totalLines, size }: Page): string {

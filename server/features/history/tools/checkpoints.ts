@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ADDS, CHANGES, READS, type Tool, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { ADDS, CHANGES, defineTools, READS, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { counted, noteLine, withNote } from '../../../lib/wording.ts';
 import { authorOf } from '../automatic.ts';
 import type { History } from '../history.ts';
@@ -8,7 +8,7 @@ import { describeCreated, describeRestored, labelOf } from '../wording.ts';
 
 const PAGE = 50;
 
-export function createCheckpoint(history: History): Tool {
+export const createCheckpoint = defineTools((history: History) => {
   return workspaceTool({
     name: 'create_checkpoint',
     group: 'history',
@@ -24,9 +24,9 @@ export function createCheckpoint(history: History): Tool {
       ),
     render: describeCreated,
   });
-}
+});
 
-export function listCheckpoints(history: History): Tool {
+export const listCheckpoints = defineTools((history: History) => {
   return workspaceTool({
     name: 'list_checkpoints',
     group: 'history',
@@ -53,9 +53,9 @@ export function listCheckpoints(history: History): Tool {
       return [`${counted(total, 'checkpoint')}:`, ...lines].join('\n') + noteLine(note);
     },
   });
-}
+});
 
-export function restoreCheckpoint(history: History): Tool {
+export const restoreCheckpoint = defineTools((history: History) => {
   return workspaceTool({
     name: 'restore_checkpoint',
     group: 'history',
@@ -68,4 +68,4 @@ export function restoreCheckpoint(history: History): Tool {
       history.restore(context.workspace, { checkpoint: id, paths, author: authorOf(context), signal: context.signal }),
     render: describeRestored,
   });
-}
+});

@@ -1,5 +1,5 @@
 import { RESULT_CHARACTERS } from '../../../../sandbox-image/protocol/limits.ts';
-import { READS, type Tool, type ToolResult, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { defineTools, READS, type ToolResult, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { counted } from '../../../lib/wording.ts';
 import type { History } from '../history.ts';
 import { type Changes, inputs } from '../model.ts';
@@ -9,7 +9,7 @@ const MAX_FILES = 200;
 const LIST_CHARACTERS = 10_000;
 const FRAME_CHARACTERS = 1000;
 
-export function showChanges(history: History): Tool {
+export const showChanges = defineTools((history: History) => {
   return workspaceTool({
     name: 'show_changes',
     group: 'history',
@@ -26,7 +26,7 @@ export function showChanges(history: History): Tool {
       ),
     render,
   });
-}
+});
 
 function render({ from, total, leftOut, ...changes }: Changes, { path }: { path?: string }): ToolResult {
   const listed = fitting(changes.files, LIST_CHARACTERS, (file) => JSON.stringify(describeFile(file)).length + 30);

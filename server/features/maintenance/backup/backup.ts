@@ -2,14 +2,14 @@ import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writ
 import { copyFile, mkdtemp, open } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { errnoOf } from '../../../../sandbox-image/protocol/errors.ts';
-import { loadSettings } from '../../../app/settings/load.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
 import { auditFolder } from '../../../kernel/audit/files.ts';
+import type { CommandContext } from '../../../kernel/cli/context.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
-import { contains } from '../../../kernel/workspaces/definition.ts';
 import { inUnits, type OutputOptions, print, progress } from '../../../lib/cli/output.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
+import { contains } from '../../../lib/paths.ts';
 import { VERSION } from '../../../lib/version.ts';
+import type { RuntimeSettings } from '../../../runtimes/settings.ts';
 import { openSandboxes, requireInstallation, withDatabase } from '../data-folder.ts';
 import { type Packed, pack } from './archive.ts';
 import { listSources, type Source } from './contents.ts';
@@ -22,8 +22,12 @@ export function timeAsName(): string {
   return new Date().toISOString().replaceAll(':', '').replace(/\.\d+/, '');
 }
 
-export async function backup(named: string | undefined, options: OutputOptions): Promise<void> {
-  const settings = loadSettings();
+export async function backup(
+  named: string | undefined,
+  options: OutputOptions,
+  context: CommandContext<RuntimeSettings>,
+): Promise<void> {
+  const settings = context.settings();
   requireInstallation(settings);
   const target = resolve(named ?? join('backups', timeAsName()));
   if (existsSync(target)) throw new OperatorError(`${target} exists. Name a new folder, such as ${target}/today.`);
@@ -46,14 +50,14 @@ export async function backup(named: string | undefined, options: OutputOptions):
   }
 }
 
-function refuseExposedPlace(place: string, settings: Settings): void {
+function refuseExposedPlace(place: string, settings: RuntimeSettings): void {
   const copied = [settings.BERTH_DATA_DIR, ...[...listSources(settings)].map(({ from }) => from)];
   const holder = copied.find((folder) => existsSync(folder) && contains(realpathSync(folder), place));
   if (holder) throw new OperatorError(`A backup cannot go inside ${holder}, which it copies. Name another folder.`);
 }
 
 async function copyAll(
-  settings: Settings,
+  settings: RuntimeSettings,
   draft: string,
   options: OutputOptions,
   signal: AbortSignal,

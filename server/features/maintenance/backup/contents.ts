@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Settings } from '../../../app/settings/schema.ts';
+import type { Settings } from '../../../kernel/settings/settings.ts';
 import { controlSocketPath } from '../../../kernel/store/control-socket.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
 import { configuredWorkspaces } from '../../../kernel/workspaces/definition.ts';

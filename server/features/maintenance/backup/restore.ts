@@ -9,13 +9,13 @@ import {
   rmdirSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { loadSettings } from '../../../app/settings/load.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
+import type { CommandContext } from '../../../kernel/cli/context.ts';
+import type { Settings } from '../../../kernel/settings/settings.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
-import { MIGRATIONS } from '../../../kernel/store/migrations/index.ts';
-import { contains } from '../../../kernel/workspaces/definition.ts';
 import { type OutputOptions, print, progress } from '../../../lib/cli/output.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
+import { contains } from '../../../lib/paths.ts';
+import type { RuntimeSettings } from '../../../runtimes/settings.ts';
 import { claimStopped, openSandboxes, removeFolder, type Sandboxes, stopAll, withDatabase } from '../data-folder.ts';
 import { unpack } from './archive.ts';
 import { timeAsName } from './backup.ts';
@@ -29,7 +29,11 @@ export interface RestoreOptions extends OutputOptions {
 
 const STAGING_FOLDER = '.restoring';
 
-export async function restore(named: string, options: RestoreOptions): Promise<void> {
+export async function restore(
+  named: string,
+  options: RestoreOptions,
+  context: CommandContext<RuntimeSettings>,
+): Promise<void> {
   const backup = resolve(named);
   const manifest = readManifest(backup);
   const { createdAt } = manifest;
@@ -37,9 +41,9 @@ export async function restore(named: string, options: RestoreOptions): Promise<v
     await verify(backup, manifest, options);
     return print(options, { intact: true, createdAt }, `The backup of ${createdAt} is intact.`);
   }
-  if (manifest.schema > MIGRATIONS.length)
+  if (manifest.schema > context.schemaVersion)
     throw new OperatorError(`This backup is from a newer Berth, ${manifest.version}. Upgrade, then restore it.`);
-  const settings = loadSettings();
+  const settings = context.settings();
   const dataDir = settings.BERTH_DATA_DIR;
   if (contains(dataDir, backup)) throw new OperatorError(`Move the backup out of the data folder, ${dataDir}, first.`);
   const claim = claimStopped(settings, 'restore <folder>');

@@ -4,10 +4,10 @@ import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { errnoOf, messageOf } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
 import { AddressGuard } from '../../../lib/network/address-guard.ts';
 import { type HostPattern, hostPatterns } from '../../../lib/network/hosts.ts';
 import { systemNetwork } from '../../../lib/network/system-network.ts';
+import type { NotionSettings } from '../settings.ts';
 
 /** The request never left, so it is safe to repeat. */
 export class NotSent extends Error {}
@@ -27,7 +27,7 @@ export class Transport {
   private readonly guard: AddressGuard;
   private readonly privateHosts: HostPattern[];
 
-  constructor(settings: Settings) {
+  constructor(settings: NotionSettings) {
     this.baseUrl = settings.NOTION_BASE_URL;
     const base = new URL(this.baseUrl);
     this.guard = new AddressGuard(systemNetwork(settings));

@@ -1,6 +1,6 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../../lib/check.ts';
+import type { NotionSettings } from '../settings.ts';
 import { openNotion } from './open.ts';
 import type { Connection, Connections } from './store.ts';
 
@@ -15,7 +15,7 @@ export interface Inspection {
 
 /** Asks Notion what a token reaches, and throws if it or its root page is refused. */
 export async function inspect(
-  settings: Settings,
+  settings: NotionSettings,
   connection: Pick<Connection, 'name' | 'token' | 'rootPageId'>,
 ): Promise<Inspection> {
   const signal = AbortSignal.timeout(LIMIT_MS);
@@ -33,7 +33,7 @@ export async function inspect(
   }
 }
 
-export async function checkConnection(settings: Settings, connection: Connection): Promise<Verdict> {
+export async function checkConnection(settings: NotionSettings, connection: Connection): Promise<Verdict> {
   try {
     const { workspaceName = 'Notion', rootTitle, seesPages } = await inspect(settings, connection);
     if (seesPages) return ok(`reaches ${workspaceName}${rootTitle ? `; new pages go under "${rootTitle}"` : ''}`);
@@ -54,7 +54,7 @@ export async function checkConnection(settings: Settings, connection: Connection
   }
 }
 
-export function connectionsCheck(settings: Settings, connections: Connections): Check {
+export function connectionsCheck(settings: NotionSettings, connections: Connections): Check {
   return {
     name: 'notion',
     async run(): Promise<Verdict> {

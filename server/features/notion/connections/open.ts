@@ -1,11 +1,11 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Settings } from '../../../app/settings/schema.ts';
 import type { Notion, Watcher } from '../api/client.ts';
+import type { NotionSettings } from '../settings.ts';
 import type { Connection } from './store.ts';
 
 /** The SDK loads with the first use, so that a server without Notion does not carry it. */
 export async function openNotion(
-  settings: Settings,
+  settings: NotionSettings,
   { token, rootPageId }: Pick<Connection, 'token' | 'rootPageId'>,
   label: string,
   watcher: Watcher,

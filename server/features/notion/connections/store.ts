@@ -1,6 +1,9 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../../app/kernel.ts';
 import { type Member, OWNER_ID } from '../../../kernel/identity/caller.ts';
+import type { Members } from '../../../kernel/identity/members.ts';
+import type { Database } from '../../../kernel/store/database.ts';
+import type { Vault } from '../../../kernel/store/vault.ts';
+import type { NotionSettings } from '../settings.ts';
 
 export const DEFAULT_NAME = 'default';
 const MOST_PER_MEMBER = 20;
@@ -28,6 +31,13 @@ interface Row {
 
 const purposeOf = (memberId: string, name: string): string => `notion:${memberId}:${name}`;
 
+interface Dependencies {
+  settings: NotionSettings;
+  database: Database;
+  vault: Vault;
+  members: Members;
+}
+
 /** What a member calls a connection: their own by its name, another's as `ada/default`. */
 export function labelFor(member: Member, { memberId, memberName, name }: Connection): string {
   return memberId === member.id ? name : `${memberName}/${name}`;
@@ -38,14 +48,14 @@ export function mayUse(member: Member, { memberId, sharedWith }: Connection): bo
 }
 
 export class Connections {
-  constructor(private readonly core: Core) {}
+  constructor(private readonly deps: Dependencies) {}
 
   all(): Connection[] {
-    return this.core.members.all().flatMap((member) => this.of(member));
+    return this.deps.members.all().flatMap((member) => this.of(member));
   }
 
   of(member: Pick<Member, 'id' | 'name'>): Connection[] {
-    const { database, settings } = this.core;
+    const { database, settings } = this.deps;
     const shares = database.prepare<[string, string], Member>(
       'SELECT id, members.name FROM notion_shares s JOIN members ON id = shared_with WHERE member_id = ? AND s.name = ? ORDER BY 2',
     );
@@ -82,7 +92,7 @@ export class Connections {
 
   /** Their own first. */
   usableBy(member: Member): Connection[] {
-    const sharers = this.core.database
+    const sharers = this.deps.database
       .prepare<[string], Member>(
         'SELECT DISTINCT id, members.name FROM notion_shares JOIN members ON id = member_id WHERE shared_with = ?',
       )
@@ -115,7 +125,7 @@ export class Connections {
   }
 
   set(member: Member, name: string, fields: { token: string; rootPageId?: string; workspaceName?: string }): void {
-    const { database, vault } = this.core;
+    const { database, vault } = this.deps;
     const sealed = vault.seal(purposeOf(member.id, name), fields.token);
     // Shares of a NOTION_TOKEN that has since been unset must not pass to a new connection of its name.
     if (!this.of(member).some((each) => each.name === name)) this.endShares(member.id, name);
@@ -128,27 +138,27 @@ export class Connections {
     refuseConfigured(connection);
     const { memberId, name } = connection;
     this.endShares(memberId, name);
-    this.core.database.prepare('DELETE FROM notion_connections WHERE member_id = ? AND name = ?').run(memberId, name);
+    this.deps.database.prepare('DELETE FROM notion_connections WHERE member_id = ? AND name = ?').run(memberId, name);
   }
 
   share({ memberId, name }: Connection, receiver: Member): void {
     if (receiver.id === memberId) return;
-    this.core.database.prepare('INSERT OR IGNORE INTO notion_shares VALUES (?, ?, ?)').run(memberId, name, receiver.id);
+    this.deps.database.prepare('INSERT OR IGNORE INTO notion_shares VALUES (?, ?, ?)').run(memberId, name, receiver.id);
   }
 
   unshare({ memberId, name }: Connection, receiver: Member): void {
-    this.core.database
+    this.deps.database
       .prepare('DELETE FROM notion_shares WHERE member_id = ? AND name = ? AND shared_with = ?')
       .run(memberId, name, receiver.id);
   }
 
   private endShares(memberId: string, name: string): void {
-    this.core.database.prepare('DELETE FROM notion_shares WHERE member_id = ? AND name = ?').run(memberId, name);
+    this.deps.database.prepare('DELETE FROM notion_shares WHERE member_id = ? AND name = ?').run(memberId, name);
   }
 
   private tokenOf({ member_id, name, sealed_token }: Row): string | undefined {
     try {
-      return this.core.vault.open(purposeOf(member_id, name), sealed_token);
+      return this.deps.vault.open(purposeOf(member_id, name), sealed_token);
     } catch {
       return undefined;
     }

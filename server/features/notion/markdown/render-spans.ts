@@ -45,9 +45,9 @@ function nest(spans: Span[], level: number, withTags: boolean): string {
     if (key === 'link')
       return inner === value && /^https?:\S+$/.test(inner) ? `<${inner}>` : `[${inner}](${destination(String(value))})`;
     const delimiter = withTags ? undefined : DELIMITERS[key];
-    const core = inner.trim();
-    return inner.replace(core, () =>
-      delimiter ? delimiter + core + delimiter : `<${TAGS[key]}>${core}</${TAGS[key]}>`,
+    const deps = inner.trim();
+    return inner.replace(deps, () =>
+      delimiter ? delimiter + deps + delimiter : `<${TAGS[key]}>${deps}</${TAGS[key]}>`,
     );
   });
   // "!" before a link would make it an image.

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Settings } from '../../../app/settings/schema.ts';
 import type { Caller } from '../../../kernel/identity/caller.ts';
 import type { ToolContext } from '../../../kernel/tools/tool.ts';
 import type { Notion } from '../api/client.ts';
@@ -7,6 +6,7 @@ import { openNotion } from '../connections/open.ts';
 import { type Connections, labelFor } from '../connections/store.ts';
 import { notionId } from '../ids.ts';
 import { ParserThread } from '../markdown/parser-thread.ts';
+import type { NotionSettings } from '../settings.ts';
 import type { Outcome } from '../writing/write.ts';
 
 /** A call that is paused for longer than its wait goes on as a task. */
@@ -28,7 +28,7 @@ export interface NotionAccess {
   open(context: ToolContext, connection: string | undefined): Promise<Notion>;
 }
 
-export function notionAccess(settings: Settings, connections: Connections): NotionAccess {
+export function notionAccess(settings: NotionSettings, connections: Connections): NotionAccess {
   return {
     markdown: new ParserThread(),
     isConnected: ({ member }) => connections.usableBy(member).length > 0,

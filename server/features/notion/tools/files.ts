@@ -1,46 +1,48 @@
 import { z } from 'zod';
 import { path, pathSubject } from '../../../kernel/tools/arguments.ts';
-import { ADDS, CHANGES, type Tool, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { ADDS, CHANGES, defineTools, workspaceTool } from '../../../kernel/tools/tool.ts';
 import type { Exported } from '../export.ts';
 import { notionId } from '../ids.ts';
 import { connection, describeWrite, type NotionAccess, optionalId, withFewNotes } from './access.ts';
 
-export function notionFileTools({ isConnected, markdown, open }: NotionAccess, largestAttachmentMb: number): Tool[] {
-  const shared = { group: 'notion', availableTo: isConnected, subjects: pathSubject } as const;
-  return [
-    workspaceTool({
-      name: 'notion_export',
-      description:
-        'Saves a Notion page as Markdown with its attachments, or a database as CSV. path is a file, or a folder/.',
-      ...shared,
-      annotations: { ...CHANGES, idempotentHint: true, openWorldHint: true },
-      input: { source: notionId, path, connection },
-      async run({ source, path, connection }, context) {
-        const { exportFromNotion } = await import('../export.ts');
-        const { WorkspaceFiles } = await import('../workspace-files.ts');
-        const [notion, files] = [await open(context, connection), new WorkspaceFiles(context)];
-        return withFewNotes(await exportFromNotion(notion, files, { source, path, largestAttachmentMb }));
-      },
-      render: renderExport,
-    }),
-    workspaceTool({
-      name: 'notion_publish',
-      description:
-        'Puts a file on a new Notion page: Markdown with its images, others attached. pageId alone appends there; with title it is the parent.',
-      ...shared,
-      annotations: { ...ADDS, openWorldHint: true },
-      input: { path, pageId: optionalId, title: z.string().optional(), encoding: z.string().optional(), connection },
-      async run({ connection, ...request }, context) {
-        const { publish } = await import('../publish.ts');
-        const { WorkspaceFiles } = await import('../workspace-files.ts');
-        return withFewNotes(
-          await publish(await open(context, connection), markdown, new WorkspaceFiles(context), request),
-        );
-      },
-      render: describeWrite,
-    }),
-  ];
-}
+export const notionFileTools = defineTools(
+  ({ isConnected, markdown, open }: NotionAccess, largestAttachmentMb: number) => {
+    const shared = { group: 'notion', availableTo: isConnected, subjects: pathSubject } as const;
+    return [
+      workspaceTool({
+        name: 'notion_export',
+        description:
+          'Saves a Notion page as Markdown with its attachments, or a database as CSV. path is a file, or a folder/.',
+        ...shared,
+        annotations: { ...CHANGES, idempotentHint: true, openWorldHint: true },
+        input: { source: notionId, path, connection },
+        async run({ source, path, connection }, context) {
+          const { exportFromNotion } = await import('../export.ts');
+          const { WorkspaceFiles } = await import('../workspace-files.ts');
+          const [notion, files] = [await open(context, connection), new WorkspaceFiles(context)];
+          return withFewNotes(await exportFromNotion(notion, files, { source, path, largestAttachmentMb }));
+        },
+        render: renderExport,
+      }),
+      workspaceTool({
+        name: 'notion_publish',
+        description:
+          'Puts a file on a new Notion page: Markdown with its images, others attached. pageId alone appends there; with title it is the parent.',
+        ...shared,
+        annotations: { ...ADDS, openWorldHint: true },
+        input: { path, pageId: optionalId, title: z.string().optional(), encoding: z.string().optional(), connection },
+        async run({ connection, ...request }, context) {
+          const { publish } = await import('../publish.ts');
+          const { WorkspaceFiles } = await import('../workspace-files.ts');
+          return withFewNotes(
+            await publish(await open(context, connection), markdown, new WorkspaceFiles(context), request),
+          );
+        },
+        render: describeWrite,
+      }),
+    ];
+  },
+);
 
 function renderExport(exported: Exported): string {
   const { title, path, bytes, rows, columns, attachments, attachmentFolder, replacedCopy, notes } = exported;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { ADDS, READS, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import { ADDS, defineTools, READS, serverTool } from '../../../kernel/tools/tool.ts';
 import { notionId } from '../ids.ts';
 import type { PageView } from '../reading/get-page.ts';
 import type { Found } from '../reading/search.ts';
 import { connection, describeWrite, type NotionAccess, optionalId, withFewNotes } from './access.ts';
 
-export function pageTools({ isConnected, markdown, open }: NotionAccess): Tool[] {
+export const pageTools = defineTools(({ isConnected, markdown, open }: NotionAccess) => {
   const shared = { group: 'notion', availableTo: isConnected } as const;
   const reads = { ...shared, annotations: { ...READS, openWorldHint: true } };
   const adds = { ...shared, annotations: { ...ADDS, openWorldHint: true } };
@@ -64,7 +64,7 @@ export function pageTools({ isConnected, markdown, open }: NotionAccess): Tool[]
       render: describeWrite,
     }),
   ];
-}
+});
 
 function renderFound({ results, cursor }: Found, query: string): string {
   const lines = results.map(

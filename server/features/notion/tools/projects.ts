@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { ADDS, READS, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import { ADDS, defineTools, READS, serverTool } from '../../../kernel/tools/tool.ts';
 import { briefOf, findProject, type Project } from '../projects.ts';
 import { connection, describeWrite, type NotionAccess, withFewNotes } from './access.ts';
 
 const projectName = z.string().max(200);
 
-export function projectTools({ isConnected, markdown, open }: NotionAccess, projects: Project[]): Tool[] {
+export const projectTools = defineTools(({ isConnected, markdown, open }: NotionAccess, projects: Project[]) => {
   const reads = { group: 'notion', annotations: READS, availableTo: (): boolean => projects.length > 0 } as const;
   return [
     serverTool({
@@ -46,14 +46,14 @@ export function projectTools({ isConnected, markdown, open }: NotionAccess, proj
         const { locateParent, writeTyped } = await import('../writing/write.ts');
         const notion = await open(context, connection);
         const target = await locateParent(notion, decisionsPageId, "the project's decisions_page setting");
-        const facts = {
+        const keyValues = {
           Project: name,
           Category: category,
           Date: new Date().toISOString().slice(0, 10),
           'Logged by': `${context.caller.name} (${context.caller.member.name})`,
         };
         return withFewNotes(
-          await writeTyped(notion, markdown, { target, title: decisionTitle }, decisionDetails, facts),
+          await writeTyped(notion, markdown, { target, title: decisionTitle }, decisionDetails, keyValues),
         );
       },
       render: describeWrite,
@@ -73,4 +73,4 @@ export function projectTools({ isConnected, markdown, open }: NotionAccess, proj
       render: ({ prompt }) => prompt,
     }),
   ];
-}
+});

@@ -33,16 +33,16 @@ export function locateParent(notion: Notion, id: string | undefined, argument: s
   );
 }
 
-/** In text that an agent types, as in a comment, the end of a line is a line break. `facts` come first, as plain text. */
+/** In text that an agent types, as in a comment, the end of a line is a line break. `keyValues` come first, as plain text. */
 export async function writeTyped(
   notion: Notion,
   markdown: ParserThread,
   destination: Destination,
   content: string,
-  facts: Record<string, string | undefined> = {},
+  keyValues: Record<string, string | undefined> = {},
 ): Promise<Outcome> {
   const parsed = await markdown.parse(content, '\n');
-  const lines = Object.entries(facts).flatMap(([label, text]) =>
+  const lines = Object.entries(keyValues).flatMap(([label, text]) =>
     text ? [block('paragraph', [{ text: `${label}:`, bold: true }, { text: ` ${text}` }])] : [],
   );
   parsed.blocks.unshift(...lines);

@@ -1,12 +1,18 @@
 import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../../app/kernel.ts';
+import type { Addresses } from '../../../kernel/addresses.ts';
+import type { AuditLog } from '../../../kernel/audit/log.ts';
 import type { Call } from '../../../kernel/calls/call.ts';
 import { Changes } from '../../../kernel/http/long-poll.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
+import type { Masks } from '../../../kernel/masking/masking.ts';
+import type { Database } from '../../../kernel/store/database.ts';
+import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import { newId } from '../../../lib/ids.ts';
 import { WHOLE_SERVER } from '../policies.ts';
+import type { PolicySettings } from '../settings.ts';
 import type { Webhook } from '../webhook.ts';
 import { type Allowances, coverageOf } from './allowances.ts';
 import { previewOf, summaryOf, visible } from './preview.ts';
@@ -29,6 +35,16 @@ interface Pending extends Owned<Approval> {
   wake(): void;
 }
 
+interface Dependencies {
+  settings: PolicySettings;
+  log: Logger;
+  database: Database;
+  audit: AuditLog;
+  masks: Masks;
+  addresses: Addresses;
+  workspaces: Workspaces;
+}
+
 /** Calls that wait for a person. The call itself is what waits, so what is allowed runs once and as it was shown. */
 export class Approvals {
   readonly changes = new Changes();
@@ -36,17 +52,17 @@ export class Approvals {
   private readonly history: ApprovalHistory;
 
   constructor(
-    private readonly core: Core,
+    private readonly deps: Dependencies,
     private readonly allowances: Allowances,
     private readonly webhook: Webhook,
   ) {
-    this.history = new ApprovalHistory(core.database);
+    this.history = new ApprovalHistory(deps.database);
   }
 
   /** Returns once a person allows the call, and throws otherwise. */
   async obtain(call: Call, why: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const { settings, masks } = this.core;
+    const { settings, masks } = this.deps;
     const lifetimeMs = settings.BERTH_APPROVAL_MINUTES * 60_000;
     const record = this.recordFor(call, why, summaryOf(call, masks.apply), lifetimeMs);
     const owned = { workspaceId: call.workspace?.id ?? WHOLE_SERVER, memberId: call.caller.member.id, record };
@@ -73,7 +89,7 @@ export class Approvals {
   list(member: Member, withHistory: boolean): Approval[] {
     const over = withHistory ? this.history.newestFirst().filter(({ record }) => !this.pending.has(record.id)) : [];
     return [...this.pending.values(), ...over]
-      .filter((each) => concerns(this.core.workspaces, member, each))
+      .filter((each) => concerns(this.deps.workspaces, member, each))
       .map(({ record }) => record);
   }
 
@@ -81,7 +97,7 @@ export class Approvals {
     const record = this.find(member, id);
     const call = this.pending.get(id)?.call;
     if (!call) return record;
-    const mask = this.core.masks.apply;
+    const mask = this.deps.masks.apply;
     const preview = await previewOf(call);
     const input = JSON.parse(JSON.stringify(call.input), (_key, value) =>
       typeof value === 'string' ? mask(value) : value,
@@ -104,7 +120,7 @@ export class Approvals {
 
   private find(member: Member, id: string): Approval {
     const found = this.pending.get(id) ?? this.history.find(id);
-    if (found && concerns(this.core.workspaces, member, found)) return found.record;
+    if (found && concerns(this.deps.workspaces, member, found)) return found.record;
     throw new BerthError(
       'E_NOT_FOUND',
       `There is no approval "${id.slice(0, 60)}" for you. "berth approvals" lists them.`,
@@ -146,7 +162,7 @@ export class Approvals {
       summary,
       why,
       alwaysCovers: coverageOf(call),
-      url: `${this.core.addresses.publicUrl}/approvals/${id}`,
+      url: `${this.deps.addresses.publicUrl}/approvals/${id}`,
       createdAt: new Date().toISOString(),
       expiresAt: new Date(Date.now() + lifetimeMs).toISOString(),
     };
@@ -162,12 +178,12 @@ export class Approvals {
     try {
       this.history.save(pending);
     } catch (error) {
-      this.core.log.error({ err: error }, 'The outcome of an approval could not be stored; it will read as withdrawn');
+      this.deps.log.error({ err: error }, 'The outcome of an approval could not be stored; it will read as withdrawn');
     }
   }
 
   private report({ caller, task, tool, workspace }: Call, { id, status, decidedBy, reason }: Approval): void {
-    this.core.audit.record({
+    this.deps.audit.record({
       event: `approval.${status}`,
       member: decidedBy ?? caller.member.name,
       token: caller.name,
@@ -175,7 +191,7 @@ export class Approvals {
       workspace: workspace?.name,
       tool: tool.name,
       callId: task.id,
-      detail: reason ? `${id}: ${this.core.masks.apply(reason)}` : id,
+      detail: reason ? `${id}: ${this.deps.masks.apply(reason)}` : id,
     });
     this.changes.advance();
   }

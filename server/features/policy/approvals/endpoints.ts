@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import { type Endpoint, endpoint } from '../../../kernel/http/endpoint.ts';
+import { defineEndpoints, endpoint } from '../../../kernel/http/endpoint.ts';
 import { pollInput, pollOutput } from '../../../kernel/http/long-poll.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
 import { flag } from '../../../lib/settings/values.ts';
@@ -9,12 +9,12 @@ import { type Allowance, allowanceSchema } from './allowances.ts';
 import { decisionInput } from './approvals.ts';
 import { approvalDetailSchema, approvalSchema, concerns } from './record.ts';
 
-export function approvalEndpoints({ core, approvals, allowances }: PolicyServices): Endpoint[] {
+export const approvalEndpoints = defineEndpoints(({ deps, approvals, allowances }: PolicyServices) => {
   const id = z.string().trim();
   const allowancesOf = (member: Member): Allowance[] =>
     allowances
       .all()
-      .filter((each) => concerns(core.workspaces, member, each))
+      .filter((each) => concerns(deps.workspaces, member, each))
       .map(({ record }) => record);
   return [
     endpoint({
@@ -26,7 +26,7 @@ export function approvalEndpoints({ core, approvals, allowances }: PolicyService
       output: z.object({ approvals: z.array(approvalSchema), ...pollOutput }),
       async handle(input, { member, request }) {
         const before = { approvals: approvals.list(member, input.all), cursor: approvals.changes.cursor };
-        if (input.cursor !== before.cursor || !(await approvals.changes.wait(core, request, input))) return before;
+        if (input.cursor !== before.cursor || !(await approvals.changes.wait(deps, request, input))) return before;
         return { approvals: approvals.list(member, input.all), cursor: approvals.changes.cursor };
       },
     }),
@@ -77,4 +77,4 @@ export function approvalEndpoints({ core, approvals, allowances }: PolicyService
       },
     }),
   ];
-}
+});

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import { ADDS, type Tool, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { ADDS, defineTools, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { requireManaged } from '../app-agent.ts';
 import type { Previews } from '../previews.ts';
 import { PREVIEW_ACCESS, type Preview } from '../records.ts';
@@ -22,7 +22,7 @@ function noteOn({ access, origin }: Preview, replaced: Preview[], isShared: bool
     .join(' ');
 }
 
-export function sharePreview(previews: Previews): Tool {
+export const sharePreview = defineTools((previews: Previews) => {
   return workspaceTool({
     name: 'share_preview',
     group: 'previews',
@@ -47,9 +47,9 @@ export function sharePreview(previews: Previews): Tool {
     render: ({ id, url, port, expiresAt, note }) =>
       `${url}\nPreview ${id} of port ${port}, until ${expiresAt}. ${note}`,
   });
-}
+});
 
-export function stopPreview(previews: Previews): Tool {
+export const stopPreview = defineTools((previews: Previews) => {
   return workspaceTool({
     name: 'stop_preview',
     group: 'previews',
@@ -71,4 +71,4 @@ export function stopPreview(previews: Previews): Tool {
     render: ({ stopped }) =>
       stopped.length > 0 ? `Stopped ${stopped.join(', ')}.` : 'You have no live preview in this workspace.',
   });
-}
+});

@@ -1,4 +1,3 @@
-import type { Tool } from '../../../kernel/tools/tool.ts';
 import { listBackgroundProcesses } from './list-background-processes.ts';
 import { readProcessOutput } from './read-process-output.ts';
 import { runTerminalCommand } from './run-terminal-command.ts';
@@ -6,7 +5,7 @@ import { startBackgroundProcess } from './start-background-process.ts';
 import { stopBackgroundProcess } from './stop-background-process.ts';
 import { writeProcessInput } from './write-process-input.ts';
 
-export const processTools: Tool[] = [
+export const processTools = [
   runTerminalCommand,
   startBackgroundProcess,
   readProcessOutput,

@@ -1,11 +1,15 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Core } from '../../../app/kernel.ts';
-import { ADDS, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import { ADDS, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import { creationInput, isFork } from '../creation.ts';
 import { describeSetup, FORK_NOTE } from '../preparation.ts';
 import type { WorkspaceServices } from '../services.ts';
 
-export function createWorkspace({ workspaces }: Core, { creation }: WorkspaceServices): Tool {
+interface Dependencies {
+  workspaces: Workspaces;
+}
+
+export const createWorkspace = defineTools(({ workspaces }: Dependencies, { creation }: WorkspaceServices) => {
   return serverTool({
     name: 'create_workspace',
     group: 'workspaces',
@@ -40,4 +44,4 @@ export function createWorkspace({ workspaces }: Core, { creation }: WorkspaceSer
         .filter(Boolean)
         .join('\n'),
   });
-}
+});

@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import type { Core } from '../../../app/kernel.ts';
-import { CHANGES, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import { CHANGES, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import type { WorkspaceServices } from '../services.ts';
 
-export function deleteWorkspace({ workspaces }: Core, { lifecycle }: WorkspaceServices): Tool {
+interface Dependencies {
+  workspaces: Workspaces;
+}
+
+export const deleteWorkspace = defineTools(({ workspaces }: Dependencies, { lifecycle }: WorkspaceServices) => {
   return serverTool({
     name: 'delete_workspace',
     group: 'workspaces',
@@ -16,4 +20,4 @@ export function deleteWorkspace({ workspaces }: Core, { lifecycle }: WorkspaceSe
         ? `Deleted "${name}". Until ${recoverableUntil} a person can bring it back, in the console or with \`berth workspace recover ${name}\`.`
         : `Deleted "${name}". Nothing of it is kept.`,
   });
-}
+});

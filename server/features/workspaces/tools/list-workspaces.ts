@@ -1,9 +1,15 @@
-import type { Core } from '../../../app/kernel.ts';
-import { READS, serverTool, type Tool } from '../../../kernel/tools/tool.ts';
+import { defineTools, READS, serverTool } from '../../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import type { WorkspaceServices } from '../services.ts';
+import type { WorkspacesSettings } from '../settings.ts';
 import { describeTemplate, templatesFor } from '../templates.ts';
 
-export function listWorkspaces({ workspaces, settings }: Core, { overview }: WorkspaceServices): Tool {
+interface Dependencies {
+  settings: WorkspacesSettings;
+  workspaces: Workspaces;
+}
+
+export const listWorkspaces = defineTools(({ workspaces, settings }: Dependencies, { overview }: WorkspaceServices) => {
   return serverTool({
     name: 'list_workspaces',
     group: 'workspaces',
@@ -44,4 +50,4 @@ export function listWorkspaces({ workspaces, settings }: Core, { overview }: Wor
       return lines.join('\n');
     },
   });
-}
+});

@@ -1,0 +1,5 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+
+export const compactManifest = {
+  load: async () => (await import('./feature.ts')).compactFeature,
+} satisfies FeatureManifest;

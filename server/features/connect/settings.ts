@@ -1,0 +1,3 @@
+import type { IngressSettings } from '../ingress/public.ts';
+import type { OauthSettings } from '../oauth/public.ts';
+export type ConnectSettings = IngressSettings & OauthSettings;

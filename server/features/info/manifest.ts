@@ -1,0 +1,5 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+
+export const infoManifest = {
+  load: async () => (await import('./feature.ts')).infoFeature,
+} satisfies FeatureManifest;

@@ -1,0 +1,1 @@
+export type { IngressSettings } from './settings.ts';

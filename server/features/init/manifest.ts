@@ -1,0 +1,6 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+import { initCommands } from './commands.ts';
+
+export const initManifest = {
+  commands: initCommands,
+} satisfies FeatureManifest;

@@ -1,0 +1,6 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+import { maintenanceCommands } from './commands.ts';
+
+export const maintenanceManifest = {
+  commands: maintenanceCommands,
+} satisfies FeatureManifest;

@@ -1,0 +1,1 @@
+export type { OauthSettings } from './settings.ts';

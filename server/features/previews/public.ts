@@ -1,0 +1,1 @@
+export { port, urlPath, within } from './tools/arguments.ts';

@@ -1,0 +1,5 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+
+export const processesManifest = {
+  load: async () => (await import('./feature.ts')).processesFeature,
+} satisfies FeatureManifest;

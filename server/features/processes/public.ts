@@ -1,0 +1,2 @@
+export { describeState, lines } from './tools/render.ts';
+export { runTerminalCommand } from './tools/run-terminal-command.ts';

@@ -1,0 +1,5 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+
+export const searchManifest = {
+  load: async () => (await import('./feature.ts')).searchFeature,
+} satisfies FeatureManifest;

@@ -1,0 +1,2 @@
+export type { TransferSettings } from './settings.ts';
+export type { Uploaded } from './upload.ts';

@@ -1,0 +1,128 @@
+/**
+ * One owner's share of a numbered change to the database. A released migration never changes: add one with the next
+ * number that no owner has used.
+ */
+export interface Migration {
+  version: number;
+  sql: string;
+}
+
+export const kernelMigrations: Migration[] = [
+  {
+    version: 1,
+    sql: `
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+    CREATE TABLE members (
+      id TEXT PRIMARY KEY,
+      name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+      role TEXT NOT NULL,
+      created_at INTEGER NOT NULL
+    ) STRICT;
+    INSERT INTO members VALUES ('owner', 'owner', 'owner', unixepoch() * 1000);
+
+    CREATE TABLE tokens (
+      id TEXT PRIMARY KEY,
+      member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
+      name TEXT NOT NULL,
+      kind TEXT NOT NULL,
+      hash BLOB NOT NULL UNIQUE,
+      scope TEXT NOT NULL,
+      created_at INTEGER NOT NULL,
+      expires_at INTEGER,
+      revoked_at INTEGER
+    ) STRICT;
+
+    CREATE TABLE tasks (
+      id TEXT PRIMARY KEY,
+      caller_id TEXT NOT NULL,
+      request_id TEXT,
+      input_hash TEXT,
+      tool TEXT NOT NULL,
+      status TEXT NOT NULL,
+      created_at INTEGER NOT NULL,
+      result_bytes INTEGER NOT NULL DEFAULT 0,
+      result TEXT,
+      UNIQUE (caller_id, request_id)
+    ) STRICT;
+    CREATE INDEX tasks_by_age ON tasks (caller_id, created_at, result_bytes);
+    `,
+  },
+  {
+    version: 3,
+    sql: `
+    ALTER TABLE members ADD COLUMN email TEXT COLLATE NOCASE;
+    ALTER TABLE members ADD COLUMN password_hash TEXT;
+    ALTER TABLE members ADD COLUMN openid_identity TEXT;
+    ALTER TABLE members ADD COLUMN signed_in_at INTEGER;
+    CREATE UNIQUE INDEX members_by_email ON members (email);
+    CREATE UNIQUE INDEX members_by_identity ON members (openid_identity);
+
+    ALTER TABLE tokens ADD COLUMN used_at INTEGER;
+    ALTER TABLE tokens ADD COLUMN redirect_host TEXT;
+    ALTER TABLE tokens ADD COLUMN resource TEXT;
+    ALTER TABLE tokens ADD COLUMN client_id TEXT;
+
+    CREATE TABLE invitations (
+      member_id TEXT PRIMARY KEY REFERENCES members ON DELETE CASCADE,
+      hash BLOB NOT NULL UNIQUE,
+      expires_at INTEGER NOT NULL
+    ) STRICT;
+
+    CREATE TABLE sessions (
+      hash BLOB PRIMARY KEY,
+      member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
+      expires_at INTEGER NOT NULL
+    ) STRICT;
+
+    CREATE TABLE oauth_records (
+      model TEXT NOT NULL,
+      hash BLOB NOT NULL,
+      grant_id TEXT REFERENCES tokens ON DELETE CASCADE,
+      payload BLOB NOT NULL,
+      expires_at INTEGER,
+      consumed_at INTEGER,
+      PRIMARY KEY (model, hash)
+    ) STRICT;
+    CREATE INDEX oauth_records_by_grant ON oauth_records (grant_id);
+    CREATE INDEX oauth_records_by_expiry ON oauth_records (expires_at);
+    `,
+  },
+  {
+    version: 4,
+    sql: `
+    `,
+  },
+  {
+    version: 5,
+    sql: `
+    CREATE TABLE workspaces (
+      id TEXT PRIMARY KEY,
+      name TEXT NOT NULL,
+      state TEXT NOT NULL,
+      creator_id TEXT REFERENCES members ON DELETE SET NULL,
+      template TEXT,
+      named_parent TEXT,
+      settings TEXT NOT NULL,
+      source TEXT,
+      created_at INTEGER NOT NULL,
+      expires_at INTEGER NOT NULL,
+      deleted_at INTEGER
+    ) STRICT;
+    CREATE UNIQUE INDEX workspaces_by_name ON workspaces (name) WHERE state IN ('creating', 'ready');
+
+    CREATE TABLE workspace_members (
+      workspace_id TEXT NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+      member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
+      PRIMARY KEY (workspace_id, member_id)
+    ) STRICT;
+
+    -- Named workspaces have a row here too, and none above.
+    CREATE TABLE workspace_disk_use (workspace_id TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
+    `,
+  },
+];
+
+export function schemaVersionOf(migrations: Migration[]): number {
+  return Math.max(...migrations.map(({ version }) => version));
+}
