@@ -7,7 +7,6 @@ import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
 import { encodeFrame, FRAME, FrameReader, messageFrame } from '../../sandbox-image/protocol/history/frames.ts';
 import { hashOf } from '../../sandbox-image/protocol/history/tree.ts';
-import { SpentBuffers } from '../../sandbox-image/protocol/memory/spent-buffers.ts';
 import { exchange } from '../../server/features/history/exchange.ts';
 import { Store } from '../../server/features/history/store/store.ts';
 
@@ -78,7 +77,7 @@ test.each([
     () => {},
   );
   const daemon: any = { open: async () => ({ stream }) };
-  const details = { answer: z.object({ root: z.string() }), signals: [], spent: new SpentBuffers(), maxBytes: 100_000 };
+  const details = { answer: z.object({ root: z.string() }), signals: [], maxBytes: 100_000 };
   await expect(exchange(daemon, { request: { action: 'restore' }, ...details })).rejects.toMatchObject({
     code: 'E_WORKSPACE_UNAVAILABLE',
     message: expect.stringMatching(message),

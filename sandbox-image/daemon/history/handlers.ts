@@ -3,7 +3,6 @@ import { opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { historyOperations, historyStreams } from '../../protocol/history.ts';
-import { SpentBuffers } from '../../protocol/memory/spent-buffers.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 
@@ -17,7 +16,6 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
   calls: Handlers<typeof historyOperations>;
   streams: StreamHandlers<typeof historyStreams>;
 } {
-  const spent = new SpentBuffers();
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
 
   function start(): Scanner {
@@ -43,11 +41,10 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     const reset = (): void => void stream.destroy(new Error('The scanner ended.'));
     scanner.stdout.once('close', reset).pipe(stream, { end: false });
     stream.once('close', abandon).pipe(scanner.stdin, { end: false });
-    for (const source of [stream, scanner.stdout]) source.on('data', spent.add);
     // The server ends its side once it has the whole answer, and resets the stream in any other case.
     stream.once('end', () => {
       if ((stream as Duplex & { aborted: boolean }).aborted) return;
-      scanner.stdout.off('close', reset).off('data', spent.add).unpipe(stream);
+      scanner.stdout.off('close', reset).unpipe(stream);
       stream.off('close', abandon).unpipe(scanner.stdin);
       takeIdle()?.stdin.end();
       if (isLast) scanner.stdin.end();

@@ -5,7 +5,10 @@ const LOOK_EVERY_MS = 10_000;
 const RESTING_UTILIZATION = 0.02;
 const WORTHWHILE_BYTES = 2 * 1024 * 1024;
 
-/** V8 sizes its heap for the last load and keeps it so. Only the inspector's collection shrinks it; that opens no port. */
+/**
+ * Forces a collection once the process is at rest, since V8 otherwise keeps its heap at the size of the last load.
+ * Only the inspector's collection shrinks the heap. It opens no port. docs/performance.md has the figures.
+ */
 export function releaseMemoryAtRest(): void {
   let since = performance.eventLoopUtilization();
   let settledBytes = 0;

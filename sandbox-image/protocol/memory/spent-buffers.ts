@@ -1,11 +1,9 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-const COLLECT_EVERY_BYTES = 1024 * 1024;
-
 /**
- * V8 lets tens of megabytes of spent buffers pile up before it frees any, and the allocator then keeps that memory for
- * good. A minor collection for each megabyte that passes takes a fraction of a millisecond, and prevents the pile.
+ * Forces a collection each time so many bytes have passed. Otherwise V8 lets tens of megabytes of spent buffers pile up,
+ * and the allocator keeps that memory for good. docs/performance.md has the figures.
  */
 export class SpentBuffers {
   private bytes = 0;
@@ -13,7 +11,7 @@ export class SpentBuffers {
 
   /** Buffers that wait in a queue outlive minor collections, and need `full` ones, of some milliseconds each. */
   constructor(
-    private readonly everyBytes: number = COLLECT_EVERY_BYTES,
+    private readonly everyBytes: number,
     private readonly kind: 'minor' | 'full' = 'minor',
   ) {}
 

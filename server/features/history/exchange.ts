@@ -10,7 +10,6 @@ import {
   malformed,
   messageFrame,
 } from '../../../sandbox-image/protocol/history/frames.ts';
-import type { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { Daemon } from '../../kernel/workspaces/link.ts';
 
 const SILENCE_MS = 60_000;
@@ -24,7 +23,6 @@ export interface Exchange<Answer> {
   request: HistoryRequest;
   answer: z.ZodType<Answer>;
   signals: (AbortSignal | undefined)[];
-  spent: SpentBuffers;
   isLast?: boolean;
   /** The most that the workspace may send. */
   maxBytes: number;
@@ -65,16 +63,15 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
   }
 }
 
-async function send(stream: Duplex, { supply, spent }: Exchange<unknown>): Promise<void> {
+async function send(stream: Duplex, { supply }: Exchange<unknown>): Promise<void> {
   for (let bytes = await supply?.(); bytes?.length && !stream.destroyed; bytes = await supply?.()) {
     await new Promise((resolve) => stream.write(bytes, resolve));
-    spent.add(bytes);
   }
 }
 
 async function readAnswer(
   stream: Duplex,
-  { maxBytes, receive, spent }: Exchange<unknown>,
+  { maxBytes, receive }: Exchange<unknown>,
   silence: NodeJS.Timeout,
 ): Promise<Buffer> {
   const reader = new FrameReader();
@@ -84,7 +81,6 @@ async function readAnswer(
       const { done, value } = await pieces.next().catch(() => ({ done: true, value: undefined }));
       if (done) throw brokenOff();
       total += value.length;
-      spent.add(value);
       if (total > maxBytes) throw malformed('more bytes than a checkpoint can hold');
       const frames = reader.push(value);
       const content = frames.filter(({ kind }) => kind !== FRAME.alive && kind !== FRAME.answer);

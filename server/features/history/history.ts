@@ -3,7 +3,6 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { MAX_LISTED_PROBLEMS, malformed } from '../../../sandbox-image/protocol/history/frames.ts';
-import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
@@ -59,7 +58,6 @@ export class History {
   private readonly stores: Stores;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly restores = new Map<string, Promise<unknown>>();
-  private readonly spent = new SpentBuffers();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: Dependencies) {
@@ -195,7 +193,6 @@ export class History {
         request: { action: 'scan', rules, fresh },
         answer: scanAnswer,
         signals: [signal, this.closing.signal],
-        spent: this.spent,
         isLast,
         maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
         async receive(frames) {
@@ -219,7 +216,6 @@ export class History {
       request: { action: 'restore' },
       answer: restoreAnswer,
       signals: [signal, this.closing.signal],
-      spent: this.spent,
       maxBytes: 2 ** 20,
       supply: () => store('restoreBytes', workspace.id),
     });

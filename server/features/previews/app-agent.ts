@@ -1,7 +1,6 @@
 import { Agent, type ClientRequestArgs } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 import type { ListeningPort } from '../../../sandbox-image/protocol/ports.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { AppSocket } from './app-socket.ts';
@@ -11,7 +10,6 @@ import type { Preview } from './records.ts';
 const IDLE_MS = 4000;
 /** Further requests wait. It bounds what stalled readers hold, since each connection buffers one window of the link. */
 const MOST_CONNECTIONS = 128;
-const COLLECT_EVERY_BYTES = 6 * 1024 * 1024;
 
 export function requireManaged({ processId, program, port }: ListeningPort): void {
   if (processId !== null) return;
@@ -24,7 +22,6 @@ export function requireManaged({ processId, program, port }: ListeningPort): voi
 /** A pool of connections to one preview's app, each a stream on the workspace's link. */
 export class AppAgent extends Agent {
   private readonly idleTimers = new WeakMap<Duplex, NodeJS.Timeout>();
-  private readonly spent = new SpentBuffers(COLLECT_EVERY_BYTES);
 
   constructor(
     private readonly workspace: Workspace,
@@ -55,7 +52,7 @@ export class AppAgent extends Agent {
   private async dial(): Promise<Duplex> {
     const { output, stream } = await this.workspace.open('ports.dial', { port: this.preview.port });
     const hangUp = (): Promise<unknown> => this.workspace.call('ports.hangUp', { connection: output.connection });
-    const socket = new AppSocket(stream, hangUp, this.spent);
+    const socket = new AppSocket(stream, hangUp);
     try {
       if (!this.preview.allowUnmanaged) requireManaged(output);
       return socket;

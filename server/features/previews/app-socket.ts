@@ -1,5 +1,4 @@
 import { Duplex } from 'node:stream';
-import type { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 
 /**
  * A connection to an app, which can be destroyed at any time without resetting its stream. An HTTP/2 server ends a
@@ -9,10 +8,8 @@ export class AppSocket extends Duplex {
   constructor(
     private readonly stream: Duplex,
     private readonly hangUp: () => Promise<unknown>,
-    private readonly spent: SpentBuffers,
   ) {
     super();
-    stream.on('data', spent.add);
     stream.on('data', (chunk) => this.destroyed || this.push(chunk) || stream.pause());
     stream.once('end', () => this.push(null));
     stream.once('close', () => stream.readableEnded || this.destroy());
@@ -25,7 +22,6 @@ export class AppSocket extends Duplex {
   }
 
   override _write(chunk: Buffer, _encoding: string, done: (error?: Error | null) => void): void {
-    this.spent.add(chunk);
     this.stream.write(chunk, done);
   }
 

@@ -3,12 +3,10 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 import { type UploadOutcome, uploadOutcome } from '../../../sandbox-image/protocol/transfer.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
 const SILENCE_MS = 120_000;
-const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
 const LONGEST_OUTCOME = 32 * 1024;
 
 export type Uploaded = Exclude<UploadOutcome, { code: string }>;
@@ -33,10 +31,8 @@ export async function receiveUpload(
   const silence = setTimeout(() => stream.destroy(), SILENCE_MS);
 
   async function send(): Promise<void> {
-    const spent = new SpentBuffers(COLLECT_EVERY_BYTES);
     let size = 0;
     for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      spent.add(chunk);
       size += chunk.length;
       requireRoom(size);
       if (stream.destroyed) return;
