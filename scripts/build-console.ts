@@ -1,14 +1,13 @@
-import { createHash } from 'node:crypto';
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { InlineConfig } from 'vite';
 import { NONCE_PLACEHOLDER } from '../server/features/console/nonce.ts';
+import { buildIfChanged } from './build-stamp.ts';
 
 const SOURCE = 'console';
 const ASSETS = 'dist/console/assets';
 const FONTS = ['@fontsource-variable/inter', '@fontsource-variable/jetbrains-mono'];
-const STAMP = 'dist/console/inputs.sha256';
 /** What the console is made from besides its own folder. Of the server it otherwise takes only types. */
 const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/features/console/nonce.ts'];
 
@@ -35,19 +34,11 @@ const VITE: InlineConfig = {
   },
 };
 
-function hashInputs(): string {
-  const own = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).map((file) => join(SOURCE, file));
-  const hash = createHash('sha256');
-  for (const file of [...own.sort(), ...OTHER_INPUTS]) {
-    if (statSync(file).isFile()) hash.update(`${file}\0`).update(readFileSync(file));
-  }
-  return hash.digest('hex');
+export function buildConsole(): Promise<void> {
+  return buildIfChanged({ outdir: 'dist/console', inputs: [SOURCE, ...OTHER_INPUTS] }, bundle);
 }
 
-/** Every start and test run builds, so this does nothing while its inputs are unchanged. */
-export async function buildConsole(): Promise<void> {
-  const inputs = hashInputs();
-  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return;
+async function bundle(): Promise<void> {
   // A test runner sets it to `test`, which would ship React's slow development build.
   process.env.NODE_ENV = 'production';
   const { build } = await import('vite');
@@ -60,5 +51,4 @@ export async function buildConsole(): Promise<void> {
       'dist/console/LICENSES.md',
       `\n## ${font}\n\n${readFileSync(`node_modules/${font}/LICENSE`, 'utf8')}`,
     );
-  writeFileSync(STAMP, inputs);
 }

@@ -4,8 +4,16 @@ import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { UNBUNDLED_PACKAGES } from '../server/runtimes/bundle-packages.ts';
 import { buildConsole } from './build-console.ts';
+import { buildIfChanged } from './build-stamp.ts';
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
+const DAEMON_INPUTS = [
+  DAEMON_SOURCE,
+  'sandbox-image/protocol',
+  'package.json',
+  'package-lock.json',
+  'scripts/build.ts',
+];
 const ENTRY_SUFFIX = '.entry.ts';
 const SERVER_ENTRIES = {
   main: 'server/main.ts',
@@ -26,8 +34,8 @@ const shared: BuildOptions = {
   },
 };
 
-async function buildDaemon(): Promise<void> {
-  const outdir = 'dist/daemon';
+async function buildDaemon(outdir: string): Promise<void> {
+  rmSync(outdir, { recursive: true, force: true });
   const entryPoints = readdirSync(DAEMON_SOURCE, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith(ENTRY_SUFFIX))
     .map((file) => ({ in: join(DAEMON_SOURCE, file), out: basename(file, ENTRY_SUFFIX) }));
@@ -40,9 +48,10 @@ async function buildDaemon(): Promise<void> {
   );
 }
 
-for (const folder of ['dist/server', 'dist/daemon']) rmSync(folder, { recursive: true, force: true });
+const daemon = { outdir: 'dist/daemon', inputs: DAEMON_INPUTS, options: UNBUNDLED_PACKAGES };
+rmSync('dist/server', { recursive: true, force: true });
 await Promise.all([
   build({ ...shared, entryPoints: SERVER_ENTRIES, outdir: 'dist/server', packages: 'external' }),
-  buildDaemon(),
+  buildIfChanged(daemon, () => buildDaemon(daemon.outdir)),
   buildConsole(),
 ]);
