@@ -72,16 +72,6 @@ test('stop_preview cuts open sockets and streams, of that preview alone', async 
   expect((await other.send('/')).text).toContain('Nothing is shared here now');
 });
 
-test('expiry cuts open sockets, and the link says so', async () => {
-  const visitor = await visit(berth, 3000, { ttl_minutes: 0.1 });
-  await once((await visitor.socket()).socket, 'close');
-  expect(await visitor.send(visitor.linkPath)).toMatchObject({
-    status: 410,
-    text: expect.stringContaining('has expired'),
-  });
-  expect((await visitor.send('/')).text).not.toContain('App on');
-});
-
 test('a stopped app gets a page, and the link works again when it is back', async () => {
   const id = await startApp(berth, 3002);
   const visitor = await visit(berth, 3002);

@@ -29,6 +29,7 @@ export default class SummaryReporter implements Reporter {
     console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
   }
 
+  /** Files that `--exclude` leaves out do not count, so `npm test` alone has to call every tool. */
   private async isWholeSuite(modules: readonly TestModule[]) {
     const all = await this.vitest.globTestSpecifications();
     return modules.length === all.length && !this.vitest.config.testNamePattern;
