@@ -1,6 +1,6 @@
 import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
 
-export interface CallResult<Data = Record<string, unknown>> {
+interface CallResult<Data = Record<string, unknown>> {
   content: { type: string; text?: string }[];
   structuredContent: Data;
   isError?: boolean;

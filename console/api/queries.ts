@@ -77,7 +77,7 @@ interface ActionOptions<Result> {
   inline?(): boolean;
 }
 
-export function reportFailure({ message }: Error, title = 'That did not work'): void {
+function reportFailure({ message }: Error, title = 'That did not work'): void {
   notifications.show({ color: 'red', title, message, autoClose: 10_000 });
 }
 

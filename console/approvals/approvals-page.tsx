@@ -80,7 +80,7 @@ function Decided({ cursor }: { cursor?: number }): ReactNode {
 }
 
 /** Oldest first, so that a new call never pushes in above the one being read. */
-export function WaitingCalls({ approvals }: { approvals: Approval[] }): ReactNode {
+function WaitingCalls({ approvals }: { approvals: Approval[] }): ReactNode {
   return approvals
     .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))
     .map((approval, index) => <ApprovalCard key={approval.id} approval={approval} position={index} />);

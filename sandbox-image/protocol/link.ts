@@ -11,7 +11,7 @@ export const STREAM_HEADER = 'berth-message';
 export const MAX_REPLY_BYTES = 32 * 1024 * 1024;
 
 /** Each stream has its own window, far below the session's, so that a few stalled readers hold up nobody else. */
-export const STREAM_WINDOW_BYTES = 4 * 1024 * 1024;
+const STREAM_WINDOW_BYTES = 4 * 1024 * 1024;
 export const SESSION_WINDOW_BYTES = 1024 * 1024 * 1024;
 
 export const SESSION_OPTIONS = {

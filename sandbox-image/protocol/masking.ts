@@ -14,7 +14,7 @@ export const SHORTEST_SECRET = 8;
 
 export const MASK_PATTERN = /\[masked:(\w{1,100})\]/g;
 
-export function maskOf(name: string): string {
+function maskOf(name: string): string {
   return `[masked:${name}]`;
 }
 

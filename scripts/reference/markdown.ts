@@ -1,4 +1,4 @@
-export const GENERATED_NOTE = '<!-- Written by `npm run docs` from the declarations in server/. -->';
+const GENERATED_NOTE = '<!-- Written by `npm run docs` from the declarations in server/. -->';
 
 export function table(head: string[], rows: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;

@@ -40,7 +40,7 @@ function nested(depth: number, wrap: (inner: unknown) => unknown): unknown {
   return Array.from({ length: depth }).reduce(wrap, null);
 }
 
-export const BAD_OBJECTS = [
+const BAD_OBJECTS = [
   {},
   { '': '' },
   { 'a=b': 'c' },

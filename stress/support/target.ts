@@ -12,7 +12,7 @@ import { childrenOf, peakMemoryOf } from './processes.ts';
 import type { Run } from './run.ts';
 
 /** For the server, and for each daemon. */
-export const MEMORY_CAP_MB = 1024;
+const MEMORY_CAP_MB = 1024;
 const WATCH_MS = 250;
 
 /** The server under stress: sandboxed, with a folder of its own, and with no way out of its workspaces. */

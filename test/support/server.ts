@@ -30,7 +30,7 @@ export interface ServerOptions {
   config?: object;
 }
 
-export const OWNER_TOKEN = 'test-token-of-the-owner-0123456789abcdef';
+const OWNER_TOKEN = 'test-token-of-the-owner-0123456789abcdef';
 
 /** The built server as a real process, in a folder of its own. */
 export class BerthServer {

@@ -11,7 +11,7 @@ import { Loaded } from '../../components/states.tsx';
 import { useWorkspaceNames } from '../../workspaces/queries.ts';
 
 /** null gives a field back to the configuration file. */
-export type PolicyChanges = { [Field in keyof PolicyDocument]?: PolicyDocument[Field] | null };
+type PolicyChanges = { [Field in keyof PolicyDocument]?: PolicyDocument[Field] | null };
 
 /** The policy of the server or of one workspace, and the way to change it. */
 export interface Place {

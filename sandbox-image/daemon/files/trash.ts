@@ -6,7 +6,7 @@ import { isInside } from '../paths.ts';
 import { explainSystemError } from '../system-errors.ts';
 import { copyTree, removeTree, sizeOfTree } from './trees.ts';
 
-export interface TrashLimits {
+interface TrashLimits {
   bytes: number;
   entries: number;
   ageMs: number;

@@ -8,7 +8,7 @@ import type { FileEntry, LinkEntry } from './tree.ts';
  * The workspace's last frame is an `answer`.
  */
 export const FRAME = { request: 1, answer: 2, chunk: 3, page: 4, step: 5, alive: 6 } as const;
-export const MAX_FRAME_BYTES = 8 * 1024 * 1024;
+const MAX_FRAME_BYTES = 8 * 1024 * 1024;
 const HEADER_BYTES = 5;
 
 export interface Frame {

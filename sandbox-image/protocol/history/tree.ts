@@ -13,7 +13,7 @@ export type Omission = (typeof OMISSIONS)[number];
 export type FileEntry = { name: string; type: 'file'; mode: number; size: number; parts: string[] };
 export type FolderEntry = { name: string; type: 'folder'; mode: number; parts: string[] };
 export type LinkEntry = { name: string; type: 'link'; target: string };
-export type OmittedEntry = { name: string; type: 'omitted'; reason: Omission };
+type OmittedEntry = { name: string; type: 'omitted'; reason: Omission };
 export type Entry = FileEntry | FolderEntry | LinkEntry | OmittedEntry;
 
 export function hashOf(bytes: Uint8Array): string {

@@ -3,7 +3,7 @@ import { BEGIN_MARKER, parseEnvelope } from './envelope.ts';
 import type { FilePatch } from './model.ts';
 import { parseUnified } from './unified.ts';
 
-export const MAX_PATCH_FILES = 1000;
+const MAX_PATCH_FILES = 1000;
 
 /** Reads a unified diff or a `*** Begin Patch` block. Text around it, such as a code fence, is passed over. */
 export function parsePatch(patch: string): FilePatch[] {
