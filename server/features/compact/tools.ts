@@ -48,7 +48,7 @@ export const compactTools = defineTools((catalog: Catalog) => {
     }),
     serverTool({
       ...shared,
-      name: TOOL_EXECUTE,
+      name: 'tool_execute',
       description: 'Calls a tool that tools_list names, and gives its result.',
       annotations: EXECUTES,
       input: { name: z.string(), arguments: z.record(z.string(), z.unknown()).optional() },

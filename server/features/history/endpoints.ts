@@ -6,7 +6,6 @@ import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
 import { changesSchema, checkpointSchema, inputs, omissionsSchema, restoredSchema } from './model.ts';
 
-const BASE = '/api/workspaces/:workspace';
 const DIFF_CHARACTERS = 9_000_000;
 
 const workspace = z.string();
@@ -21,7 +20,7 @@ export const historyEndpoints = defineEndpoints(
     return [
       endpoint({
         method: 'GET',
-        path: `${BASE}/checkpoints`,
+        path: '/api/workspaces/:workspace/checkpoints',
         access: 'viewer',
         summary: "List a workspace's checkpoints, newest first",
         input: { workspace, ...paging },
@@ -38,7 +37,7 @@ export const historyEndpoints = defineEndpoints(
       }),
       endpoint({
         method: 'POST',
-        path: `${BASE}/checkpoints`,
+        path: '/api/workspaces/:workspace/checkpoints',
         access: 'member',
         summary: 'Take a checkpoint',
         input: { workspace, label: inputs.label },
@@ -48,7 +47,7 @@ export const historyEndpoints = defineEndpoints(
       }),
       endpoint({
         method: 'DELETE',
-        path: `${BASE}/checkpoints/:id`,
+        path: '/api/workspaces/:workspace/checkpoints/:id',
         access: 'member',
         summary: 'Delete a checkpoint for good',
         input: { workspace, id: inputs.checkpoint },
@@ -60,7 +59,7 @@ export const historyEndpoints = defineEndpoints(
       }),
       endpoint({
         method: 'POST',
-        path: `${BASE}/checkpoints/:id/restore`,
+        path: '/api/workspaces/:workspace/checkpoints/:id/restore',
         access: 'member',
         summary: 'Restore a checkpoint, or some paths of it',
         input: { workspace, id: inputs.checkpoint, paths: inputs.paths },
@@ -70,7 +69,7 @@ export const historyEndpoints = defineEndpoints(
       }),
       endpoint({
         method: 'GET',
-        path: `${BASE}/changes`,
+        path: '/api/workspaces/:workspace/changes',
         access: 'viewer',
         summary: 'List what differs between two checkpoints, or between one and now, with the diff of the listed files',
         input: {

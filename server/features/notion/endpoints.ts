@@ -9,8 +9,6 @@ import { type Connection, type Connections, mayUse } from './connections/store.t
 import { notionId } from './ids.ts';
 import { type NotionSettings, notionToken } from './settings.ts';
 
-const PATH = '/api/notion/connections';
-
 const connection = z.object({
   name: z.string(),
   member: z.string(),
@@ -64,7 +62,7 @@ export const notionEndpoints = defineEndpoints(({ members, settings }: Dependenc
   const sharing = defineEndpoints((method: 'PUT' | 'DELETE', summary: string, change: 'share' | 'unshare') =>
     endpoint({
       method,
-      path: `${PATH}/:name/shares/:member`,
+      path: '/api/notion/connections/:name/shares/:member',
       access: 'member',
       summary,
       input: { name, member: z.string() },
@@ -79,7 +77,7 @@ export const notionEndpoints = defineEndpoints(({ members, settings }: Dependenc
   return [
     endpoint({
       method: 'GET',
-      path: PATH,
+      path: '/api/notion/connections',
       access: 'viewer',
       summary: 'The Notion connections that the member may use; for an owner, all',
       input: {},
@@ -91,7 +89,7 @@ export const notionEndpoints = defineEndpoints(({ members, settings }: Dependenc
     }),
     endpoint({
       method: 'PUT',
-      path: `${PATH}/:name`,
+      path: '/api/notion/connections/:name',
       access: 'member',
       summary: 'Stores or replaces a Notion connection, once Notion has accepted its token',
       input: { ...whose, token: notionToken, rootPageId: z.preprocess((id) => id || undefined, notionId.optional()) },
@@ -114,7 +112,7 @@ export const notionEndpoints = defineEndpoints(({ members, settings }: Dependenc
     }),
     endpoint({
       method: 'DELETE',
-      path: `${PATH}/:name`,
+      path: '/api/notion/connections/:name',
       access: 'viewer',
       summary: 'Removes a Notion connection',
       input: whose,
@@ -127,7 +125,7 @@ export const notionEndpoints = defineEndpoints(({ members, settings }: Dependenc
     }),
     endpoint({
       method: 'POST',
-      path: `${PATH}/:name/check`,
+      path: '/api/notion/connections/:name/check',
       access: 'member',
       summary: 'Asks Notion whether a connection works',
       input: whose,

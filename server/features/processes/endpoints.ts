@@ -7,8 +7,6 @@ import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 
-const BASE = '/api/workspaces/:workspace/processes';
-
 const workspace = z.string();
 const id = z.string().max(100);
 
@@ -39,7 +37,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
   return [
     endpoint({
       method: 'GET',
-      path: BASE,
+      path: '/api/workspaces/:workspace/processes',
       access: 'viewer',
       summary: 'List what runs in a workspace, and the latest background processes that ended',
       input: { workspace },
@@ -57,7 +55,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
     }),
     endpoint({
       method: 'GET',
-      path: `${BASE}/:id/output`,
+      path: '/api/workspaces/:workspace/processes/:id/output',
       access: 'viewer',
       summary: "Read a process's output from a cursor, or without one its head and tail",
       input: { workspace, id, cursor: wholeNumber(0).optional() },
@@ -72,7 +70,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
     }),
     endpoint({
       method: 'DELETE',
-      path: `${BASE}/:id`,
+      path: '/api/workspaces/:workspace/processes/:id',
       access: 'member',
       summary: 'Stop a process and all that it started',
       input: { workspace, id },
