@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { REFRESHED } from './queries.ts';
-import { get, type Query } from './request.ts';
+import { read } from './request.ts';
+import type { GetPath, Input, Reply } from './types.ts';
 
 export interface Pages<Page> {
   data: Page[] | undefined;
@@ -12,18 +13,19 @@ export interface Pages<Page> {
 }
 
 /** A long reply, read as far as the person scrolls. `next` gives what a request for the following page adds. */
-export function usePages<Page>(
-  path: string,
-  query: Query,
-  next: (page: Page, pages: Page[]) => Query | undefined,
-): Pages<Page> {
+export function usePages<Path extends GetPath>(
+  path: Path,
+  input: Input<'GET', Path>,
+  next: (page: Reply<'GET', Path>, pages: Reply<'GET', Path>[]) => Partial<Input<'GET', Path>> | undefined,
+): Pages<Reply<'GET', Path>> {
   const { data, error, refetch, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({
-    queryKey: [REFRESHED, 'pages', path, query],
-    queryFn: ({ pageParam, signal }) => get<Page>(path, { ...query, ...pageParam }, signal),
-    initialPageParam: {} as Query,
+    queryKey: [REFRESHED, 'pages', path, input],
+    queryFn: ({ pageParam, signal }) =>
+      read(path, { ...input, ...(pageParam as object) }, signal) as Promise<Reply<'GET', Path>>,
+    initialPageParam: {} as Partial<Input<'GET', Path>>,
     getNextPageParam: next,
     gcTime: 0,
-    // That would read every page again, and comparing them would take as long.
+    // Pages are neither read again on focus nor compared with the old ones, because both are slow for a long list.
     refetchOnWindowFocus: false,
     structuralSharing: false,
   });

@@ -8,10 +8,11 @@ import {
   useQuery,
   useQueryClient,
 } from '@tanstack/react-query';
-import { ApiError, get, type Query } from './request.ts';
+import { ApiError, read } from './request.ts';
+import type { GetPath, Input, Reply } from './types.ts';
 
 const RETRY_MS = 3000;
-/** A busy agent changes its feed hundreds of times a second, and those changes are taken in batches. */
+/** A busy agent changes its feed hundreds of times a second, so polls are spaced to take those changes in batches. */
 const BETWEEN_POLLS_MS = 200;
 
 /** The first part of the key of each query that is read again after any change. */
@@ -26,27 +27,35 @@ export function createQueryClient(): QueryClient {
   });
 }
 
-export function useApi<Reply>(
-  path: string,
-  query: Query = {},
-  options: Partial<UseQueryOptions<Reply>> = {},
-): UseQueryResult<Reply> {
+type Options<Path extends GetPath> = Partial<UseQueryOptions<Reply<'GET', Path>>>;
+/** The input may be left out where none of its fields is required. */
+type Arguments<Path extends GetPath> =
+  Record<string, never> extends Input<'GET', Path>
+    ? [input?: Input<'GET', Path>, options?: Options<Path>]
+    : [input: Input<'GET', Path>, options?: Options<Path>];
+
+export function useApi<Path extends GetPath>(
+  path: Path,
+  ...[input, options]: Arguments<Path>
+): UseQueryResult<Reply<'GET', Path>>;
+export function useApi(path: string, input: unknown = {}, options: object = {}): UseQueryResult<unknown> {
   return useQuery({
-    queryKey: [REFRESHED, path, query],
-    queryFn: ({ signal }) => get<Reply>(path, query, signal),
+    queryKey: [REFRESHED, path, input],
+    queryFn: ({ signal }) => read(path, input, signal),
     ...options,
   });
 }
 
 /** Follows an endpoint that waits for a change. Plain requests pass through tunnels that buffer event streams. */
-export function useLongPoll<Reply extends { cursor: number }>(
-  path: string,
-  merge?: (known: Reply, news: Reply) => Reply,
-): UseQueryResult<Reply> {
+export function useLongPoll<News extends { cursor: number }>(
+  key: string[],
+  poll: (cursor: number | undefined, signal: AbortSignal) => Promise<News>,
+  merge?: (known: News, news: News) => News,
+): UseQueryResult<News> {
   return useQuery({
-    queryKey: ['live', path],
+    queryKey: ['live', ...key],
     async queryFn({ client, queryKey, signal }) {
-      const state = client.getQueryState<Reply>(queryKey);
+      const state = client.getQueryState<News>(queryKey);
       // After a failure the server may have restarted, so everything is read anew.
       const known = state?.error ? undefined : state?.data;
       // Over plain HTTP a browser has six connections for all its tabs, so a hidden tab gives its own back.
@@ -54,7 +63,7 @@ export function useLongPoll<Reply extends { cursor: number }>(
       const giveUp = (): void => void (known && document.hidden && hidden.abort());
       document.addEventListener('visibilitychange', giveUp);
       try {
-        const news = await get<Reply>(path, { cursor: known?.cursor }, AbortSignal.any([signal, hidden.signal]));
+        const news = await poll(known?.cursor, AbortSignal.any([signal, hidden.signal]));
         return known && merge ? merge(known, news) : news;
       } catch (error) {
         if (known && hidden.signal.aborted) return known;

@@ -1,3 +1,6 @@
+import { type ApiRequest, createApi, urlOf } from '../../client/api.ts';
+import type { BerthEndpoint } from '../../server/app/declarations.ts';
+
 export class ApiError extends Error {
   constructor(
     readonly code: string,
@@ -14,18 +17,15 @@ export class ApiError extends Error {
 }
 
 export type Query = Record<string, string | number | boolean | undefined>;
-type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 /** A path in which every value is one segment, whatever it holds. */
 export function route(strings: TemplateStringsArray, ...values: string[]): string {
   return String.raw({ raw: strings }, ...values.map(encodeURIComponent));
 }
 
-export function withQuery(path: string, query: Query): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  return given.length > 0
-    ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`
-    : path;
+/** A field that was left empty counts as not given. */
+export function withQuery(path: string, query: Query = {}): string {
+  return urlOf(path, Object.fromEntries(Object.entries(query).filter(([, value]) => value !== '')));
 }
 
 export function unreachable(status = 0): ApiError {
@@ -38,20 +38,19 @@ export function errorOf(status: number, reply?: { code?: string; message?: strin
   return reply?.code && reply.message ? new ApiError(reply.code, reply.message, status) : unreachable(status);
 }
 
-async function request<Reply>(path: string, init: RequestInit): Promise<Reply> {
-  const response = await fetch(path, init).catch((error) => {
-    throw init.signal?.aborted ? error : unreachable();
+async function request({ method, url, body, signal }: ApiRequest): Promise<unknown> {
+  const headers = body === undefined ? undefined : { 'content-type': 'application/json' };
+  const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
+    throw signal?.aborted ? error : unreachable();
   });
   const reply = await response.json().catch(() => undefined);
   if (response.ok && reply) return reply;
   throw errorOf(response.status, reply);
 }
 
-export function get<Reply>(path: string, query: Query = {}, signal?: AbortSignal): Promise<Reply> {
-  return request(withQuery(path, query), { signal });
-}
+export const api = createApi<BerthEndpoint>(request);
 
-export function send<Reply>(method: Exclude<Method, 'GET'>, path: string, body: object = {}): Promise<Reply> {
-  if (method === 'DELETE') return request(withQuery(path, body as Query), { method });
-  return request(path, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+/** An untyped GET for `useApi` and `usePages`, which type it themselves: `api` cannot check a generic path. */
+export function read(path: string, input: unknown, signal: AbortSignal): Promise<unknown> {
+  return request({ method: 'GET', url: withQuery(path, input as Query), signal });
 }

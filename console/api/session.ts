@@ -1,12 +1,5 @@
 import { createContext, use } from 'react';
-import type { MemberView } from '../../server/features/members/endpoints.ts';
-
-export const SESSION_PATH = '/api/session';
-
-export interface Session {
-  member: MemberView;
-  mcpUrl: string;
-}
+import type { Session } from './types.ts';
 
 export const SessionContext = createContext<Session | undefined>(undefined);
 

@@ -1,11 +1,9 @@
 import { Accordion, Badge, Button, Group, Paper, Stack, Text, Textarea } from '@mantine/core';
-
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import type { Decision } from '../../server/features/policy/approvals/approvals.ts';
-import type { Approval, ApprovalDetail } from '../../server/features/policy/approvals/record.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { Approval, ApprovalDetail, Decision } from '../api/types.ts';
 import { CodeView } from '../components/code-view.tsx';
 import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { diffLines } from '../components/lines.ts';
@@ -56,8 +54,9 @@ function WhatRuns({ preview, input = {} }: ApprovalDetail): ReactNode {
 }
 
 function Decisions({ approval, position }: { approval: Approval; position: number }): ReactNode {
-  const path = route`/api/approvals/${approval.id}`;
-  const allow = useAction((decision: Decision) => send('POST', path, { decision }), { done: 'Allowed' });
+  const allow = useAction((decision: Decision) => api('POST', '/api/approvals/:id', { id: approval.id, decision }), {
+    done: 'Allowed',
+  });
   const [settledAt, settle] = useState<number>();
   useEffect(() => {
     const timer = setTimeout(() => settle(position), SETTLE_MS);
@@ -70,7 +69,9 @@ function Decisions({ approval, position }: { approval: Approval; position: numbe
       <DialogForm
         danger
         submit="Refuse"
-        act={(fields) => send('POST', path, { decision: 'refuse', reason: textOf(fields, 'reason') })}
+        act={(fields) =>
+          api('POST', '/api/approvals/:id', { id: approval.id, decision: 'refuse', reason: textOf(fields, 'reason') })
+        }
         done="Refused"
       >
         <Textarea
@@ -104,11 +105,7 @@ function Decisions({ approval, position }: { approval: Approval; position: numbe
 export function ApprovalCard({ approval, position }: { approval: Approval; position: number }): ReactNode {
   const { canChange } = useSession();
   const { id, tool, client, member, workspace, why, summary, createdAt, expiresAt } = approval;
-  const detail = useApi<ApprovalDetail>(
-    route`/api/approvals/${id}`,
-    {},
-    { enabled: canChange, queryKey: ['approval', id], gcTime: 0 },
-  );
+  const detail = useApi('/api/approvals/:id', { id }, { enabled: canChange, queryKey: ['approval', id], gcTime: 0 });
   return (
     <Paper component="article" aria-label={`${tool} from ${client}`} p="md" className="waiting">
       <Stack gap="sm">

@@ -2,11 +2,10 @@ import { Badge, Button } from '@mantine/core';
 import { IconChecks } from '@tabler/icons-react';
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Allowance } from '../../server/features/policy/approvals/allowances.ts';
-import type { Approval } from '../../server/features/policy/approvals/record.ts';
 import { REFRESHED, useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { Approval } from '../api/types.ts';
 import { Page, Row, Rows, Section } from '../components/layout.tsx';
 import { Empty, Loaded } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
@@ -19,8 +18,8 @@ const MOST_SHOWN = 30;
 
 function Allowances(): ReactNode {
   const { canChange } = useSession();
-  const { data } = useApi<{ allowances: Allowance[] }>('/api/allowances');
-  const remove = useAction((id: string) => send('DELETE', route`/api/allowances/${id}`), {
+  const { data } = useApi('/api/allowances');
+  const remove = useAction((id: string) => api('DELETE', '/api/allowances/:id', { id }), {
     done: 'It needs approval again',
   });
   if (!data?.allowances.length) return null;
@@ -51,7 +50,7 @@ function Allowances(): ReactNode {
 
 function Decided({ cursor }: { cursor?: number }): ReactNode {
   const options = { queryKey: [REFRESHED, 'decided', cursor], placeholderData: keepPreviousData, gcTime: 0 };
-  const { data } = useApi<{ approvals: Approval[] }>('/api/approvals', { all: true }, options);
+  const { data } = useApi('/api/approvals', { all: true }, options);
   const over = data?.approvals.filter(({ status }) => status !== 'pending').slice(0, MOST_SHOWN);
   if (!over?.length) return null;
   return (

@@ -1,7 +1,8 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Approval } from '../../server/features/policy/approvals/record.ts';
 import { useLongPoll } from '../api/queries.ts';
+import { api } from '../api/request.ts';
+import type { Reply } from '../api/types.ts';
 
-export function usePendingApprovals(): UseQueryResult<{ approvals: Approval[]; cursor: number }> {
-  return useLongPoll('/api/approvals');
+export function usePendingApprovals(): UseQueryResult<Reply<'GET', '/api/approvals'>> {
+  return useLongPoll(['approvals'], (cursor, signal) => api('GET', '/api/approvals', { cursor }, { signal }));
 }

@@ -2,10 +2,9 @@ import { ActionIcon, Button, Group, NativeSelect, Paper, Stack, Text, TextInput 
 import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
 import { IconDownload, IconRefresh, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import type { AuditPage as EntriesPage } from '../../server/features/audit/search.ts';
-import type { AuditEntry } from '../../server/kernel/audit/entry.ts';
 import { usePages } from '../api/pages.ts';
 import { type Query, withQuery } from '../api/request.ts';
+import type { AuditEntry } from '../api/types.ts';
 import { count } from '../components/format.ts';
 import { Page } from '../components/layout.tsx';
 import { Empty, Loaded, Loading } from '../components/states.tsx';
@@ -32,7 +31,7 @@ const PERIODS: Record<string, number> = {
 };
 
 function Entries({ filters }: { filters: Query }): ReactNode {
-  const pages = usePages<EntriesPage>('/api/audit', { ...filters, limit: 200 }, ({ nextCursor }) =>
+  const pages = usePages('/api/audit', { ...filters, limit: 200 }, ({ nextCursor }) =>
     nextCursor === null ? undefined : { cursor: nextCursor, limit: 1000 },
   );
   const entries = useMemo(() => pages.data?.flatMap((page) => page.entries) ?? [], [pages.data]);

@@ -1,7 +1,6 @@
 import { Alert, Loader, Text } from '@mantine/core';
 import { IconShieldCheck, IconShieldX } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { ChainReport } from '../../server/features/audit/chain.ts';
 import { useApi } from '../api/queries.ts';
 import { count } from '../components/format.ts';
 import { Problem } from '../components/states.tsx';
@@ -9,11 +8,7 @@ import { Mono } from '../components/text.tsx';
 
 export function ChainState(): ReactNode {
   // Checking reads the whole log, so it is done once for each visit.
-  const { data, error, refetch } = useApi<ChainReport>(
-    '/api/audit/chain',
-    {},
-    { refetchOnWindowFocus: false, gcTime: 0 },
-  );
+  const { data, error, refetch } = useApi('/api/audit/chain', {}, { refetchOnWindowFocus: false, gcTime: 0 });
   if (error) return <Problem error={error} retry={refetch} />;
   if (!data) {
     return (

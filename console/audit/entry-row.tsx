@@ -1,6 +1,6 @@
 import { Badge, Group, Stack, Text, UnstyledButton } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { AuditEntry } from '../../server/kernel/audit/entry.ts';
+import type { AuditEntry } from '../api/types.ts';
 import { openDialog } from '../components/dialogs.tsx';
 import { gistOf, visible } from '../components/format.ts';
 import { Fields, Mono } from '../components/text.tsx';

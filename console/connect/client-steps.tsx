@@ -2,10 +2,9 @@ import { Alert, Button, Group, Stack, Text } from '@mantine/core';
 import { IconAlertTriangle, IconKey } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { ConnectionGuide } from '../../server/features/connect/endpoint.ts';
-import type { IssuedToken } from '../../server/features/tokens/endpoints.ts';
 import { useAction } from '../api/queries.ts';
-import { send } from '../api/request.ts';
+import { api } from '../api/request.ts';
+import type { ClientName, ConnectionGuide } from '../api/types.ts';
 import { Loaded } from '../components/states.tsx';
 import { Copyable, Prose } from '../components/text.tsx';
 
@@ -41,7 +40,7 @@ function Step({ text, number }: { text: string; number: number }): ReactNode {
 
 export function ClientSteps({ name, takesToken }: { name: string; takesToken: boolean }): ReactNode {
   const guideFor = (newToken: boolean): Promise<ConnectionGuide> =>
-    send('POST', '/api/connect', { client: name, newToken });
+    api('POST', '/api/connect', { client: name as ClientName, newToken });
   const blank = useQuery({ queryKey: ['guide', name], queryFn: () => guideFor(false), refetchOnWindowFocus: false });
   const filled = useAction(() => guideFor(true));
   return (
@@ -64,7 +63,7 @@ export function ClientSteps({ name, takesToken }: { name: string; takesToken: bo
 }
 
 export function OtherClientSteps(): ReactNode {
-  const token = useAction(() => send<IssuedToken>('POST', '/api/tokens', { name: 'agent', expiresInDays: null }));
+  const token = useAction(() => api('POST', '/api/tokens', { name: 'agent', expiresInDays: null }));
   return (
     <>
       <Prose text="Add a Streamable HTTP server with the URL above. A client that supports OAuth sends you here to approve it. Any other needs the header `Authorization: Bearer <token>`." />

@@ -1,6 +1,5 @@
 import { Accordion, Chip, Group, Paper, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { ClientsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { Page, Section } from '../components/layout.tsx';
@@ -13,7 +12,7 @@ const OTHER = 'other';
 
 export function ConnectPage(): ReactNode {
   const { mcpUrl } = useSession();
-  const known = useApi<ClientsView>('/api/clients');
+  const known = useApi('/api/clients');
   const [chosen, choose] = useState<string | null>(null);
   return (
     <Page

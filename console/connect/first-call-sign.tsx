@@ -2,8 +2,8 @@ import { Alert, Button, Group, Loader, Text } from '@mantine/core';
 import { IconCircleCheckFilled } from '@tabler/icons-react';
 import { type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
-import type { AgentsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
+import type { AgentsView } from '../api/types.ts';
 import { Loaded } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
 import { Time } from '../components/time.tsx';
@@ -46,6 +46,6 @@ function Sign({ agents }: AgentsView): ReactNode {
 }
 
 export function FirstCallSign(): ReactNode {
-  const agents = useApi<AgentsView>('/api/agents', {}, { refetchInterval: 1000, gcTime: 0 });
+  const agents = useApi('/api/agents', {}, { refetchInterval: 1000, gcTime: 0 });
   return <Loaded query={agents}>{(view) => <Sign {...view} />}</Loaded>;
 }

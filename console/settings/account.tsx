@@ -1,6 +1,6 @@
 import { Anchor, Button, PasswordInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
 import { DialogForm, openDialog } from '../components/dialogs.tsx';
 import { Page, Row, Rows } from '../components/layout.tsx';
@@ -10,7 +10,12 @@ function changePassword(): void {
     'Change your password',
     <DialogForm
       submit="Change"
-      act={(fields) => send('PUT', '/api/session/password', Object.fromEntries(fields))}
+      act={(fields) =>
+        api('PUT', '/api/session/password', {
+          currentPassword: String(fields.get('currentPassword')),
+          password: String(fields.get('password')),
+        })
+      }
       done="Password changed, and your other browsers signed out"
     >
       <PasswordInput

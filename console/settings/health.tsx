@@ -1,9 +1,8 @@
 import { Badge, Button, Group, Text } from '@mantine/core';
 import { IconStethoscope } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { Finding } from '../../server/lib/check.ts';
 import { useAction } from '../api/queries.ts';
-import { send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { Page, Rows } from '../components/layout.tsx';
 import { Empty, Loading } from '../components/states.tsx';
 import { Prose } from '../components/text.tsx';
@@ -12,7 +11,7 @@ export const FINDING_COLORS = { ok: 'green', warning: 'yellow', failed: 'red', s
 const LABELS = { ok: 'OK', warning: 'Warning', failed: 'Failed', skipped: 'Skipped' };
 
 export function HealthPage(): ReactNode {
-  const doctor = useAction(() => send<{ findings: Finding[] }>('POST', '/api/doctor'));
+  const doctor = useAction(() => api('POST', '/api/doctor'));
   const run = (
     <Button loading={doctor.isPending} onClick={() => doctor.mutate()}>
       Run the checks

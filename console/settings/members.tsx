@@ -1,11 +1,10 @@
 import { Badge, Button, Menu, NativeSelect, Radio, Stack, TextInput } from '@mantine/core';
 import { IconLink, IconLogout, IconMail, IconPlus, IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { InvitationView, MemberView } from '../../server/features/members/endpoints.ts';
-import type { Role } from '../../server/kernel/identity/caller.ts';
 import { useAction } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { InvitationView, MemberView, Role } from '../api/types.ts';
 import { confirm, DialogForm, openDialog, showOnce, textOf } from '../components/dialogs.tsx';
 import { MoreMenu, Page, Row, Rows } from '../components/layout.tsx';
 import { Loaded } from '../components/states.tsx';
@@ -29,10 +28,10 @@ function invite(): void {
     <DialogForm
       submit="Invite"
       act={(fields) =>
-        send<{ member: MemberView; invitation: InvitationView }>('POST', '/api/members', {
-          name: textOf(fields, 'name'),
+        api('POST', '/api/members', {
+          name: textOf(fields, 'name') ?? '',
           email: textOf(fields, 'email'),
-          role: fields.get('role'),
+          role: fields.get('role') as Role,
         })
       }
       onSuccess={({ member, invitation }) => showInvitation(member.name, invitation)}
@@ -56,12 +55,13 @@ function invite(): void {
 }
 
 function Controls({ member: { name, role, email } }: { member: MemberView }): ReactNode {
-  const path = route`/api/members/${name}`;
   const isMe = useSession().member.name === name;
-  const relink = useAction(() => send<InvitationView>('POST', `${path}/invitation`), {
+  const relink = useAction(() => api('POST', '/api/members/:member/invitation', { member: name }), {
     onSuccess: (invitation) => showInvitation(name, invitation),
   });
-  const signOut = useAction(() => send('DELETE', `${path}/sessions`), { done: `${name} is signed out everywhere` });
+  const signOut = useAction(() => api('DELETE', '/api/members/:member/sessions', { member: name }), {
+    done: `${name} is signed out everywhere`,
+  });
   const changeRole = (wanted: string): void =>
     confirm(
       `Give ${name} the ${wanted} role?`,
@@ -69,20 +69,23 @@ function Controls({ member: { name, role, email } }: { member: MemberView }): Re
       {
         submit: 'Change role',
         danger: isMe,
-        act: () => send('PATCH', path, { role: wanted }),
+        act: () => api('PATCH', '/api/members/:member', { member: name, role: wanted }),
       },
     );
   const changeEmail = (): void =>
     openDialog(
       `Email of ${name}`,
-      <DialogForm submit="Save" act={(fields) => send('PATCH', path, { email: textOf(fields, 'email') ?? null })}>
+      <DialogForm
+        submit="Save"
+        act={(fields) => api('PATCH', '/api/members/:member', { member: name, email: textOf(fields, 'email') ?? null })}
+      >
         <TextInput name="email" type="email" label="Email" defaultValue={email ?? ''} data-autofocus />
       </DialogForm>,
     );
   const remove = (): void =>
     confirm(`Remove ${name}?`, 'Their tokens, grants and sign-ins end at once.', {
       submit: 'Remove',
-      act: () => send('DELETE', path),
+      act: () => api('DELETE', '/api/members/:member', { member: name }),
       done: `Removed ${name}`,
     });
   return (

@@ -1,10 +1,10 @@
 import { Badge, Button, Checkbox, NativeSelect, Paper, Text, TextInput } from '@mantine/core';
 import { IconPlus, IconWorldCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { RefusedView, RuleView } from '../../server/features/egress/endpoints.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { Input, RefusedView, RuleView } from '../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { count } from '../components/format.ts';
 import { Page, Row, Rows, Section } from '../components/layout.tsx';
@@ -13,8 +13,6 @@ import { Mono } from '../components/text.tsx';
 import { Time } from '../components/time.tsx';
 import { useWorkspaceNames } from '../workspaces/queries.ts';
 
-const RULES = '/api/network/rules';
-const REFUSED = '/api/network/refused';
 const REASONS = {
   not_listed: { color: 'gray', label: 'Not on the list' },
   private: { color: 'orange', label: 'Private address' },
@@ -27,8 +25,10 @@ function RefusedRow({
   refused: RefusedView;
 }): ReactNode {
   const { isOwner } = useSession();
-  const allowing = useAction(() => send('POST', RULES, allow ?? {}), { done: `${workspace} can now reach ${host}` });
-  const dismiss = useAction(() => send('DELETE', REFUSED, { workspace, host }));
+  const allowing = useAction((rule: Input<'POST', '/api/network/rules'>) => api('POST', '/api/network/rules', rule), {
+    done: `${workspace} can now reach ${host}`,
+  });
+  const dismiss = useAction(() => api('DELETE', '/api/network/refused', { workspace, host }));
   return (
     <Row
       title={<Mono fw={600}>{host}</Mono>}
@@ -40,7 +40,7 @@ function RefusedRow({
       }
     >
       {isOwner && allow && (
-        <Button size="xs" loading={allowing.isPending} onClick={() => allowing.mutate()}>
+        <Button size="xs" loading={allowing.isPending} onClick={() => allowing.mutate(allow)}>
           Allow
         </Button>
       )}
@@ -55,8 +55,8 @@ function RefusedRow({
 
 function RuleForm(): ReactNode {
   const add = (fields: FormData): Promise<RuleView> =>
-    send('POST', RULES, {
-      host: textOf(fields, 'host'),
+    api('POST', '/api/network/rules', {
+      host: textOf(fields, 'host') ?? '',
       workspace: textOf(fields, 'workspace'),
       private: fields.has('private'),
     });
@@ -81,8 +81,8 @@ function RuleForm(): ReactNode {
 }
 
 function AllowedHosts(): ReactNode {
-  const list = useApi<{ rules: RuleView[] }>(RULES);
-  const remove = useAction((id: string) => send('DELETE', RULES + route`/${id}`), { done: 'Rule removed' });
+  const list = useApi('/api/network/rules');
+  const remove = useAction((id: string) => api('DELETE', '/api/network/rules/:id', { id }), { done: 'Rule removed' });
   const add = (
     <Button
       size="xs"
@@ -129,7 +129,7 @@ function AllowedHosts(): ReactNode {
 
 export function NetworkPage(): ReactNode {
   const { isOwner } = useSession();
-  const list = useApi<{ refused: RefusedView[] }>(REFUSED, {}, { refetchInterval: 3000 });
+  const list = useApi('/api/network/refused', {}, { refetchInterval: 3000 });
   return (
     <Page title="Network" about="Where workspaces tried to go and could not.">
       <Section title="Refused hosts" about={isOwner ? undefined : 'An owner can allow one.'}>

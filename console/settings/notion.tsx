@@ -2,11 +2,10 @@ import { Badge, Button, Menu, PasswordInput, TextInput } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { IconBrandNotion, IconPencil, IconPlus, IconTrash, IconUserPlus } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { ConnectionView } from '../../server/features/notion/endpoints.ts';
-import type { Finding } from '../../server/lib/check.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { ConnectionView } from '../api/types.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { MoreMenu, Page, Row, Rows } from '../components/layout.tsx';
 import { differences, NamePicker, picked } from '../components/name-picker.tsx';
@@ -15,15 +14,14 @@ import { Prose } from '../components/text.tsx';
 import { useMembers } from '../workspaces/queries.ts';
 import { FINDING_COLORS } from './health.tsx';
 
-const pathOf = (name: string): string => route`/api/notion/connections/${name}`;
-
 function ConnectionForm({ connection, taken = [] }: { connection?: ConnectionView; taken?: string[] }): ReactNode {
   async function save(fields: FormData): Promise<unknown> {
     const name = connection?.name ?? textOf(fields, 'name')?.toLowerCase() ?? '';
     if (taken.includes(name))
       throw new Error(`You have a connection named ${name}. Choose another name, or replace its token.`);
-    return send('PUT', pathOf(name), {
-      token: textOf(fields, 'token'),
+    return api('PUT', '/api/notion/connections/:name', {
+      name,
+      token: textOf(fields, 'token') ?? '',
       rootPageId: textOf(fields, 'root'),
       member: connection?.member,
     });
@@ -64,7 +62,7 @@ function SharingForm({ connection: { name, member, sharedWith } }: { connection:
       .filter((each) => each !== member) ?? [];
   async function save(fields: FormData): Promise<void> {
     for (const [method, other] of differences(sharedWith, picked(fields, 'member')))
-      await send(method, pathOf(name) + route`/shares/${other}`);
+      await api(method, '/api/notion/connections/:name/shares/:member', { name, member: other });
   }
   return (
     <DialogForm submit="Save" act={save} done="Sharing saved">
@@ -86,7 +84,7 @@ function SharingForm({ connection: { name, member, sharedWith } }: { connection:
 function ConnectionRow({ connection }: { connection: ConnectionView }): ReactNode {
   const { isOwner, canChange } = useSession();
   const { name, member, mine, configured, readable, workspaceName, sharedWith } = connection;
-  const check = useAction(() => send<Finding>('POST', `${pathOf(name)}/check`, { member }), {
+  const check = useAction(() => api('POST', '/api/notion/connections/:name/check', { name, member }), {
     onSuccess: ({ status, detail, remedy = '' }) =>
       notifications.show({
         color: FINDING_COLORS[status],
@@ -97,7 +95,7 @@ function ConnectionRow({ connection }: { connection: ConnectionView }): ReactNod
   const remove = (): void =>
     confirm(`Remove ${name}?`, 'Agents can no longer reach Notion through it. Nothing in Notion is changed.', {
       submit: 'Remove',
-      act: () => send('DELETE', pathOf(name), { member }),
+      act: () => api('DELETE', '/api/notion/connections/:name', { name, member }),
       done: `Removed ${name}`,
     });
   const facts = [
@@ -147,7 +145,7 @@ function ConnectionRow({ connection }: { connection: ConnectionView }): ReactNod
 }
 
 export function NotionPage(): ReactNode {
-  const list = useApi<{ connections: ConnectionView[] }>('/api/notion/connections');
+  const list = useApi('/api/notion/connections');
   const taken = list.data?.connections.filter(({ mine }) => mine).map(({ name }) => name);
   const action = useSession().canChange && (
     <Button

@@ -1,9 +1,9 @@
 import { Badge, Button, Menu, Textarea, TextInput } from '@mantine/core';
 import { IconLock, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { SecretView } from '../../server/features/secrets/endpoints.ts';
 import { useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
+import type { SecretView } from '../api/types.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { MoreMenu, Page, Row, Rows } from '../components/layout.tsx';
 import { differences, NamePicker, picked } from '../components/name-picker.tsx';
@@ -19,9 +19,9 @@ function SecretForm({ secret, taken = [] }: { secret?: SecretView; taken?: strin
     const name = secret?.name ?? textOf(fields, 'name') ?? '';
     if (taken.includes(name)) throw new Error(`${name} exists already. Edit it to replace its value.`);
     if (!secret || textOf(fields, 'value'))
-      await send('PUT', route`/api/secrets/${name}`, { value: fields.get('value') });
+      await api('PUT', '/api/secrets/:name', { name, value: String(fields.get('value')) });
     for (const [method, workspace] of differences(having(false), picked(fields, 'workspaces')))
-      await send(method, route`/api/workspaces/${workspace}/secrets/${name}`);
+      await api(method, '/api/workspaces/:workspace/secrets/:name', { workspace, name });
   }
   return (
     <DialogForm submit="Save" act={save} done="Secret saved">
@@ -62,7 +62,7 @@ function SecretRow({ secret }: { secret: SecretView }): ReactNode {
   const remove = (): void =>
     confirm(`Remove ${name}?`, 'New commands no longer get it. Its value cannot be brought back.', {
       submit: 'Remove',
-      act: () => send('DELETE', route`/api/secrets/${name}`),
+      act: () => api('DELETE', '/api/secrets/:name', { name }),
       done: `Removed ${name}`,
     });
   return (
@@ -92,7 +92,7 @@ function SecretRow({ secret }: { secret: SecretView }): ReactNode {
 }
 
 export function SecretsPage(): ReactNode {
-  const list = useApi<{ secrets: SecretView[] }>('/api/secrets');
+  const list = useApi('/api/secrets');
   const action = (
     <Button
       leftSection={<IconPlus size={16} />}

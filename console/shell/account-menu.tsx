@@ -11,8 +11,8 @@ import {
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/queries.ts';
-import { send } from '../api/request.ts';
-import { SESSION_PATH, useSession } from '../api/session.ts';
+import { api } from '../api/request.ts';
+import { useSession } from '../api/session.ts';
 
 const SCHEMES = [
   { scheme: 'auto', label: 'As the system', icon: IconDeviceDesktop },
@@ -23,7 +23,7 @@ const SCHEMES = [
 export function AccountMenu({ onLeave }: { onLeave(): void }): ReactNode {
   const { member } = useSession();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
-  const signOut = useAction(() => send('DELETE', SESSION_PATH), { onSuccess: () => location.assign('/sign-in') });
+  const signOut = useAction(() => api('DELETE', '/api/session'), { onSuccess: () => location.assign('/sign-in') });
   return (
     <Menu position="top-start" width="target">
       <Menu.Target>

@@ -1,9 +1,8 @@
 import { Center, Container, Loader } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import type { AgentsView } from '../../server/features/connect/first-run.ts';
 import { useApi } from '../api/queries.ts';
-import { SESSION_PATH, type Session, SessionContext } from '../api/session.ts';
+import { SessionContext } from '../api/session.ts';
 import { Loaded, Problem } from '../components/states.tsx';
 import { AccountPage } from '../settings/account.tsx';
 import { WorkspacePage } from '../workspace/workspace-page.tsx';
@@ -13,7 +12,7 @@ import { mayOpen, PLACES } from './places.ts';
 
 /** Until an agent has got through, the first thing to do is to connect one. */
 function Home(): ReactNode {
-  const agents = useApi<AgentsView>('/api/agents', {}, { gcTime: 0 });
+  const agents = useApi('/api/agents', {}, { gcTime: 0 });
   return (
     <Loaded query={agents}>
       {({ firstCallAt }) => <Redirect replace to={firstCallAt ? '/workspaces' : '/connect'} />}
@@ -22,7 +21,7 @@ function Home(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const { data: session, error, refetch } = useApi<Session>(SESSION_PATH);
+  const { data: session, error, refetch } = useApi('/api/session');
   if (!session) {
     return (
       <Container size="xs" pt="20vh">

@@ -14,7 +14,7 @@ import {
   IconWorld,
 } from '@tabler/icons-react';
 import type { ComponentType } from 'react';
-import type { MemberView } from '../../server/features/members/endpoints.ts';
+import type { MemberView } from '../api/types.ts';
 import { ApprovalsPage } from '../approvals/approvals-page.tsx';
 import { AuditPage } from '../audit/audit-page.tsx';
 import { ConnectPage } from '../connect/connect-page.tsx';

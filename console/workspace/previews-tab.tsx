@@ -1,22 +1,15 @@
 import { Badge, Button } from '@mantine/core';
 import { IconExternalLink, IconWorldWww } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import type { ListedPreview } from '../../server/features/previews/endpoints.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { ListedPreview } from '../api/types.ts';
 import { confirm } from '../components/dialogs.tsx';
 import { Row, Rows, Section } from '../components/layout.tsx';
 import { Empty, Loaded } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
 import { Time } from '../components/time.tsx';
-
-interface FileLink {
-  id: string;
-  kind: string;
-  path: string;
-  expiresAt: string;
-}
 
 const REFRESH = { refetchInterval: 3000 };
 
@@ -25,7 +18,7 @@ async function openPreview(id: string, tab: Window | null): Promise<void> {
   if (!tab) throw new Error('The browser blocked the new tab. Allow pop-ups for this page.');
   tab.opener = null;
   try {
-    tab.location.href = (await send<{ url: string }>('POST', route`/api/previews/${id}/open`)).url;
+    tab.location.href = (await api('POST', '/api/previews/:id/open', { id })).url;
   } catch (error) {
     tab.close();
     throw error;
@@ -34,9 +27,11 @@ async function openPreview(id: string, tab: Window | null): Promise<void> {
 
 function FileLinks({ workspace }: { workspace: string }): ReactNode {
   const { canChange } = useSession();
-  const path = route`/api/workspaces/${workspace}/links`;
-  const { data } = useApi<{ links: FileLink[] }>(path, {}, REFRESH);
-  const withdraw = useAction((id: string) => send('DELETE', path + route`/${id}`), { done: 'Link withdrawn' });
+
+  const { data } = useApi('/api/workspaces/:workspace/links', { workspace }, REFRESH);
+  const withdraw = useAction((id: string) => api('DELETE', '/api/workspaces/:workspace/links/:id', { workspace, id }), {
+    done: 'Link withdrawn',
+  });
   if (!data?.links.length) return null;
   return (
     <Section title="File links" about="Whoever has one of these can download or upload.">
@@ -65,7 +60,7 @@ function FileLinks({ workspace }: { workspace: string }): ReactNode {
 }
 
 export function PreviewsTab({ workspace }: { workspace: string }): ReactNode {
-  const list = useApi<{ previews: ListedPreview[] }>('/api/previews', { workspace }, REFRESH);
+  const list = useApi('/api/previews', { workspace }, REFRESH);
   const opening = useAction(({ id, tab }: { id: string; tab: Window | null }) => openPreview(id, tab));
   const revoke = ({ id, port }: ListedPreview): void =>
     confirm(
@@ -73,7 +68,7 @@ export function PreviewsTab({ workspace }: { workspace: string }): ReactNode {
       'Its link stops working and its visitors are cut off. The app goes on running.',
       {
         submit: 'Revoke',
-        act: () => send('DELETE', route`/api/previews/${id}`),
+        act: () => api('DELETE', '/api/previews/:id', { id }),
         done: 'Preview revoked',
       },
     );

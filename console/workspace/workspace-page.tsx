@@ -13,10 +13,10 @@ import {
 } from '@tabler/icons-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useAction, useApi } from '../api/queries.ts';
-import { type ApiError, route, send } from '../api/request.ts';
+import { type ApiError, api, route } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { WorkspaceView } from '../api/types.ts';
 import { usePendingApprovals } from '../approvals/pending.ts';
 import { count } from '../components/format.ts';
 import { Loaded, Loading } from '../components/states.tsx';
@@ -49,7 +49,9 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
   const feed = useFeed(name).data;
   const paused = feed?.paused;
   const waiting = usePendingApprovals().data?.approvals.filter((each) => each.workspace === name).length ?? 0;
-  const toggle = useAction(() => send('POST', route`/api/workspaces/${name}/${paused ? 'resume' : 'pause'}`));
+  const toggle = useAction(() =>
+    api('POST', paused ? '/api/workspaces/:workspace/resume' : '/api/workspaces/:workspace/pause', { workspace: name }),
+  );
   const usage = usageOf(workspace).flatMap(({ label, value }) => (value ? `${label} ${value}` : []));
   return (
     <>
@@ -119,7 +121,7 @@ function Tabs({ name, current }: { name: string; current: string }): ReactNode {
 }
 
 export function WorkspacePage({ name, tab }: { name: string; tab: string }): ReactNode {
-  const workspace = useApi<WorkspaceView>(route`/api/workspaces/${name}`, {}, { refetchInterval: USAGE_REFRESH_MS });
+  const workspace = useApi('/api/workspaces/:workspace', { workspace: name }, { refetchInterval: USAGE_REFRESH_MS });
   const current = TABS.find(({ id }) => id === tab);
   useDocumentTitle(`${name} · ${current?.label} · Berth`);
   if (!current) return <Redirect replace to={route`/workspaces/${name}`} />;

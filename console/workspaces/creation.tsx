@@ -1,13 +1,13 @@
 import { NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api, route } from '../api/request.ts';
+import type { Reply } from '../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { Block } from '../components/text.tsx';
 
-type Created = WorkspaceView & { setup?: { exitCode: number | null; output: string } };
+type Created = Reply<'POST', '/api/workspaces'>;
 
 interface Origin {
   workspace: string;
@@ -22,8 +22,7 @@ export const LIFETIMES = [
 ];
 
 function FreshFields(): ReactNode {
-  const { templates = [] } =
-    useApi<{ templates: { name: string; description?: string }[] }>('/api/templates').data ?? {};
+  const { templates = [] } = useApi('/api/templates').data ?? {};
   const choices = templates.map(({ name, description }) => ({
     value: name,
     label: description ? `${name}: ${description}` : name,
@@ -46,8 +45,8 @@ function FreshFields(): ReactNode {
 function CreationForm({ origin }: { origin?: Origin }): ReactNode {
   const [, navigate] = useLocation();
   const create = (fields: FormData): Promise<Created> =>
-    send('POST', '/api/workspaces', {
-      name: textOf(fields, 'name'),
+    api('POST', '/api/workspaces', {
+      name: textOf(fields, 'name') ?? '',
       template: textOf(fields, 'template'),
       git_url: textOf(fields, 'git_url'),
       ttl_minutes: Number(fields.get('minutes')) || undefined,

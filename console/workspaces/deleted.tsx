@@ -1,8 +1,8 @@
 import { Badge, Button, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { DeletedView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
+import type { DeletedView } from '../api/types.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { Row, Rows, Section } from '../components/layout.tsx';
 import { Time } from '../components/time.tsx';
@@ -12,7 +12,9 @@ function recover({ id, name }: DeletedView): void {
     `Recover ${name}`,
     <DialogForm
       submit="Recover"
-      act={(fields) => send('POST', route`/api/deleted-workspaces/${id}/recover`, { name: textOf(fields, 'name') })}
+      act={(fields) =>
+        api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: id, name: textOf(fields, 'name') })
+      }
       done="Recovered, with its files"
     >
       <TextInput name="name" label="Name" defaultValue={name} required data-autofocus />
@@ -23,13 +25,13 @@ function recover({ id, name }: DeletedView): void {
 function purge({ id, name }: DeletedView): void {
   confirm(`Remove ${name} for good?`, 'Its files and checkpoints are erased. This cannot be undone.', {
     submit: 'Remove for good',
-    act: () => send('DELETE', route`/api/deleted-workspaces/${id}`),
+    act: () => api('DELETE', '/api/deleted-workspaces/:workspace', { workspace: id }),
     done: `Removed ${name}`,
   });
 }
 
 export function DeletedWorkspaces(): ReactNode {
-  const { data } = useApi<{ workspaces: DeletedView[] }>('/api/deleted-workspaces', {}, { refetchInterval: 10_000 });
+  const { data } = useApi('/api/deleted-workspaces', {}, { refetchInterval: 10_000 });
   if (!data?.workspaces.length) return null;
   return (
     <Section title="Recently deleted">

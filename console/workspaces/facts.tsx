@@ -1,6 +1,6 @@
 import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
+import type { WorkspaceView } from '../api/types.ts';
 import { bytes } from '../components/format.ts';
 
 const STATES = {

@@ -1,19 +1,13 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { MemberView } from '../../server/features/members/endpoints.ts';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
-
-export interface WorkspaceList {
-  workspaces: WorkspaceView[];
-  quota: { workspaces: number; maxWorkspaces: number; diskBytes: number; maxDiskBytes: number };
-}
+import type { Reply } from '../api/types.ts';
 
 export const USAGE_REFRESH_MS = 3000;
 
 export function useWorkspaceNames(): string[] {
-  return useApi<WorkspaceList>('/api/workspaces').data?.workspaces.map(({ name }) => name) ?? [];
+  return useApi('/api/workspaces').data?.workspaces.map(({ name }) => name) ?? [];
 }
 
-export function useMembers(): UseQueryResult<{ members: MemberView[] }> {
+export function useMembers(): UseQueryResult<Reply<'GET', '/api/members'>> {
   return useApi('/api/members');
 }

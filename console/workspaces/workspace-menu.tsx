@@ -2,9 +2,9 @@ import { Menu, NativeSelect, Text } from '@mantine/core';
 import { IconClockPlus, IconGitFork, IconPlayerStop, IconTrash, IconUserPlus } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
-import { route, send } from '../api/request.ts';
+import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { WorkspaceView } from '../api/types.ts';
 import { confirm, DialogForm, openDialog } from '../components/dialogs.tsx';
 import { MoreMenu } from '../components/layout.tsx';
 import { differences, NamePicker, picked } from '../components/name-picker.tsx';
@@ -21,7 +21,7 @@ function SharingForm({ workspace: { name, creator, members } }: { workspace: Wor
   const shared = others.filter((other) => members?.includes(other));
   async function save(fields: FormData): Promise<void> {
     for (const [method, member] of differences(shared, picked(fields, 'member')))
-      await send(method, route`/api/workspaces/${name}/members/${member}`);
+      await api(method, '/api/workspaces/:workspace/members/:member', { workspace: name, member });
   }
   return (
     <DialogForm submit="Save" act={save} done="Sharing saved">
@@ -44,13 +44,13 @@ function SharingForm({ workspace: { name, creator, members } }: { workspace: Wor
 export function WorkspaceMenu({ workspace }: { workspace: WorkspaceView }): ReactNode {
   const [, navigate] = useLocation();
   const { name, status, expiresAt, canManage } = workspace;
-  const path = route`/api/workspaces/${name}`;
+
   if (!useSession().canChange) return null;
 
   const stop = (): void =>
     confirm(`Stop ${name}?`, 'Every process in it ends. Its files stay, and the next call starts it again.', {
       submit: 'Stop',
-      act: () => send('POST', `${path}/stop`),
+      act: () => api('POST', '/api/workspaces/:workspace/stop', { workspace: name }),
       done: `Stopped ${name}`,
     });
   const extend = (): void =>
@@ -58,7 +58,9 @@ export function WorkspaceMenu({ workspace }: { workspace: WorkspaceView }): Reac
       `Extend ${name}`,
       <DialogForm
         submit="Extend"
-        act={(fields) => send<WorkspaceView>('POST', `${path}/extend`, { minutes: Number(fields.get('minutes')) })}
+        act={(fields) =>
+          api('POST', '/api/workspaces/:workspace/extend', { workspace: name, minutes: Number(fields.get('minutes')) })
+        }
         done={(extended) => `${name} now expires on ${exactTime(extended.expiresAt ?? '')}`}
       >
         <NativeSelect name="minutes" label="Put off its expiry by" data={LIFETIMES} data-autofocus />
@@ -70,7 +72,7 @@ export function WorkspaceMenu({ workspace }: { workspace: WorkspaceView }): Reac
       'Its processes end and agents lose it. Its files are kept for as long as the server allows recovery.',
       {
         submit: 'Delete',
-        act: () => send<{ recoverableUntil: string | null }>('DELETE', path),
+        act: () => api('DELETE', '/api/workspaces/:workspace', { workspace: name }),
         done: ({ recoverableUntil: until }) =>
           `Deleted ${name}${until ? `. It can be recovered until ${exactTime(until)}` : ''}`,
         onSuccess: () => navigate('/workspaces'),

@@ -2,10 +2,10 @@ import { Anchor, Box, Button, Group, Paper, Progress, SimpleGrid, Stack, Text } 
 import { IconBox, IconClock, IconPlus, IconUsers } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { WorkspaceView } from '../../server/features/workspaces/overview.ts';
 import { useApi } from '../api/queries.ts';
 import { route } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
+import type { WorkspaceView } from '../api/types.ts';
 import { bytes } from '../components/format.ts';
 import { Page } from '../components/layout.tsx';
 import { Empty, Loaded } from '../components/states.tsx';
@@ -13,7 +13,7 @@ import { Time } from '../components/time.tsx';
 import { openCreation } from './creation.tsx';
 import { DeletedWorkspaces } from './deleted.tsx';
 import { membersOf, StateBadge, usageOf } from './facts.tsx';
-import { USAGE_REFRESH_MS, type WorkspaceList } from './queries.ts';
+import { USAGE_REFRESH_MS } from './queries.ts';
 import { WorkspaceMenu } from './workspace-menu.tsx';
 
 function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
@@ -87,7 +87,7 @@ function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
 
 export function WorkspacesPage(): ReactNode {
   const { canChange } = useSession();
-  const list = useApi<WorkspaceList>('/api/workspaces', {}, { refetchInterval: USAGE_REFRESH_MS });
+  const list = useApi('/api/workspaces', {}, { refetchInterval: USAGE_REFRESH_MS });
   const create = canChange && (
     <Button leftSection={<IconPlus size={16} />} onClick={() => openCreation()}>
       New workspace

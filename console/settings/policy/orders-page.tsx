@@ -1,7 +1,6 @@
 import { Autocomplete, Badge, Button, Paper, Stack, Text, Textarea } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Row, Rows, Section } from '../../components/layout.tsx';
@@ -52,7 +51,7 @@ function ForEveryAgent({ policy: { configured, edited }, isLocked, change }: Pla
 
 function ClientOrdersForm({ place: { policy, change }, client }: { place: Place; client?: string }): ReactNode {
   const known = policy.edited.client_orders;
-  const tokens = useApi<{ tokens: TokenView[] }>('/api/tokens').data?.tokens ?? [];
+  const tokens = useApi('/api/tokens').data?.tokens ?? [];
   const names = new Set(tokens.filter(({ kind }) => kind !== 'admin').map(({ name }) => name));
   const save = (fields: FormData): Promise<unknown> =>
     change({

@@ -1,11 +1,10 @@
 import { NativeSelect, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { PolicyDocument } from '../../../server/features/policy/document.ts';
-import type { PolicyView } from '../../../server/features/policy/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { useApi } from '../../api/queries.ts';
-import { send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
+import type { PolicyDocument, PolicyView } from '../../api/types.ts';
 import { Page } from '../../components/layout.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { useWorkspaceNames } from '../../workspaces/queries.ts';
@@ -33,7 +32,7 @@ export function PlacePage({
   const { chosen, choose } = useChoices();
   const isLocked = !useSession().isOwner;
   const workspace = chosen.get('workspace') ?? undefined;
-  const view = useApi<PolicyView>('/api/policy', { workspace });
+  const view = useApi('/api/policy', { workspace });
   const places = useWorkspaceNames().map((name) => ({ value: name, label: `Workspace ${name}` }));
   const picker = (
     <NativeSelect
@@ -43,7 +42,7 @@ export function PlacePage({
       onChange={({ target }) => choose({ workspace: target.value })}
     />
   );
-  const change = (changes: PolicyChanges): Promise<PolicyView> => send('PATCH', '/api/policy', { workspace, changes });
+  const change = (changes: PolicyChanges): Promise<PolicyView> => api('PATCH', '/api/policy', { workspace, changes });
   return (
     <Page title={title} about={about} actions={picker}>
       {isLocked && <Text c="dimmed">Only an owner can change this.</Text>}

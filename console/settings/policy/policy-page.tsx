@@ -1,7 +1,7 @@
 import { Button, Group, Radio, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Preset } from '../../../server/features/policy/document.ts';
 import { useAction } from '../../api/queries.ts';
+import type { Preset } from '../../api/types.ts';
 import { Section } from '../../components/layout.tsx';
 import { type Place, PlacePage } from './place.tsx';
 import { Rules } from './rules.tsx';

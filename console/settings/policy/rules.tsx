@@ -2,8 +2,8 @@ import { Badge, Button, Checkbox, Group, NativeSelect, Paper, Text, Textarea, Te
 import { useDebouncedValue } from '@mantine/hooks';
 import { IconPlus } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { Rule, Tier } from '../../../server/features/policy/document.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import type { Rule, Tier } from '../../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Row, Rows, Section } from '../../components/layout.tsx';
 import { Problem } from '../../components/states.tsx';
@@ -59,11 +59,7 @@ function RuleForm({ policy, change }: Place): ReactNode {
 function CommandCheck({ workspace }: Place): ReactNode {
   const [typed, setTyped] = useState('');
   const [command] = useDebouncedValue(typed.trim(), 300);
-  const { data, error } = useApi<{ tier: Tier; why: string }>(
-    '/api/policy/check',
-    { workspace, command },
-    { enabled: command !== '' },
-  );
+  const { data, error } = useApi('/api/policy/check', { workspace, command }, { enabled: command !== '' });
   return (
     <>
       <TextInput

@@ -1,6 +1,6 @@
 import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tier } from '../../../server/features/policy/document.ts';
+import type { Tier } from '../../api/types.ts';
 
 const TIERS: Record<Tier, { label: string; color: string }> = {
   open: { label: 'Open', color: 'green' },

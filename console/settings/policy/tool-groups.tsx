@@ -1,9 +1,9 @@
 import { Button, Group, NativeSelect, Stack, Switch, Text } from '@mantine/core';
 import { IconChevronDown, IconChevronUp } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
-import type { Tier } from '../../../server/features/policy/document.ts';
 import { useAction } from '../../api/queries.ts';
-import { route, send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
+import type { Tier } from '../../api/types.ts';
 import { count } from '../../components/format.ts';
 import { Rows, Section } from '../../components/layout.tsx';
 import { Mono } from '../../components/text.tsx';
@@ -14,7 +14,9 @@ function ToolGroup({ name, enabled, place }: { name: string; enabled: boolean; p
   const { workspace, policy, isLocked, change } = place;
   const [isOpen, setOpen] = useState(false);
   const tools = policy.tools.filter(({ group }) => group === name);
-  const toggle = useAction(() => send('PUT', route`/api/policy/groups/${name}`, { workspace, enabled: !enabled }));
+  const toggle = useAction(() =>
+    api('PUT', '/api/policy/groups/:group', { group: name, workspace, enabled: !enabled }),
+  );
   const setTier = useAction(({ tool, tier }: { tool: string; tier: string }) => {
     const { [tool]: _old, ...others } = policy.edited.tools;
     return change({ tools: tier ? { ...others, [tool]: tier as Tier } : others });

@@ -1,9 +1,8 @@
 import { Checkbox, NativeSelect, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { PolicyView } from '../../../server/features/policy/endpoints.ts';
-import type { IssuedToken, TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useApi } from '../../api/queries.ts';
-import { route, send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
+import type { IssuedToken, TokenView } from '../../api/types.ts';
 import { DialogForm, showOnce, textOf } from '../../components/dialogs.tsx';
 import { NamePicker, picked } from '../../components/name-picker.tsx';
 import { useWorkspaceNames } from '../../workspaces/queries.ts';
@@ -47,7 +46,7 @@ function scopeOf(fields: FormData): TokenView['scope'] {
 
 function ScopeFields({ kind, scope = {} }: { kind: string; scope?: TokenView['scope'] }): ReactNode {
   const workspaces = useWorkspaceNames();
-  const groups = useApi<PolicyView>('/api/policy').data?.groups.map(({ name }) => name) ?? [];
+  const groups = useApi('/api/policy').data?.groups.map(({ name }) => name) ?? [];
   return (
     <>
       {kind !== 'admin' && (
@@ -87,8 +86,8 @@ function ScopeFields({ kind, scope = {} }: { kind: string; scope?: TokenView['sc
 export function NewTokenForm(): ReactNode {
   const [kind, setKind] = useState('agent');
   const create = (fields: FormData): Promise<IssuedToken> =>
-    send('POST', '/api/tokens', {
-      name: textOf(fields, 'name'),
+    api('POST', '/api/tokens', {
+      name: textOf(fields, 'name') ?? '',
       kind,
       scope: scopeOf(fields),
       expiresInDays: Number(fields.get('days')) || null,
@@ -112,7 +111,7 @@ export function NewTokenForm(): ReactNode {
 
 export function EditTokenForm({ token: { id, name, kind, scope } }: { token: TokenView }): ReactNode {
   const save = (fields: FormData): Promise<TokenView> =>
-    send('PATCH', route`/api/tokens/${id}`, { name: textOf(fields, 'name'), scope: scopeOf(fields) });
+    api('PATCH', '/api/tokens/:id', { id, name: textOf(fields, 'name'), scope: scopeOf(fields) });
   return (
     <DialogForm submit="Save" act={save} done="Saved">
       <TextInput name="name" label="Name" defaultValue={name} required maxLength={80} data-autofocus />

@@ -2,9 +2,9 @@ import { Badge, Button, Checkbox, Menu } from '@mantine/core';
 import { IconKey, IconPencil, IconPlugConnected, IconPlus, IconRefresh, IconTrash } from '@tabler/icons-react';
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import type { IssuedToken, TokenView } from '../../../server/features/tokens/endpoints.ts';
 import { useApi } from '../../api/queries.ts';
-import { route, send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
+import type { TokenView } from '../../api/types.ts';
 import { confirm, openDialog } from '../../components/dialogs.tsx';
 import { MoreMenu, Page, Row, Rows, Section } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
@@ -13,17 +13,17 @@ import { EditTokenForm, NewTokenForm, showSecret } from './token-form.tsx';
 
 function TokenRow({ token }: { token: TokenView }): ReactNode {
   const { id, name, kind, member, scope, status, redirectHost, expiresAt, lastUsedAt } = token;
-  const path = route`/api/tokens/${id}`;
+
   const rotate = (): void =>
     confirm(`Rotate ${name}?`, 'It gets a new secret, and the old one stops working at once.', {
       submit: 'Rotate',
-      act: () => send<IssuedToken>('POST', `${path}/rotate`),
+      act: () => api('POST', '/api/tokens/:id/rotate', { id }),
       onSuccess: showSecret,
     });
   const revoke = (): void =>
     confirm(`Revoke ${name}?`, 'Whatever uses it is cut off at once. This cannot be undone.', {
       submit: 'Revoke',
-      act: () => send('DELETE', path),
+      act: () => api('DELETE', '/api/tokens/:id', { id }),
       done: 'Revoked',
     });
   const facts = [
@@ -100,7 +100,7 @@ function TokenRows({ tokens, children: empty }: { tokens: TokenView[]; children:
 
 export function TokensPage(): ReactNode {
   const [all, setAll] = useState(false);
-  const list = useApi<{ tokens: TokenView[] }>('/api/tokens', { all }, { placeholderData: keepPreviousData });
+  const list = useApi('/api/tokens', { all }, { placeholderData: keepPreviousData });
   const action = (
     <Button leftSection={<IconPlus size={16} />} onClick={() => openDialog('New token', <NewTokenForm />, 'lg')}>
       New token

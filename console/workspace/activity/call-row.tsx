@@ -1,7 +1,7 @@
 import { Box, Loader, Paper, SimpleGrid, Stack, Text, UnstyledButton } from '@mantine/core';
 import { IconBan, IconCircleCheck, IconCircleX, IconHandStop } from '@tabler/icons-react';
 import { memo, type ReactNode, useState } from 'react';
-import type { Activity } from '../../../server/features/activity/feed.ts';
+import type { Activity } from '../../api/types.ts';
 import { CodeView } from '../../components/code-view.tsx';
 import { duration, gistOf } from '../../components/format.ts';
 import { diffLines } from '../../components/lines.ts';

@@ -1,14 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Activity } from '../../../server/features/activity/feed.ts';
-import type { Pause } from '../../../server/kernel/access/pauses.ts';
 import { useLongPoll } from '../../api/queries.ts';
-import { route } from '../../api/request.ts';
-
-interface Feed {
-  calls: Activity[];
-  cursor: number;
-  paused: Omit<Pause, 'workspaceId'> | null;
-}
+import { api } from '../../api/request.ts';
+import type { Activity, Feed } from '../../api/types.ts';
 
 const MOST_CALLS = 300;
 
@@ -23,5 +16,9 @@ export function hasFailed({ status, exitCode }: Activity): boolean {
 }
 
 export function useFeed(workspace: string): UseQueryResult<Feed> {
-  return useLongPoll(route`/api/workspaces/${workspace}/activity`, merge);
+  return useLongPoll(
+    ['activity', workspace],
+    (cursor, signal) => api('GET', '/api/workspaces/:workspace/activity', { workspace, cursor }, { signal }),
+    merge,
+  );
 }

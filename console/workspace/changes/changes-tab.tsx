@@ -3,11 +3,11 @@ import { IconFlag, IconGitCompare, IconGitFork, IconRefresh, IconRestore } from 
 import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { Checkpoint } from '../../../server/features/history/model.ts';
 import { useChoices } from '../../api/address.ts';
 import { REFRESHED, useApi } from '../../api/queries.ts';
-import { route, send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
+import type { Checkpoint } from '../../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
@@ -15,11 +15,6 @@ import { exactTime, Time } from '../../components/time.tsx';
 import { openCreation } from '../../workspaces/creation.tsx';
 import { Comparison } from './comparison.tsx';
 import { askToRestore, titleOf } from './restore.tsx';
-
-interface History {
-  checkpoints: Checkpoint[];
-  problem?: { message: string };
-}
 
 function Timeline({ checkpoints, current }: { checkpoints: Checkpoint[]; current: Checkpoint }): ReactNode {
   const { linkTo } = useChoices();
@@ -49,12 +44,18 @@ export function ChangesTab({ workspace }: { workspace: string }): ReactNode {
   const { canChange } = useSession();
   const { chosen, linkTo, choose } = useChoices();
   const client = useQueryClient();
-  const path = route`/api/workspaces/${workspace}/checkpoints`;
-  const history = useApi<History>(path, { limit: 5000 }, { refetchInterval: 5000 });
+
+  const history = useApi(
+    '/api/workspaces/:workspace/checkpoints',
+    { workspace, limit: 5000 },
+    { refetchInterval: 5000 },
+  );
   const form = (
     <DialogForm
       submit="Take it"
-      act={(fields) => send('POST', path, { label: textOf(fields, 'label') })}
+      act={(fields) =>
+        api('POST', '/api/workspaces/:workspace/checkpoints', { workspace, label: textOf(fields, 'label') })
+      }
       done="Checkpoint taken"
     >
       <TextInput name="label" label="Label" description="Optional." maxLength={200} data-autofocus />

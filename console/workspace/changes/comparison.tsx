@@ -2,11 +2,10 @@ import { Alert, Anchor, Badge, Button, Group, NativeSelect, Paper, Text } from '
 import { IconEqual } from '@tabler/icons-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
-import type { Changes, Checkpoint } from '../../../server/features/history/model.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
-import { route } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
+import type { Checkpoint } from '../../api/types.ts';
 import { CodeView } from '../../components/code-view.tsx';
 import { count, visible } from '../../components/format.ts';
 import { Empty, Loaded } from '../../components/states.tsx';
@@ -44,7 +43,7 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
   const { linkTo } = useChoices();
   const view = useRef<ListHandle>(null);
   const query = { from: from.id, to, path, diff: true, limit: FILES_A_PAGE };
-  const pages = usePages<Changes>(route`/api/workspaces/${workspace}/changes`, query, ({ total }, { length }) =>
+  const pages = usePages('/api/workspaces/:workspace/changes', { workspace, ...query }, ({ total }, { length }) =>
     length * FILES_A_PAGE < total ? { offset: length * FILES_A_PAGE } : undefined,
   );
   const lines = useMemo(() => pages.data?.flatMap(fileLines) ?? [], [pages.data]);

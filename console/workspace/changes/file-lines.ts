@@ -1,4 +1,4 @@
-import type { ChangedFile, Changes } from '../../../server/features/history/model.ts';
+import type { ChangedFile, Changes } from '../../api/types.ts';
 import { diffLines, type Line } from '../../components/lines.ts';
 
 export interface FileHeading extends Line {

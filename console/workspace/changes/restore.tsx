@@ -1,6 +1,6 @@
 import { Stack, Text } from '@mantine/core';
-import type { Checkpoint, Restored } from '../../../server/features/history/model.ts';
-import { route, send } from '../../api/request.ts';
+import { api } from '../../api/request.ts';
+import type { Checkpoint, Restored } from '../../api/types.ts';
 import { confirm, openDialog } from '../../components/dialogs.tsx';
 import { count, visible } from '../../components/format.ts';
 import { Block, Mono } from '../../components/text.tsx';
@@ -33,8 +33,10 @@ export function askToRestore(workspace: string, checkpoint: Checkpoint, path?: s
   confirm(path ? 'Restore this file?' : 'Restore all files?', consequence, {
     submit: 'Restore',
     act: () =>
-      send<Restored>('POST', route`/api/workspaces/${workspace}/checkpoints/${checkpoint.id}/restore`, {
-        paths: path && [path],
+      api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', {
+        workspace,
+        id: checkpoint.id,
+        paths: path ? [path] : undefined,
       }),
     done: ({ written, removed }) => `Restored: ${written} written, ${removed} removed`,
     onSuccess: reportProblems,

@@ -2,12 +2,10 @@ import { Image, Paper, Text } from '@mantine/core';
 import { IconFile, IconFileUnknown } from '@tabler/icons-react';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect } from 'wouter';
-import type { ScaledImage } from '../../../sandbox-image/protocol/files.ts';
-import type { TextPage } from '../../../server/features/files/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
 import { useApi } from '../../api/queries.ts';
-import { type ApiError, route } from '../../api/request.ts';
+import type { ApiError } from '../../api/request.ts';
 import { CodeView } from '../../components/code-view.tsx';
 import { bytes, count } from '../../components/format.ts';
 import { textLines } from '../../components/lines.ts';
@@ -22,7 +20,7 @@ interface Props {
 const PICTURE = /\.(png|jpe?g|webp|gif)$/i;
 
 function Picture({ workspace, path }: Props): ReactNode {
-  const image = useApi<ScaledImage>(route`/api/workspaces/${workspace}/file/image`, { path }, { gcTime: 0 });
+  const image = useApi('/api/workspaces/:workspace/file/image', { workspace, path }, { gcTime: 0 });
   return (
     <Loaded query={image}>
       {({ mimeType, base64, originalWidth, originalHeight }) => (
@@ -50,10 +48,8 @@ function Picture({ workspace, path }: Props): ReactNode {
 
 function TextFile({ workspace, path }: Props): ReactNode {
   const { linkTo } = useChoices();
-  const pages = usePages<TextPage>(
-    route`/api/workspaces/${workspace}/file/text`,
-    { path },
-    ({ nextLine, nextColumn }) => (nextLine === undefined ? undefined : { line: nextLine, column: nextColumn }),
+  const pages = usePages('/api/workspaces/:workspace/file/text', { workspace, path }, ({ nextLine, nextColumn }) =>
+    nextLine === undefined ? undefined : { line: nextLine, column: nextColumn },
   );
   const lines = useMemo(() => textLines(pages.data?.map(({ text }) => text).join('') ?? ''), [pages.data]);
   const code = (pages.error as ApiError | null)?.code;

@@ -2,11 +2,10 @@ import { Anchor, Breadcrumbs, Button, FileButton, Group, Paper, Stack, Text } fr
 import { IconDownload, IconFile, IconFileSymlink, IconFolder, IconFolderFilled, IconUpload } from '@tabler/icons-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
-import type { Listing } from '../../../server/features/files/endpoints.ts';
 import { useChoices } from '../../api/address.ts';
 import { usePages } from '../../api/pages.ts';
-import { route } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
+import type { Listing } from '../../api/types.ts';
 import { bytes, visible } from '../../components/format.ts';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
@@ -38,7 +37,7 @@ function EntryRow({ entry: { path, type, size, target } }: { entry: Entry }): Re
 
 function Folder({ workspace, path }: { workspace: string; path: string }): ReactNode {
   const { canChange } = useSession();
-  const pages = usePages<Listing>(route`/api/workspaces/${workspace}/folder`, { path }, ({ nextOffset: offset }) =>
+  const pages = usePages('/api/workspaces/:workspace/folder', { workspace, path }, ({ nextOffset: offset }) =>
     offset === undefined ? undefined : { offset },
   );
   // Within each page, so that rows do not move as more are read.

@@ -2,10 +2,10 @@ import { Badge, Box, Button, Group, Paper, Stack, Text } from '@mantine/core';
 import { IconCpu, IconPlayerStop, IconTerminal2 } from '@tabler/icons-react';
 import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { ProcessSummary } from '../../../sandbox-image/protocol/processes.ts';
 import { useChoices } from '../../api/address.ts';
-import { route, send } from '../../api/request.ts';
+import { api, route } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
+import type { ProcessSummary } from '../../api/types.ts';
 import { confirm } from '../../components/dialogs.tsx';
 import { visible } from '../../components/format.ts';
 import { Rows } from '../../components/layout.tsx';
@@ -64,7 +64,7 @@ function Details({ workspace, process }: { workspace: string; process: ProcessSu
       </>,
       {
         submit: 'Stop',
-        act: () => send('DELETE', route`/api/workspaces/${workspace}/processes/${id}`),
+        act: () => api('DELETE', '/api/workspaces/:workspace/processes/:id', { workspace, id }),
       },
     );
   return (

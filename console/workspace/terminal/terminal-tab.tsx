@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import { useChoices } from '../../api/address.ts';
 import { useAction } from '../../api/queries.ts';
-import { route, send } from '../../api/request.ts';
+import { api, route } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
@@ -71,8 +71,10 @@ export function TerminalTab({ workspace }: { workspace: string }): ReactNode {
   const { canChange } = useSession();
   const { chosen, linkTo, choose } = useChoices();
   const list = useProcesses(workspace);
-  const terminals = route`/api/workspaces/${workspace}/terminals`;
-  const start = useAction(() => send<{ id: string }>('POST', terminals), { onSuccess: ({ id }) => choose({ id }) });
+
+  const start = useAction(() => api('POST', '/api/workspaces/:workspace/terminals', { workspace }), {
+    onSuccess: ({ id }) => choose({ id }),
+  });
   const current = chosen.get('id');
   if (!canChange) {
     return (
@@ -121,7 +123,7 @@ export function TerminalTab({ workspace }: { workspace: string }): ReactNode {
               </Group>
             )}
             {current ? (
-              <Screen key={current} path={terminals + route`/${current}`} />
+              <Screen key={current} path={route`/api/workspaces/${workspace}/terminals/${current}`} />
             ) : (
               <Empty
                 icon={IconTerminal2}

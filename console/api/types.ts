@@ -1,0 +1,43 @@
+import type { InputOf, PathOf, ReplyOf } from '../../client/api.ts';
+import type { BerthEndpoint } from '../../server/app/declarations.ts';
+
+export type GetPath = PathOf<BerthEndpoint, 'GET'>;
+export type Input<Method, Path> = InputOf<BerthEndpoint, Method, Path>;
+export type Reply<Method, Path> = ReplyOf<BerthEndpoint, Method, Path>;
+
+// Names for the parts of replies that components pass to one another.
+export type Session = Reply<'GET', '/api/session'>;
+export type MemberView = Session['member'];
+export type Role = MemberView['role'];
+export type InvitationView = Reply<'POST', '/api/members/:member/invitation'>;
+export type TokenView = Reply<'GET', '/api/tokens'>['tokens'][number];
+export type IssuedToken = Reply<'POST', '/api/tokens'>;
+export type AgentsView = Reply<'GET', '/api/agents'>;
+export type ClientName = Input<'POST', '/api/connect'>['client'];
+export type ConnectionGuide = Reply<'POST', '/api/connect'>;
+export type WorkspaceView = Reply<'GET', '/api/workspaces/:workspace'>;
+export type DeletedView = Reply<'GET', '/api/deleted-workspaces'>['workspaces'][number];
+export type Feed = Reply<'GET', '/api/workspaces/:workspace/activity'>;
+export type Activity = Feed['calls'][number];
+export type Checkpoint = Reply<'GET', '/api/workspaces/:workspace/checkpoints'>['checkpoints'][number];
+export type Changes = Reply<'GET', '/api/workspaces/:workspace/changes'>;
+export type ChangedFile = Changes['files'][number];
+export type Restored = Reply<'POST', '/api/workspaces/:workspace/checkpoints/:id/restore'>;
+export type Listing = Reply<'GET', '/api/workspaces/:workspace/folder'>;
+export type ProcessList = Reply<'GET', '/api/workspaces/:workspace/processes'>;
+export type ProcessSummary = ProcessList['processes'][number];
+export type OutputPage = Reply<'GET', '/api/workspaces/:workspace/processes/:id/output'>;
+export type ListedPreview = Reply<'GET', '/api/previews'>['previews'][number];
+export type Approval = Reply<'GET', '/api/approvals'>['approvals'][number];
+export type ApprovalDetail = Reply<'GET', '/api/approvals/:id'>;
+export type Decision = Input<'POST', '/api/approvals/:id'>['decision'];
+export type PolicyView = Reply<'GET', '/api/policy'>;
+export type PolicyDocument = PolicyView['edited'];
+export type Rule = PolicyDocument['rules'][number];
+export type Tier = Rule['tier'];
+export type Preset = NonNullable<PolicyDocument['preset']>;
+export type SecretView = Reply<'GET', '/api/secrets'>['secrets'][number];
+export type ConnectionView = Reply<'GET', '/api/notion/connections'>['connections'][number];
+export type RuleView = Reply<'GET', '/api/network/rules'>['rules'][number];
+export type RefusedView = Reply<'GET', '/api/network/refused'>['refused'][number];
+export type AuditEntry = Reply<'GET', '/api/audit'>['entries'][number];
