@@ -15,7 +15,7 @@ export type Verdict =
 /** One line of `berth doctor`. A feature lists its own in `Feature.checks`. A check that throws has failed. */
 export interface Check {
   name: string;
-  /** `signal` aborts when the check has had its time. */
+  /** `signal` aborts when the check times out. */
   run(signal: AbortSignal): Promise<Verdict> | Verdict;
 }
 

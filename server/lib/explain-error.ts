@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { BerthError, isDiskFull } from '../../sandbox-image/protocol/errors.ts';
 
-/** What a client may be told of an error. Anything unforeseen may hold a path of the host, so it is only logged. */
+/** The form of an error that a client may see. An unexpected error is only logged, because it may hold a host path. */
 export function explainError(error: unknown, log: Logger): BerthError {
   if (error instanceof BerthError) return error;
   log.error({ err: error }, 'A call failed unexpectedly');

@@ -22,7 +22,7 @@ export function parseGitUrl(text: string): GitSource | undefined {
 }
 
 function fromUrl(url: URL, ref: string | undefined): GitSource | undefined {
-  // Git would store a query with the remote, and tokens are often put there.
+  // An address with a query is refused, because git would store it with the remote and queries often hold tokens.
   if (url.search || !/^[\w[]/.test(url.hostname)) return undefined;
   if (url.protocol === 'ssh:' || url.protocol === 'git:') return url.password ? undefined : { url: url.href, ref };
   if (url.protocol !== 'https:' && url.protocol !== 'http:') return undefined;

@@ -1,6 +1,6 @@
 import { hash, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
 
-/** 64 random bits. Every call needs an id, and only `randomUUID` draws from a buffer. */
+/** An id of 64 random bits. It uses `randomUUID`, which is buffered and so fast enough for every call. */
 export function newId(prefix: string): string {
   const uuid = randomUUID();
   return `${prefix}_${uuid.slice(0, 8)}${uuid.slice(-8)}`;

@@ -1,2 +1,2 @@
-/** A problem that the operator can mend. The command line prints its message as one line, with no stack. */
+/** A problem that the operator can fix. The command line prints its message as one line, with no stack. */
 export class OperatorError extends Error {}

@@ -6,7 +6,10 @@ import { basename, dirname, join } from 'node:path';
 
 const LONGEST_SOCKET_PATH = 103;
 
-/** Node removes the name that it listened on when it closes. Renaming keeps the socket there for whoever inherited it. */
+/**
+ * Listens under a temporary name and renames it. Node removes the name that it listened on when it closes, and the
+ * socket has to stay for a process that inherited it.
+ */
 export async function listenOnSocket(server: Server, path: string): Promise<void> {
   const temporary = join(dirname(path), `.${randomBytes(4).toString('hex')}`);
   await withShortPath(temporary, (short) => once(server.listen(short), 'listening'));
@@ -22,7 +25,7 @@ export function connectToSocket(path: string): Promise<Socket> {
   });
 }
 
-/** A socket's path is limited to about 100 bytes, which a data folder's own can exceed. */
+/** Gives `use` a short alias of the path, because a socket's path is limited to about 100 bytes. */
 async function withShortPath<Result>(path: string, use: (path: string) => Promise<Result>): Promise<Result> {
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return use(path);
   const folder = openSync(dirname(path), 'r');

@@ -3,7 +3,9 @@ import type { z } from 'zod';
 import { checkSettings, refuse } from '../../lib/settings/problems.ts';
 import { sectionsSchema } from './schema.ts';
 
-/** The library's own words for these quote the file, which may hold secrets, or speak of its API. */
+/**
+ * Replaces the YAML library's messages for these errors, which mention its API or quote the file and any secret in it.
+ */
 const SYNTAX_ERRORS: Record<string, string> = {
   MULTIPLE_DOCS: 'expected one document: remove this `---`',
   TAG_RESOLVE_FAILED: 'a value that starts with ! needs quotes',
@@ -20,7 +22,7 @@ export function parseConfig(text: string, file: string): z.output<typeof section
   const lineCounter = new LineCounter();
   const place = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
-  // Later errors mostly follow from the first.
+  // Only the first error is reported, because later ones mostly follow from it.
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? '';
@@ -30,7 +32,7 @@ export function parseConfig(text: string, file: string): z.output<typeof section
 
   visit(document, {
     Map(_key, { items }, ancestors) {
-      // A section's names, such as those of workspaces, are lowered, and one twin would silently replace the other.
+      // Names in a section may not differ only in case: they are lower-cased, so one would silently replace the other.
       const isSection = ancestors.filter(isMap).length === 1;
       const seen = new Set<string>();
       for (const { key } of items) {
@@ -41,7 +43,8 @@ export function parseConfig(text: string, file: string): z.output<typeof section
       }
     },
     Scalar(_key, node) {
-      // As a value for `env`, 3.10 must not become 3.1, nor True true. Numbers and flags take text as well.
+      // Values keep the text as written, so that in `env` 3.10 does not become 3.1. Number and flag settings accept
+      // text.
       const isConverted = typeof node.value === 'number' || typeof node.value === 'boolean';
       if (isConverted && String(node.value) !== node.source) node.value = node.source;
     },
@@ -50,7 +53,7 @@ export function parseConfig(text: string, file: string): z.output<typeof section
     },
   });
   const { contents } = document;
-  // A section whose lines are all commented out.
+  // A section whose lines are all commented out counts as absent.
   if (isMap(contents)) contents.items = contents.items.filter(({ value }) => !isScalar(value) || value.value !== null);
   return checkSettings(sectionsSchema, plainValue(document, file), (path) => place(offsetOf(document, path)));
 }

@@ -16,7 +16,7 @@ export function loadSettings(
   const config = readSettingsFile(configFile);
   if (config === undefined && variables.BERTH_CONFIG)
     throw new OperatorError(`BERTH_CONFIG: there is no file ${configFile}.`);
-  // Starting without it would mean starting without its policy.
+  // A misnamed file is an error, because ignoring it would start the server without its policy.
   const misnamed = resolve(folder, 'config/berth.yml');
   if (config === undefined && readSettingsFile(misnamed) !== undefined)
     throw new OperatorError(`${misnamed}: rename it to berth.yaml, or name it in BERTH_CONFIG.`);

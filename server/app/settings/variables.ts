@@ -7,9 +7,9 @@ import { checkSettings, refuse, unknownName } from '../../lib/settings/problems.
 import { readSettingsFile } from '../../lib/settings/text-file.ts';
 import { variablesSchema } from './schema.ts';
 
-/** Read by Compose alone. A typing mistake in one would silently leave Berth private. */
+/** Only Compose reads these. They are checked for typing mistakes, which would silently leave Berth private. */
 const COMPOSE_NAMES = ['COMPOSE_PROFILES', 'TUNNEL_TOKEN', 'DOCKER_SOCKET'];
-/** Many machines set these in lower case only. */
+/** These are also read in lower case, the only form that many machines set. */
 const PROXY_NAMES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'];
 const TYPING_MISTAKES = 2;
 
@@ -40,7 +40,10 @@ export function readVariables(environment: NodeJS.ProcessEnv, envFile: string): 
   });
 }
 
-/** Returns the line of each value in force that the file holds. Compose passes those on as the environment too. */
+/**
+ * Adds the values of the file, and returns the line of each one in force, even if Compose also put it in the
+ * environment.
+ */
 function addFromFile(given: Map<string, string>, environment: NodeJS.ProcessEnv, file: string): Map<string, number> {
   const { assignments, unreadable: problems } = parseEnvFile(readSettingsFile(file) ?? '');
   const names = new Set([...given.keys(), ...assignments.map(({ name }) => name)]);
@@ -55,7 +58,8 @@ function addFromFile(given: Map<string, string>, environment: NodeJS.ProcessEnv,
     earlier.set(name, { line, value });
     const problem = wrongName(name, names) ?? wrongValue(assignment, twin?.value === value ? undefined : twin?.line);
     if (problem) problems.push({ line, message: `${name}: ${problem}` });
-    // Compose copies this into BERTH_INGRESS, and for any other spelling silently starts no tunnel.
+    // The profile must be spelled exactly: Compose copies it into BERTH_INGRESS, and otherwise silently starts no
+    // tunnel.
     const isProfile = name === 'COMPOSE_PROFILES' && value !== undefined && value === given.get('BERTH_INGRESS');
     if (isProfile && !INGRESSES.some((ingress) => ingress === value))
       problems.push({ line, message: `${name}: expected one of ${INGRESSES.join(', ')}, in lower case.` });

@@ -10,10 +10,13 @@ const GATHER_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 const PARTING_MS = 2000;
 
-/** A refused connection to a name with several addresses has a code and no message. */
+/** Falls back to the code, because a refused connection to a name with several addresses has no message. */
 export const reasonOf = (error: unknown): string => messageOf(error) || String(errnoOf(error));
 
-/** Follows the local log's files, so that no call waits for the database and an outage only delays the copy. */
+/**
+ * Copies the audit log to Postgres from its files, so that no call waits for the database and an outage only delays the
+ * copy.
+ */
 export class Copier {
   /** Why the copy is held up, if it is. */
   problem: string | undefined;
@@ -37,7 +40,7 @@ export class Copier {
     this.schedule();
   }
 
-  /** Gives the last entries a moment to go. Any that do not, go at the next start. */
+  /** Waits briefly for the last entries to be copied. Any that are left are copied at the next start. */
   async close(): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.timer);
@@ -67,7 +70,7 @@ export class Copier {
     } catch (error) {
       if (!this.problem) this.log.warn({ reason: reasonOf(error) }, 'The audit log does not reach Postgres; retrying');
       this.problem = reasonOf(error);
-      // Only the database knows what arrived.
+      // The next attempt asks the database where to resume, because only it knows what arrived.
       this.tail = undefined;
       this.isBehind = true;
       this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);

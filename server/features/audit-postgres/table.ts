@@ -34,7 +34,10 @@ const INSERT = `
   FROM unnest($2::jsonb[], $3::text[]) AS given (entry, line)
   ON CONFLICT DO NOTHING`;
 
-/** jsonb refuses NUL and half a surrogate pair, which an agent can put in any argument. JSON has both as escapes. */
+/**
+ * Replaces NUL and unpaired surrogates, which jsonb refuses and an agent can put in any argument. JSON has both as
+ * escapes.
+ */
 function storable(line: string): string {
   return line.replace(/\\(\\|u0000|ud[89a-f]\w\w)/g, (found) => (found === '\\\\' ? found : '\\ufffd'));
 }
@@ -80,7 +83,7 @@ export class AuditTable {
     await this.pool.query(INSERT, [this.installation, lines.map(storable), lines]);
   }
 
-  /** Does not wait, since the database may be hanging. */
+  /** Does not wait for connections to end, because the database may be hanging. */
   close(): void {
     this.pool.end().catch(() => {});
   }

@@ -15,10 +15,10 @@ export const chainReport = z.object({
 });
 export type ChainReport = z.output<typeof chainReport>;
 
-const MOST_REMARKS = 20;
+const MAX_REMARKS = 20;
 
 interface Progress {
-  /** Tells the files read so far from any changed version of them. */
+  /** A fingerprint of the files read so far, which changes if any of them does. */
   fingerprint: string;
   entries: number;
   removedUpTo: number;
@@ -34,7 +34,7 @@ type Head = Pick<AuditEntry, 'seq' | 'hash'>;
 
 function checkLine(progress: Progress, line: string, place: string): void {
   const { problems, notes, last, unreadable } = progress;
-  const remark = (list: string[], text: string): unknown => list.length < MOST_REMARKS && list.push(text);
+  const remark = (list: string[], text: string): unknown => list.length < MAX_REMARKS && list.push(text);
   if (unreadable) remark(problems, `${unreadable} is not an audit entry`);
   const entry = parseEntry(line);
   progress.unreadable = entry ? undefined : place;
@@ -68,7 +68,7 @@ export class ChainVerifier {
   private settled: Progress | undefined;
   private running: Promise<ChainReport> | undefined;
 
-  /** `written` gives the newest entry as its writer remembers it, which shows an end that was cut off. */
+  /** `written` gives the newest entry that the writer remembers, which reveals a log whose end was cut off. */
   constructor(
     private readonly folder: string,
     private readonly written?: () => Head,
@@ -76,7 +76,7 @@ export class ChainVerifier {
 
   verify(): Promise<ChainReport> {
     this.running ??= this.read()
-      // The oldest file was pruned meanwhile.
+      // Reads again if the oldest file was pruned meanwhile.
       .catch((error) => (errnoOf(error) === 'ENOENT' ? this.read() : Promise.reject(error)))
       .finally(() => {
         this.running = undefined;
@@ -88,7 +88,7 @@ export class ChainVerifier {
     const written = this.written?.();
     let all = '';
     const files = listAuditFiles(this.folder).map(({ path }) => {
-      // Unlike the time of modification, the time of change cannot be set back.
+      // Uses ctime, because mtime can be set back.
       const { size, ino, ctimeMs } = statSync(path);
       all += `${path} ${ino} ${size} ${ctimeMs}\n`;
       return { path, size, fingerprint: all };

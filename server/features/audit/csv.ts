@@ -28,7 +28,8 @@ const OPTIONS = {
   record_delimiter: 'windows',
   quoted_string: true,
   escape_formulas: true,
-  // A spreadsheet that trims its cells would find a formula behind white space.
+  // Text that starts with white space is escaped too, because a spreadsheet that trims cells could find a formula
+  // behind it.
   cast: { string: (text: string): string => (/^\s/.test(text) ? `'${text}` : text) },
 } as const;
 
@@ -36,7 +37,7 @@ const OPTIONS = {
 export async function* auditCsv(folder: string, filter: AuditFilter): AsyncGenerator<string> {
   yield `\uFEFF${stringify([], { ...OPTIONS, header: true })}`;
   for await (const { found } of scan(folder, filter)) {
-    // Also when empty: only at a yield does the scan learn that its reader has gone.
+    // Yields even an empty batch, because the scan only stops for a reader that has gone at a yield.
     yield stringify(
       found.map(({ entry }) => ({ ...entry, flags: entry.flags?.join(' ') })),
       OPTIONS,

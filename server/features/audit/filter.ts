@@ -38,7 +38,7 @@ function textsIn(value: unknown): string[] {
   return Object.entries(value).flatMap(([key, field]) => [key, ...textsIn(field)]);
 }
 
-/** Without the hashes and the names of fields, in which most short words occur. */
+/** The text that a search looks in. Hashes and field names are left out, because most short words occur in them. */
 function searchedText({ seq: _seq, prev: _prev, hash: _hash, ...fields }: AuditEntry): string {
   return textsIn(Object.values(fields)).join('\n').toLowerCase();
 }
@@ -60,7 +60,7 @@ export class AuditFilter {
     this.needles = values.flatMap((value) => (value ? JSON.stringify(value.toLowerCase()).slice(1, -1) : []));
   }
 
-  /** Rules most lines out for much less than it costs to parse them. */
+  /** A quick test on the raw line, which rules most entries out without parsing them. */
   mayMatch(line: string): boolean {
     if (this.needles.length === 0) return true;
     const lowered = line.toLowerCase();

@@ -6,8 +6,8 @@ import type { AuditFilter } from './filter.ts';
 
 const CHUNK_BYTES = 128 * 1024;
 /** A page ends after this much of the log, full or not, so that a rare word in gigabytes cannot hold a request. */
-const BYTES_A_PAGE = 128 * 1024 * 1024;
-/** A file's time can be coarser than its entries'. */
+const MAX_BYTES_PER_PAGE = 128 * 1024 * 1024;
+/** A margin for comparing times, because a file's time stamp can be coarser than those of its entries. */
 const FILE_TIME_MARGIN_MS = 60_000;
 const NEWLINE = 10;
 
@@ -17,7 +17,7 @@ interface Place {
   offset: number;
 }
 
-interface Stretch {
+interface ScanBatch {
   /** Newest first, each with the place before it. */
   found: { entry: AuditEntry; place: Place }[];
   start: Place;
@@ -35,8 +35,8 @@ function cursorAt({ firstSeq, offset }: Place): string {
   return `${firstSeq}-${offset}`;
 }
 
-function matchesIn(lines: Buffer, start: Place, filter: AuditFilter): Stretch['found'] {
-  const found: Stretch['found'] = [];
+function matchesIn(lines: Buffer, start: Place, filter: AuditFilter): ScanBatch['found'] {
+  const found: ScanBatch['found'] = [];
   for (let from = 0, to = lines.indexOf(NEWLINE); to >= 0; from = to + 1, to = lines.indexOf(NEWLINE, from)) {
     const line = lines.toString('utf8', from, to);
     const entry = filter.mayMatch(line) && parseEntry(line);
@@ -45,12 +45,12 @@ function matchesIn(lines: Buffer, start: Place, filter: AuditFilter): Stretch['f
   return found.reverse();
 }
 
-/** Walks the log backwards. The server gets on with other work at each read. */
-export async function* scan(folder: string, filter: AuditFilter, before?: Place): AsyncGenerator<Stretch> {
+/** Walks the log backwards. Reads are asynchronous, so a long scan does not block the server. */
+export async function* scan(folder: string, filter: AuditFilter, before?: Place): AsyncGenerator<ScanBatch> {
   for (const { path, firstSeq } of listAuditFiles(folder).reverse()) {
     if (before && firstSeq > before.firstSeq) continue;
     const file = await open(path).catch((error) => (errnoOf(error) === 'ENOENT' ? undefined : Promise.reject(error)));
-    // Pruned since the listing, and the older ones with it.
+    // The scan ends at a file that was pruned since the listing, because all older files are gone too.
     if (!file) return;
     try {
       const { size, mtimeMs } = await file.stat();
@@ -80,7 +80,7 @@ export async function searchAudit(
   folder: string,
   filter: AuditFilter,
   { limit, cursor = '' }: { limit: number; cursor?: string },
-  mostBytes: number = BYTES_A_PAGE,
+  mostBytes: number = MAX_BYTES_PER_PAGE,
 ): Promise<AuditPage> {
   const [, firstSeq, offset] = CURSOR.exec(cursor) ?? [];
   const before = firstSeq ? { firstSeq: Number(firstSeq), offset: Number(offset) } : undefined;

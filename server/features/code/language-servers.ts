@@ -25,7 +25,7 @@ const BUILT_IN: Record<string, LanguageServerSettings> = {
       'yarn.lock',
     ],
     install: 'npm install -g typescript@5 typescript-language-server@5',
-    // The syntax-only server would answer, from one file alone, while the project loads.
+    // Turns off the syntax-only server, which would answer from one file alone while the project loads.
     options: { tsserver: { useSyntaxServer: 'never' }, disableAutomaticTypingAcquisition: true },
   },
   python: {

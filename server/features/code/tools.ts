@@ -4,7 +4,7 @@ import { path, pathSubject } from '../../kernel/tools/arguments.ts';
 import { CHANGES, defineTools, READS, workspaceTool } from '../../kernel/tools/tool.ts';
 import { counted, noteLine, withNote } from '../../lib/wording.ts';
 
-/** Room for a turn to come, a start and a request. */
+/** Allows for three waits: in the queue, for the language server to start, and for the request. */
 const timeoutMs = 3 * LSP_TIMEOUT_MS;
 const fromOne = z.int().min(1);
 const newName = z

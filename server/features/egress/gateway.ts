@@ -31,9 +31,9 @@ export class Gateway {
     const privateHosts = hostPatterns(named.privateHosts);
     const isListed = (): boolean =>
       [...hostPatterns(named.allowHosts), ...privateHosts].some((pattern) => pattern.matches(destination));
-    // Before any look-up, since the name alone can carry data out through DNS.
+    // The name is checked before any look-up, because a DNS query alone can carry data out.
     if (workspace.definition.settings.network !== 'public' && !isListed()) {
-      const reason = this.guard.refusalOnSight(destination) ?? 'not_listed';
+      const reason = this.guard.refusalWithoutLookup(destination) ?? 'not_listed';
       return { status: 403, reason: this.refusals.record(workspace, destination, reason) };
     }
     try {

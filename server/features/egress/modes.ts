@@ -9,7 +9,7 @@ type NetworkMode = EgressSettings['BERTH_NETWORK'];
 const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
 const OWN_HOSTS = 'localhost,.localhost,127.0.0.1,::1,0.0.0.0';
 
-/** Programs disagree on the letter case. */
+/** Each variable is set in both letter cases, because programs disagree on which they read. */
 export const PROXY_VARIABLES = {
   HTTP_PROXY: PROXY_URL,
   http_proxy: PROXY_URL,
@@ -29,7 +29,10 @@ export function usesProxy(mode: NetworkMode): boolean {
   return mode === 'public' || mode === 'allowlist';
 }
 
-/** `public` is only the default, and the banner corrects it. Whoever chose a stricter mode is relying on it. */
+/**
+ * Refuses a mode stricter than `public` that the runtime cannot enforce, because whoever chose it relies on it. For
+ * `public`, the default, the banner says what applies.
+ */
 export function refuseUnenforceableModes({ description }: Runtime, settings: EgressSettings): void {
   if (description.isolation !== 'none' || settings.BERTH_ALLOW_UNSANDBOXED) return;
   const owned = [...Object.values(settings.workspaces), ...Object.values(settings.templates)];

@@ -7,12 +7,15 @@ import { type Destination, parseDestination } from '../../lib/network/hosts.ts';
 
 export type Connection = { socket: Duplex } | { status: number; reason: string };
 
-/** Serves a workspace the one thing that it may ask of the server: a connection, if `connect` grants it. */
+/**
+ * Serves a workspace's requests for outgoing connections, which `connect` decides. It may ask nothing else of the
+ * server.
+ */
 export function serveTunnels(
   transport: Duplex,
   connect: (destination: Destination, signal: AbortSignal) => Promise<Connection>,
 ): void {
-  // A stream that is reset frees its place at once, while its look-up goes on.
+  // Pending connections are counted separately, because a reset stream frees its slot while its look-up still runs.
   let connecting = 0;
 
   async function connectionFor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<Connection> {

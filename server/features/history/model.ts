@@ -76,7 +76,7 @@ export interface NewCheckpoint {
   label: string;
   author?: string;
   startsBurst?: boolean;
-  /** For `undo`: the checkpoint about to be restored. */
+  /** For an `undo` checkpoint: the checkpoint that was about to be restored. */
   target?: string;
 }
 

@@ -4,7 +4,9 @@ import { toByteString } from '../../../sandbox-image/protocol/history/tree.ts';
 import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
 import { MAX_PATH_BYTES } from '../../../sandbox-image/protocol/limits.ts';
 
-/** A typed path as a tree names it. It is only ever looked up in checkpoints, so no symlink is followed. */
+/**
+ * Turns a path as typed into its form in a checkpoint's tree. It is only looked up there, so no symlink is followed.
+ */
 export function treePath(typed: string): string {
   if (typed.length > MAX_PATH_BYTES)
     throw new BerthError('E_INVALID_PATH', `A path may have ${MAX_PATH_BYTES} bytes. Name a folder above it.`);

@@ -17,7 +17,7 @@ interface Dependencies {
   database: Database;
 }
 
-/** Which store holds a workspace's history, and when each may be swept: only while nobody uses it. */
+/** Maps each workspace to its history store, and sweeps a store only while nobody uses it. */
 export class Stores {
   private readonly thread: StoreThread;
   private readonly uses = new Map<string, Use>();
@@ -28,7 +28,7 @@ export class Stores {
     this.thread = new StoreThread({ maxBytes: BERTH_HISTORY_MB * 2 ** 20, keep: BERTH_HISTORY_KEEP });
   }
 
-  /** `leavesUnused` is for work after which there is surely content to free. */
+  /** Runs work on a workspace's store. Set `leavesUnused` if the work is sure to leave content to free. */
   use<Result>(
     workspaceId: string,
     work: (store: StoreClient) => Promise<Result>,

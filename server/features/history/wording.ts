@@ -10,7 +10,7 @@ const REASONS: Record<Omission, string> = {
   deep: 'nested too deep',
 };
 
-/** A name with a line break in it stays on one line. */
+/** Keeps a name on one line, even if it holds a line break. */
 function oneLine(text: string): string {
   return /\p{Cc}/u.test(text) ? JSON.stringify(text) : text;
 }

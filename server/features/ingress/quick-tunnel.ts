@@ -29,7 +29,7 @@ async function originOf(metricsUrl: string): Promise<string | undefined> {
     const reply = await fetch(`${metricsUrl}/quicktunnel`, { signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
     return `https://${answer.parse(await reply.json()).hostname.toLowerCase()}`;
   } catch {
-    // cloudflared is starting, or starting again.
+    // There is no origin while cloudflared starts or restarts.
     return undefined;
   }
 }

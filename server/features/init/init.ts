@@ -38,7 +38,7 @@ const way = z.preprocess((text) => WAY_NAMES[Number(text) - 1] ?? text, choice(W
 const publicUrl = z
   .preprocess((text) => (String(text).includes('://') ? text : `https://${text}`), origin)
   .refine((url) => url.startsWith('https://'), { error: 'expected an https:// address' });
-/** Cloudflare shows the token at the end of a command, which people copy whole. */
+/** Accepts a whole pasted command too, because Cloudflare shows the token at the end of one. */
 const tunnelToken = z
   .string()
   .transform((text) => text.split(/\s+/).at(-1) ?? '')
@@ -70,10 +70,11 @@ export async function init(options: InitOptions): Promise<void> {
   }
 
   const dir = values.BERTH_WORKSPACE_DIR;
-  // Only a note: from inside the server's container, the host's folders cannot be seen.
-  const isUnseen = dir && !statSync(withHome(dir), { throwIfNoEntry: false })?.isDirectory();
+  // A missing folder gets a note and not an error, because the host's folders cannot be seen from the server's
+  // container.
+  const isMissing = dir && !statSync(withHome(dir), { throwIfNoEntry: false })?.isDirectory();
   const next = [
-    ...(isUnseen ? [`Make sure that the folder ${dir} exists: it cannot be seen from here.`] : []),
+    ...(isMissing ? [`Make sure that the folder ${dir} exists: it cannot be seen from here.`] : []),
     `Start Berth with \`docker compose up -d\`${values.COMPOSE_PROFILES ? '' : ' or `berth serve`'}.`,
     'Then `berth doctor` checks it, and `berth connect notion` prints what to paste.',
   ];

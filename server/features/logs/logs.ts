@@ -23,7 +23,7 @@ const FOLLOW_MS = 300;
 export async function logs(options: LogsOptions, context: CommandContext): Promise<void> {
   const { current, previous } = logFiles(context.settings().BERTH_DATA_DIR);
   const least = levels.values[options.level] ?? 0;
-  // By inode, so that a file is not read again under the name that rotation gives it.
+  // Offsets are kept by inode, so that a file is not read again after rotation renames it.
   let offsets = new Map<number, number>();
   function readNew(): Entry[] {
     const reached = new Map<number, number>();
@@ -53,7 +53,7 @@ export async function logs(options: LogsOptions, context: CommandContext): Promi
   }
 }
 
-/** A full disk can leave part of a line. */
+/** Skips a line that cannot be parsed, because a full disk can leave part of one. */
 function parse(line: string): Entry[] {
   try {
     return [JSON.parse(line)];

@@ -17,7 +17,10 @@ interface Dependencies {
   sessions: Sessions;
 }
 
-/** Forms that sign a person in have no session to protect yet, but another site must not choose whose it will be. */
+/**
+ * Accepts sign-in forms only from Berth's own pages, so that another site cannot sign a person in to an account of its
+ * choice.
+ */
 export async function acceptOwnForms(app: FastifyInstance, { sessions }: Dependencies): Promise<void> {
   await app.register(formBody);
   app.addHook('onRequest', async ({ raw }) => {
@@ -26,7 +29,7 @@ export async function acceptOwnForms(app: FastifyInstance, { sessions }: Depende
   });
 }
 
-/** A path on this server, whatever was asked for. */
+/** Limits a redirect target to a path on this server. */
 export function localPath(wanted: string): string {
   const base = 'http://berth.invalid';
   if (!wanted.startsWith('/') || !URL.canParse(wanted, base)) return HOME_PATH;

@@ -45,7 +45,7 @@ function invitationPage(
 export function registerInvitations(app: FastifyInstance, deps: Dependencies, invitations: Invitations): void {
   const { members, sessions, events } = deps;
 
-  // Looking does not use the link up: chat programs fetch it to unfurl it.
+  // A GET does not use up the invitation link, because chat programs fetch links to show a preview.
   app.get('/invite/:secret', PUBLIC_FORM, (request, reply) => {
     const secret = field(request.params, 'secret');
     const member = invitations.invitee(secret);

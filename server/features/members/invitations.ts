@@ -6,7 +6,7 @@ import { DAY_MS } from '../../lib/time.ts';
 
 const LIFETIME_MS = 7 * DAY_MS;
 
-/** One-time links with which a member sets a password, the first or a forgotten one. Each member has one at most. */
+/** One-time invitation links, with which a member sets a first or a forgotten password. Each member has one at most. */
 export class Invitations {
   constructor(
     private readonly database: Database,
@@ -30,7 +30,7 @@ export class Invitations {
       .get(hashSecret(secret), Date.now());
   }
 
-  /** Returns the invitee to one caller only. */
+  /** Uses up the invitation and returns its member. Of several callers, only the first succeeds. */
   redeem(secret: string): Member | undefined {
     const member = this.invitee(secret);
     if (member) this.withdraw(member);

@@ -7,7 +7,7 @@ export interface OpenidSettings {
   clientSecret?: string;
 }
 
-/** What the browser has to bring back from the provider. */
+/** The values of one sign-in attempt, which are checked when the browser returns from the provider. */
 export interface Attempt {
   redirectUri: string;
   state: string;
@@ -17,7 +17,7 @@ export interface Attempt {
 
 const TIMEOUT_SECONDS = 10;
 
-/** Asked afresh for each step: people sign in seldom, and a change at the provider then needs no restart. */
+/** Discovery is not cached: people sign in seldom, and a change at the provider then needs no restart. */
 function discover({ issuer, clientId, clientSecret }: OpenidSettings): Promise<openid.Configuration> {
   const authenticate: openid.ClientAuth = (server, ...rest) => {
     if (!clientSecret) return openid.None()(server, ...rest);

@@ -5,7 +5,7 @@ import { emailAddress, type Members } from '../../kernel/identity/members.ts';
 import type { Invitations } from './invitations.ts';
 import type { MembersSettings } from './settings.ts';
 
-/** Whom the OpenID provider vouched for. */
+/** The account that the OpenID provider authenticated. */
 export interface Account {
   issuer: string;
   subject: string;
@@ -29,7 +29,7 @@ function freeName(members: Members, email: string): string {
   return name;
 }
 
-/** Ties the account to the member whom the link was made for, whatever its email address. */
+/** Ties the account to the invitation link's member, whatever its email address. */
 export function invitedMember(
   { members }: Dependencies,
   invitations: Invitations,
@@ -45,7 +45,10 @@ export function invitedMember(
   return member;
 }
 
-/** An address counts once, to find the member. From then on it is the provider's subject, which is never given to another. */
+/**
+ * The email address finds the member at the first sign-in only. Later ones use the provider's subject, which is never
+ * reassigned.
+ */
 export function memberFor({ members, settings, audit }: Dependencies, account: Account): Member {
   const linked = members.byOpenidIdentity(identityOf(account));
   if (linked) return linked;

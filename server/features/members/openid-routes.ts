@@ -24,7 +24,7 @@ const ATTEMPT_LIFETIME_MS = 15 * MINUTE_MS;
 const SEALED_FOR = 'openid-attempt';
 const ROUTE = { ...PUBLIC_FORM, config: { ...PUBLIC_FORM.config, rateLimit: { max: 60, timeWindow: MINUTE_MS } } };
 
-interface Journey {
+interface SignInState {
   attempt: Attempt;
   next: string;
   invitation: string;
@@ -41,7 +41,10 @@ interface Dependencies {
   events: Events;
 }
 
-/** Signing in through the team's OpenID provider. The journey's state travels in a sealed cookie, so a stranger stores nothing. */
+/**
+ * Sign-in through the team's OpenID provider. Its state is kept in a sealed cookie, so that a stranger cannot make the
+ * server store anything.
+ */
 export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitations: Invitations): void {
   const { settings, addresses, vault, audit, log } = deps;
   const { BERTH_OPENID_ISSUER: issuer, BERTH_OPENID_CLIENT_ID: clientId } = settings;
@@ -51,7 +54,7 @@ export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitat
   const provider = { issuer, clientId, clientSecret: settings.BERTH_OPENID_CLIENT_SECRET };
   const cookie = new HostCookie('berth_openid', addresses);
 
-  function journeyOf({ raw }: FastifyRequest): Journey | undefined {
+  function signInStateOf({ raw }: FastifyRequest): SignInState | undefined {
     try {
       return JSON.parse(vault.open(SEALED_FOR, Buffer.from(cookie.read(raw) ?? '', 'base64url')));
     } catch {
@@ -72,8 +75,8 @@ export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitat
     try {
       const { beginAttempt } = await import('./openid-client.ts');
       const { url, attempt } = await beginAttempt(provider, originOf(request.raw, addresses) + CALLBACK_PATH);
-      const journey: Journey = { attempt, next, invitation: field(request.body, 'invitation') };
-      const sealed = vault.seal(SEALED_FOR, JSON.stringify(journey)).toString('base64url');
+      const saved: SignInState = { attempt, next, invitation: field(request.body, 'invitation') };
+      const sealed = vault.seal(SEALED_FOR, JSON.stringify(saved)).toString('base64url');
       return reply.header('set-cookie', cookie.set(request.raw, sealed, ATTEMPT_LIFETIME_MS)).redirect(url.href, 303);
     } catch (error) {
       return refuse(request, reply, next, error);
@@ -81,21 +84,21 @@ export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitat
   });
 
   app.get(CALLBACK_PATH, ROUTE, async (request, reply) => {
-    const journey = journeyOf(request);
+    const saved = signInStateOf(request);
     try {
-      if (!journey || journey.attempt.state !== field(request.query, 'state'))
+      if (!saved || saved.attempt.state !== field(request.query, 'state'))
         throw new BerthError('E_DENIED', 'That sign-in was started too long ago, or in another browser. Try again.');
       reply.header('set-cookie', cookie.clear(request.raw));
       if (field(request.query, 'error') === 'access_denied')
         throw new BerthError('E_DENIED', 'The provider did not let you in. Try again, or ask its administrator.');
-      const { attempt, next, invitation } = journey;
+      const { attempt, next, invitation } = saved;
       const { finishAttempt } = await import('./openid-client.ts');
       const account = await finishAttempt(provider, attempt, request.url);
       const member = invitation ? invitedMember(deps, invitations, invitation, account) : memberFor(deps, account);
       invitations.withdraw(member);
       return signIn(deps, request, reply, { member, method: 'openid', next });
     } catch (error) {
-      return refuse(request, reply, journey?.next ?? HOME_PATH, error);
+      return refuse(request, reply, saved?.next ?? HOME_PATH, error);
     }
   });
 }

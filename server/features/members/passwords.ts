@@ -4,13 +4,15 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 export const SHORTEST_PASSWORD = 12;
 export const LONGEST_PASSWORD = 1000;
 
-/** 16 MB and five passes: as costly to guess against as one pass over 128 MB, on a server that has to stay small. */
+/**
+ * 16 MB and five passes. That costs an attacker as much as one pass over 128 MB, and keeps the server's memory small.
+ */
 const COST = { N: 2 ** 14, r: 8, p: 5 };
 const KEY_BYTES = 32;
 
 function derive(password: string, salt: Buffer): Promise<Buffer> {
   return new Promise((resolve, reject) =>
-    // Keyboards differ in how they compose an accent.
+    // The password is normalised, because keyboards differ in how they compose an accent.
     scrypt(password.normalize('NFKC'), salt, KEY_BYTES, COST, (error, key) => (error ? reject(error) : resolve(key))),
   );
 }
@@ -28,7 +30,7 @@ export async function hashPassword(password: string): Promise<string> {
   return ['scrypt', salt.toString('hex'), (await derive(password, salt)).toString('hex')].join(':');
 }
 
-/** Takes as long where there is no hash, so that the time does not tell who is a member. */
+/** Takes the same time when there is no hash, so that timing does not reveal who is a member. */
 export async function matchesPassword(password: string, hash: string | null | undefined): Promise<boolean> {
   const [, salt = '', key] = hash?.split(':') ?? [];
   const derived = await derive(password.slice(0, LONGEST_PASSWORD + 1), Buffer.from(salt, 'hex'));

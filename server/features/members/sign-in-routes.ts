@@ -11,8 +11,8 @@ import { matchesPassword } from './passwords.ts';
 import type { MembersSettings } from './settings.ts';
 
 const TRIES_A_MINUTE_FROM_AN_ADDRESS = 20;
-/** More than one address may make, so that one stranger cannot keep a member out. */
-const TRIES_A_MINUTE_FOR_A_MEMBER = 60;
+/** Higher than the limit for one address, so that one stranger cannot lock a member out. */
+const MEMBER_TRIES_PER_MINUTE = 60;
 
 interface Dependencies {
   settings: MembersSettings;
@@ -25,7 +25,7 @@ interface Dependencies {
 export function signInPage({ settings }: Dependencies, next: string, name = '', problem?: string): Page {
   return {
     title: 'Sign in',
-    // Where the person was going may send them on, as to a preview's origin.
+    // Any target is allowed, because the page after sign-in may redirect again, such as to a preview's origin.
     formTargets: 'any',
     body: html`${problemNotice(problem)}
 <form method="post" action="/sign-in"><input type="hidden" name="next" value="${next}">
@@ -41,7 +41,7 @@ export function registerSignIn(app: FastifyInstance, deps: Dependencies): void {
   const limits = [
     app.createRateLimit({ max: TRIES_A_MINUTE_FROM_AN_ADDRESS, timeWindow: MINUTE_MS }),
     app.createRateLimit({
-      max: TRIES_A_MINUTE_FOR_A_MEMBER,
+      max: MEMBER_TRIES_PER_MINUTE,
       timeWindow: MINUTE_MS,
       keyGenerator: ({ body }) => field(body, 'name').trim().toLowerCase().slice(0, 254),
     }),
@@ -63,10 +63,10 @@ export function registerSignIn(app: FastifyInstance, deps: Dependencies): void {
     }
     const member = members.find(name);
     const matches = await matchesPassword(field(request.body, 'password'), member?.passwordHash);
-    // The password may have been replaced while it was being checked.
+    // The hash is compared again, because the password may have been replaced during the check.
     if (member && matches && members.byId(member.id)?.passwordHash === member.passwordHash)
       return signIn(deps, request, reply, { member, method: 'password', next });
-    // Never the typed name, which is often a password in the wrong box.
+    // The typed name is never logged, because it is often a password in the wrong box.
     audit.record({ event: 'sign-in', member: member?.name, address: request.ip, outcome: 'E_DENIED' });
     return sendPage(reply, signInPage(deps, next, name, 'That name and password do not match.'), 401);
   });

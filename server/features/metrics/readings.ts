@@ -23,7 +23,7 @@ export function processMetrics(): Metric[] {
   ];
 }
 
-/** Wakes no workspace. */
+/** Reads the workspaces' metrics without starting any of them. */
 export async function workspaceMetrics(workspaces: Workspaces): Promise<Metric[]> {
   const { runtime, records } = workspaces;
   const [runningIds, usage] = await Promise.all([

@@ -35,7 +35,7 @@ function histogramOf(tool: string, { buckets, seconds }: ToolTally): Sample[] {
   ];
 }
 
-/** Counts what the server does. A call pays for a few additions; all else waits for a scrape. */
+/** Counts what the server does. Each call only increments counters, and the rest is computed at a scrape. */
 export class Tally {
   private readonly events = new Map<string, number>();
   private readonly tools = new Map<string, ToolTally>();
@@ -89,7 +89,7 @@ export class Tally {
   private count({ event, tool = '', outcome = '', durationMs = 0 }: AuditEntry): void {
     countIn(this.events, event);
     if (event !== 'call') return;
-    // A client can send any name, and each would be a series for good.
+    // Unknown tool names share one label, because a client can send any name and each would add a permanent series.
     const name = this.deps.catalog.named(tool)?.tool.name ?? 'unknown';
     const tally = this.tools.get(name) ?? { outcomes: new Map(), buckets: new Map(), seconds: 0 };
     const seconds = durationMs / 1000;

@@ -20,7 +20,7 @@ export interface Exported {
   type: 'page' | 'database';
   path: string;
   bytes: number;
-  /** Where the file that was there went. */
+  /** Where the replaced file was moved. */
   replacedCopy?: string;
   rows?: number;
   columns?: string[];

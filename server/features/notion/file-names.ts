@@ -19,7 +19,7 @@ export function attachmentFolder(markdownPath: string): string {
   return `${markdownPath.slice(0, markdownPath.length - posix.extname(markdownPath).length)}.files`;
 }
 
-/** `name`, numbered if `taken` has it in any letter case. It is then taken. */
+/** Returns `name`, numbered if `taken` has it in any letter case, and adds the result to `taken`. */
 export function freshName(name: string, taken: Map<string, number>): string {
   const count = (taken.get(name.toLowerCase()) ?? 0) + 1;
   taken.set(name.toLowerCase(), count);

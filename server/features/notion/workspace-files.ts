@@ -10,11 +10,11 @@ import { requireShortEnough } from './markdown/parse.ts';
 const LONGEST_OUTCOME = 32 * 1024;
 const STALL_MS = 120_000;
 
-/** A call's way to its workspace's files. Every byte goes over the link. */
+/** Reads and writes a workspace's files for one call. Every byte goes over the link. */
 export class WorkspaceFiles {
   constructor(private readonly context: WorkspaceToolContext) {}
 
-  /** Asks policy first, since the call's arguments may not name the path. */
+  /** Checks policy first, because the path may not be among the call's arguments. */
   async describe(path: string): Promise<TransferEntry> {
     const { workspace, signal, requirePaths } = this.context;
     await requirePaths?.([path]);
@@ -50,7 +50,7 @@ export class WorkspaceFiles {
     const endMark = randomUUID();
     const { stream } = await workspace.open('transfer.upload', { path, endMark }, { signal });
     let hasAnswered = false;
-    // It can come early, as when the disk fills.
+    // The outcome is read from the start, because it can come early, such as when the disk fills.
     const answer = readOutcome(stream, path).finally(() => {
       hasAnswered = true;
     });
@@ -75,7 +75,7 @@ export class WorkspaceFiles {
   }
 }
 
-/** A stream that fails also gives an outcome, which tells of it. */
+/** Waits for the stream to drain. A failure is not thrown here, because the outcome reports it. */
 function drained(stream: Duplex): Promise<unknown> {
   return once(stream, 'drain').catch(() => {});
 }
@@ -91,7 +91,7 @@ async function readUpTo(stream: Duplex, most: number): Promise<Buffer<ArrayBuffe
       if (size > most) break;
     }
   } catch {
-    // The callers tell a short answer from a whole one.
+    // A broken stream is not an error here, because the callers detect a short answer.
   }
   return Buffer.concat(chunks);
 }

@@ -3,7 +3,9 @@ import { MINUTE_MS } from '../../lib/time.ts';
 import type { ProviderParts } from './provider-host.ts';
 import { SCOPE } from './resources.ts';
 
-/** Two refreshes that race, or a retry after a lost reply, come within this. A later use of a spent token is a theft. */
+/**
+ * A spent refresh token still works for this long, for racing refreshes and retries. A later use is treated as theft.
+ */
 const REFRESH_GRACE_MS = MINUTE_MS;
 
 const nothing = async (): Promise<undefined> => undefined;
@@ -18,7 +20,7 @@ const STORES_NOTHING: Adapter = {
   revokeByGrantId: nothing,
 };
 
-/** A grant is its row among the tokens, so that one list and one way to revoke serve both. */
+/** Stores a grant as a row of the tokens table, so that grants and tokens are listed and revoked in the same way. */
 function grantAdapter({ deps: { tokens, audit, events }, records }: ProviderParts): Adapter {
   return {
     ...STORES_NOTHING,
@@ -62,7 +64,7 @@ function recordAdapter(model: string, { deps: { tokens }, records }: ProviderPar
 
 /** Where the provider keeps each of its models. */
 export function adapterFor(model: string, parts: ProviderParts): Adapter {
-  // Who is signed in is for Berth's own sessions to say, each time anew.
+  // The provider's sessions are not stored, so that Berth's own sessions decide who is signed in at each request.
   if (model === 'Session') return STORES_NOTHING;
   if (model === 'Client')
     return { ...STORES_NOTHING, find: async (id) => (await parts.clients.find(id)) as AdapterPayload | undefined };

@@ -11,7 +11,7 @@ const documentSchema = clientMetadata.extend({
   token_endpoint_auth_method: z.enum(['none', 'private_key_jwt']).nullish(),
 });
 
-/** The host did not answer, which says nothing against the client. */
+/** The document's host did not answer. The client itself may still be valid. */
 export class DocumentUnavailable extends InvalidClient {}
 
 /** Fetches what a client publishes about itself: from public addresses only, since any stranger can name the address. */
@@ -32,7 +32,7 @@ export class ClientDocuments {
     return { client_id, client_name, redirect_uris, token_endpoint_auth_method: method, jwks, fetchedAt: Date.now() };
   }
 
-  /** Fetched here and not by the provider, which would connect to any address. */
+  /** Keys are fetched here, through the address guard, because the provider would connect to any address. */
   private async keys({
     jwks,
     jwks_uri,

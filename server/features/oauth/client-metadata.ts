@@ -15,7 +15,7 @@ function isSafeRedirect(text: string): boolean {
   return protocol === 'http:' ? isLoopback(hostname) : !BROWSER_SCHEMES.test(protocol);
 }
 
-/** A name that a stranger chose, fit for one line of a page, a table or a log. */
+/** Cleans a name that a stranger chose, so that it is safe on one line of a page, a table or a log. */
 export function plainName(text: string): string {
   const visible = text.replace(/\s+/g, ' ').replace(/\p{C}/gu, '').trim();
   return [...visible].slice(0, 60).join('') || 'Unnamed client';
@@ -52,7 +52,7 @@ export interface StoredClient {
   fetchedAt?: number;
 }
 
-/** A client's fault, in words for its developer or user. */
+/** An error in a client's metadata, worded for its developer or user. */
 export class InvalidClient extends Error {
   constructor(
     message: string,

@@ -10,7 +10,7 @@ import type { OauthSettings } from './settings.ts';
 
 const UNAPPROVED_LIFETIME_MS = 30 * DAY_MS;
 const DOCUMENT_FRESH_MS = 5 * MINUTE_MS;
-/** How long the last copy stands in for a document whose host is down, so that a blip there signs nobody out. */
+/** How long the cached document is used while its host is down, so that a short outage signs nobody out. */
 const DOCUMENT_STALE_MS = DAY_MS;
 
 interface Dependencies {
@@ -48,7 +48,10 @@ export class Clients {
     });
   }
 
-  /** For an authorization request, which alone may introduce a new document. Throws why the client will not do. */
+  /**
+   * Loads the client of an authorization request, the only request that may fetch a new document. Throws if it is
+   * invalid.
+   */
   async introduce(clientId: string): Promise<void> {
     if (await this.find(clientId)) return;
     if (!isDocumentAddress(clientId))

@@ -38,7 +38,10 @@ export function registerResourceMetadata(
   }
 }
 
-/** Not the provider's own document, which describes OpenID, and which any scanner could make the server load it for. */
+/**
+ * Berth writes this document itself. The provider's own describes OpenID, and serving it would let any scanner make the
+ * server load the provider.
+ */
 export function registerServerMetadata(app: FastifyInstance, addresses: Addresses): void {
   const path = '/.well-known/oauth-authorization-server';
   // Some clients append the MCP path, as they do for the resource's metadata.

@@ -12,7 +12,7 @@ import type { Resources } from './resources.ts';
 import type { OauthSettings } from './settings.ts';
 
 const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/;
-/** What jose says when it cannot get the keys. An error of the network has no such code. */
+/** The codes of jose's errors when it cannot get the keys. A network error has no code of jose's. */
 const KEYS_UNAVAILABLE = /^ERR_(JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/;
 
 interface Dependencies {
@@ -55,7 +55,7 @@ export class OutsideTokens implements TokenIssuer {
     } catch (error) {
       log.debug(`An outside token was refused: ${messageOf(error)}`);
       if (error instanceof errors.JOSEError && !KEYS_UNAVAILABLE.test(error.code)) return undefined;
-      // Not 401, on which a client would throw a good token away.
+      // The status is 503, because on 401 a client would throw a good token away.
       throw new HttpError(503, 'E_UPSTREAM', 'The keys at BERTH_OAUTH_JWKS_URL could not be read. Try again shortly.');
     }
   }

@@ -6,14 +6,14 @@ import { isLoopback } from '../../lib/network/hostnames.ts';
 import type { StoredClient } from './client-metadata.ts';
 import { isDocumentAddress } from './clients.ts';
 
-/** Every caller has the `tasks` group. */
+/** `tasks` is not offered, because every caller has it. */
 export const OFFERED_GROUPS = TOOL_GROUPS.filter((group) => group !== 'tasks');
 
 export interface Consent {
   member: Member;
   client: StoredClient;
   redirectUri: string;
-  /** The page's own path, to come back to as someone else. */
+  /** The page's own path, to return to after signing in as someone else. */
   path: string;
   workspaces: string[];
   /** The client's MCP URL names this workspace, so there is no choice. */
@@ -33,7 +33,7 @@ export function failurePage(reason: string): Page {
   };
 }
 
-/** Where the code will go: the one thing on the page that a client cannot make up. */
+/** The host that receives the authorization code. It is the only thing on the page that a client cannot fake. */
 export function redirectHostOf(redirectUri: string): string {
   const { protocol, host } = new URL(redirectUri);
   return protocol === 'http:' || protocol === 'https:' ? host : `${protocol}//${host}`;
@@ -67,7 +67,7 @@ export function consentPage(consent: Consent, chosen: Scope = {}, problem?: stri
   return {
     title: `Connect ${client.client_name}?`,
     script: SCRIPT,
-    // The client's callback may itself redirect, to any site or app.
+    // Any target is allowed, because the client's callback may redirect again, to any site or app.
     formTargets: 'any',
     body: html`${identity(consent)}${problemNotice(problem)}<form method="post">${workspaceChoice(consent, chosen)}
 <fieldset><legend>Access</legend>

@@ -56,7 +56,8 @@ export class ProviderHost {
         accept: 'application/json',
         'content-type': 'application/x-www-form-urlencoded',
         'content-length': String(body.length),
-        // Some clients send their expired access token with every request, a refresh too.
+        // Only Basic credentials are passed on, because some clients send their expired access token even with a
+        // refresh.
         authorization: /^basic /i.test(authorization ?? '') ? authorization : undefined,
       });
       copy.push(body);

@@ -21,7 +21,7 @@ function cookieSettings(issuer: string, key: string): Configuration['cookies'] {
       session: prefixed('__Host-', 'berth_oauth_session'),
       // Ties the consent page to the browser that started the flow, so a sibling host must not be able to set it.
       interaction: prefixed('__Host-', 'berth_oauth'),
-      // The provider gives this one a path, which `__Host-` forbids.
+      // Uses `__Secure-`, because the provider gives this cookie a path, which `__Host-` forbids.
       resume: prefixed('__Secure-', 'berth_oauth_resume'),
     },
   };
@@ -37,7 +37,7 @@ function configuration(issuer: string, parts: ProviderParts): Configuration {
       issuer,
       deps.keyValues.getOrCreate('oauth-cookie-key', () => newSecret('key')),
     ),
-    // The provider wants a key for ID tokens. Berth issues none.
+    // A throwaway key. The provider requires one for ID tokens, but Berth issues none.
     jwks: { keys: [generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'jwk' })] },
     routes: { authorization: PATHS.authorization, token: PATHS.token, revocation: PATHS.revocation },
     interactions: { url: (_context, { uid }) => `${PATHS.consent}/${uid}` },
@@ -88,7 +88,8 @@ export function createProvider(issuer: string, parts: ProviderParts): Provider {
   const provider = new Provider(issuer, configuration(issuer, parts));
   provider.proxy = true;
   provider.on('server_error', (_context, error) => parts.deps.log.error({ err: error }, 'OAuth failed'));
-  // Redirect addresses were checked when the client was stored. The provider's own rule would refuse `cursor://`.
+  // Turns off the provider's check of redirect addresses, which would refuse `cursor://`. They were checked when the
+  // client was stored.
   const { Schema } = provider.Client as unknown as { Schema: { prototype: { redirectUris(): void } } };
   Schema.prototype.redirectUris = () => {};
   return provider;

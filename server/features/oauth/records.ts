@@ -2,8 +2,10 @@ import type { Database, Statement } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
 import { hashSecret } from '../../lib/ids.ts';
 
-/** Of each kind of record that a stranger can cause: registrations that nobody approved, and unfinished authorizations. */
-const MOST_UNCLAIMED = 1000;
+/**
+ * The limit on each kind of record that a stranger can create: unapproved registrations, and unfinished authorizations.
+ */
+const MAX_UNCLAIMED = 1000;
 
 interface Row {
   payload: Buffer;
@@ -25,7 +27,7 @@ export class Records {
       WHERE model = 'AccessToken' AND oauth_records.hash = ? AND oauth_records.expires_at > ?`);
   }
 
-  /** On the path of every call, so it needs neither the provider nor the vault. */
+  /** Uses neither the provider nor the vault, because it runs for every call. */
   grantOfAccessToken(token: string): { id: string; resource: string } | undefined {
     return this.findGrant.get(hashSecret(token), Date.now());
   }
@@ -84,6 +86,6 @@ export class Records {
            SELECT rowid FROM oauth_records WHERE +model = ? AND grant_id IS NULL AND expires_at IS NOT NULL
            ORDER BY rowid DESC LIMIT -1 OFFSET ?)`,
       )
-      .run(model, MOST_UNCLAIMED - 1);
+      .run(model, MAX_UNCLAIMED - 1);
   }
 }

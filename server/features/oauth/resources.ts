@@ -31,7 +31,9 @@ export class Resources {
     return `${this.deps.addresses.publicUrl}/mcp`;
   }
 
-  /** The port counts: another program on this machine must not be able to have a token made out to itself and use it here. */
+  /**
+   * The port must match too, so that another program on this machine cannot use a token here that was issued for it.
+   */
   isOwn(resource: string): boolean {
     if (!URL.canParse(resource)) return false;
     const { origin, pathname } = new URL(resource);
@@ -51,7 +53,7 @@ export class Resources {
     return `${new URL(resource).origin}/mcp${workspace ? `/${workspace}` : ''}`;
   }
 
-  /** A client checks this against the address that it was given. */
+  /** The resource's URL as this request reached it, because a client compares it with the address that it was given. */
   asReached(request: IncomingMessage, path: string): string {
     return originOf(request, this.deps.addresses) + path;
   }

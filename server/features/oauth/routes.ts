@@ -13,7 +13,7 @@ import { type Resources, SCOPE } from './resources.ts';
 const BODY_BYTES = 16 * 1024;
 const CLIENT_FIELDS = ['client_id', 'client_secret', 'client_assertion', 'client_assertion_type'];
 
-/** What the provider gets to see. Clients add fields, such as `nonce`, that it would refuse outside OpenID. */
+/** Only these fields reach the provider. Clients add others, such as `nonce`, that it would refuse outside OpenID. */
 const FIELDS = {
   authorization: [
     'client_id',

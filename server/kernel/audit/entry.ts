@@ -1,6 +1,6 @@
 import { hash as hashOnce } from 'node:crypto';
 
-/** What happened, as its reporter tells it. */
+/** An event to log, before it gets its number, time and hash. */
 export interface AuditEvent {
   /** `call`, `call.started`, `request.refused`, `api`, `log.recovered` and the like. */
   event: string;

@@ -27,8 +27,8 @@ const FILES_AT_LEAST = 8;
 const SYNC_DELAY_MS = 1000;
 
 /**
- * The hash-chained log. An entry is with the kernel before `append` returns, so it survives the server's death;
- * it is on the disk within a second.
+ * The hash-chained log. An entry is written to the file before `append` returns, so it survives a crash of the server.
+ * It is synced to disk within a second.
  */
 export class AuditLog {
   private file: number;
@@ -64,7 +64,7 @@ export class AuditLog {
     return { seq: this.seq, hash: this.head };
   }
 
-  /** Throws if the entry cannot be written: for what must not happen unrecorded. */
+  /** Throws if the entry cannot be written. Use it before an action that must not happen unrecorded. */
   append(event: AuditEvent): void {
     if (this.size >= this.fileBytes) this.rotate();
     if (this.unrecorded > 0) {
@@ -74,7 +74,7 @@ export class AuditLog {
     this.write(event);
   }
 
-  /** Never throws: for what has happened already. A failure is counted, and reported once there is room. */
+  /** Never throws. Use it for what has already happened. A failure is counted, and reported once there is room. */
   record(event: AuditEvent): void {
     try {
       this.append(event);
@@ -88,7 +88,7 @@ export class AuditLog {
     this.syncTimer = undefined;
     fdatasyncSync(this.file);
     closeSync(this.file);
-    // A late entry must fail, not land in whatever file takes the descriptor's number next.
+    // The descriptor is forgotten, so that a late entry fails and cannot land in a file that reuses its number.
     this.file = -1;
   }
 

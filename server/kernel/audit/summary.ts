@@ -16,8 +16,8 @@ const NAMES_ONLY_KEYS = new Set(['env', 'headers']);
 const SECRET_KEY = /password|secret|token$/i;
 
 const LONGEST_STRING = 2000;
-const MOST_ITEMS = 20;
-const DEEPEST = 3;
+const MAX_ITEMS = 20;
+const MAX_DEPTH = 3;
 const REDACTED = '[redacted]';
 
 const CREDENTIAL_PATTERNS: [RegExp, string][] = [
@@ -41,7 +41,8 @@ export function redactPatterns(text: string): string {
 }
 
 export function redact(text: string, mask: Mask): string {
-  // Cut with a margin first, so that a huge text costs little and a secret that straddles the final cut is still seen whole.
+  // The text is cut with a margin before masking, so that a huge one costs little and a secret across the final cut is
+  // still found.
   const clean = redactPatterns(mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2));
   return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
 }
@@ -50,9 +51,9 @@ export function redact(text: string, mask: Mask): string {
 export function summarise(value: unknown, mask: Mask, depth = 0): unknown {
   if (typeof value === 'string') return redact(value, mask);
   if (typeof value !== 'object' || value === null) return value;
-  if (depth >= DEEPEST) return '[…]';
+  if (depth >= MAX_DEPTH) return '[…]';
   // Nested collections get fewer items, or a call with many of many would make a huge entry.
-  const most = depth < 2 ? MOST_ITEMS : 4;
+  const most = depth < 2 ? MAX_ITEMS : 4;
   if (Array.isArray(value)) {
     const items = value.slice(0, most).map((item) => summarise(item, mask, depth + 1));
     return value.length > most ? [...items, `[${value.length - most} more]`] : items;

@@ -17,7 +17,7 @@ export function openDatabase(dataDir: string, migrations: Migration[]): Database
   return database;
 }
 
-/** Shares of one version run in the order given. */
+/** Migrations with the same version run in the order given. */
 export function migrate(database: Database, migrations: Migration[]): void {
   const latest = schemaVersionOf(migrations);
   const applied = database.pragma('user_version', { simple: true }) as number;

@@ -1,6 +1,6 @@
 /**
- * One owner's share of a numbered change to the database. A released migration never changes: add one with the next
- * number that no owner has used.
+ * One part of a numbered change to the database, owned by the kernel or a feature. A released migration never changes:
+ * add one with the next unused number.
  */
 export interface Migration {
   version: number;

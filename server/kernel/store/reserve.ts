@@ -6,11 +6,11 @@ import type { Logger } from 'pino';
 
 const MB = 2 ** 20;
 const RESERVE_BYTES = 16 * MB;
-/** Given up a part at a time, since whatever filled the disk may take each part too. */
+/** The reserve is released in parts, because whatever filled the disk may take each part too. */
 const PART_BYTES = 4 * MB;
 const REFILL_MS = 60_000;
 
-/** Disk space held back in a file. Making room takes a little room first: to start, and to record a deletion. */
+/** Disk space held back in a file, so that on a full disk the server can still start and record a deletion. */
 export class Reserve {
   private readonly file: string;
 
@@ -21,7 +21,7 @@ export class Reserve {
     this.file = join(dataDir, '.reserve');
   }
 
-  /** Draws on it for whatever a person deletes or revokes, and refills it once there is room. */
+  /** Releases space for each DELETE on a full disk, and refills the reserve once there is room. */
   serve(app: FastifyInstance): void {
     app.addHook('onRoute', (route) => {
       if (route.method !== 'DELETE' || !route.url.startsWith('/api/')) return;
@@ -44,7 +44,7 @@ export class Reserve {
   private refill(): void {
     this.withSizes((held, free) => {
       if (held >= RESERVE_BYTES || free < 2 * RESERVE_BYTES) return;
-      // Zeros would take no room on a file system that compresses.
+      // The bytes are random, because zeros would take no room on a file system that compresses.
       const block = randomBytes(MB);
       for (let size = held; size < RESERVE_BYTES; size += MB) appendFileSync(this.file, block, { mode: 0o600 });
     });

@@ -19,7 +19,7 @@ export class Vault {
     this.key = readFileSync(file);
   }
 
-  /** `purpose` names the record, so that a value moved to another record does not open. */
+  /** `purpose` names the record, so that a value copied to another record cannot be decrypted. */
   seal(purpose: string, text: string): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.key, nonce).setAAD(Buffer.from(purpose));

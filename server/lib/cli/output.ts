@@ -6,7 +6,7 @@ export interface OutputOptions {
 
 export const JSON_OPTION = ['--json', 'print JSON'] as const;
 
-/** Agents and clients choose much of what is printed, and must not be able to drive the operator's terminal. */
+/** Makes control characters harmless, so that text from agents and clients cannot drive the operator's terminal. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '�');
 }
@@ -31,7 +31,7 @@ export function table(headings: string[], rows: unknown[][]): string {
     .join('\n');
 }
 
-/** On standard error, which leaves standard output to the result. */
+/** Prints progress on standard error, which leaves standard output to the result. */
 export function progress({ json }: OutputOptions, text: string): void {
   if (!json) console.error(printable(text));
 }

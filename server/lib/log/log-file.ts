@@ -9,7 +9,7 @@ export function logFiles(dataDir: string): { current: string; previous: string }
   return { current, previous: `${current}.1` };
 }
 
-/** Synchronous, so that the line which explains a crash is not lost in it. */
+/** Writes synchronously, so that the line which explains a crash is not lost. */
 export function appendToLog(dataDir: string, line: string): void {
   const { current, previous } = logFiles(dataDir);
   try {
@@ -17,6 +17,6 @@ export function appendToLog(dataDir: string, line: string): void {
     else if (statSync(current).size >= LARGEST_BYTES) renameSync(current, previous);
     appendFileSync(current, line, { mode: 0o600 });
   } catch {
-    // A full disk must not stop the server, and standard error has the line too.
+    // A failed write is ignored: a full disk must not stop the server, and standard error has the line too.
   }
 }

@@ -15,7 +15,7 @@ export function createLogger(level: string, dataDir?: string): Logger {
   return pino({ ...OPTIONS, level }, { write });
 }
 
-/** For what the terminal is told in other words. */
+/** Logs to the file only, for events that the terminal is told of in other words. */
 export function createFileLogger(level: string, dataDir: string): Logger {
   return pino({ ...OPTIONS, level }, { write: (line) => appendToLog(dataDir, line) });
 }

@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import ipaddr from 'ipaddr.js';
 import { canonicalHost, type Destination, type HostPattern, isInRange } from './hosts.ts';
 
-/** All that the guard does to the outside world, so that a test can replace it. */
+/** The guard's access to DNS and sockets, as an interface so that a test can replace it. */
 export interface Network {
   resolve(host: string): Promise<string[]>;
   /** Connects to one of `addresses`, and never looks the host up again. */
@@ -72,7 +72,8 @@ export class AddressGuard {
       privateHosts.some((each) => each.matches({ ...destination, host: name }));
     const allowed = addresses.filter((address) => {
       const kind = classifyAddress(address, ownRanges);
-      // Whoever controls a name could point it at a metadata service, so only the address itself opens one.
+      // A metadata address is allowed only if it is listed itself, because whoever controls a listed name could point
+      // it there.
       return kind === 'public' || isNamed(address) || (kind === 'private' && isNamed(host));
     });
     if (allowed.length === 0 && addresses.length > 0) {
@@ -83,8 +84,8 @@ export class AddressGuard {
     return this.network.dial(destination, allowed, deadline);
   }
 
-  /** For an address that needs no look-up to be refused. */
-  refusalOnSight({ host }: Destination): AddressRefused['kind'] | undefined {
+  /** Why a destination is refused, if that is clear without a look-up. */
+  refusalWithoutLookup({ host }: Destination): AddressRefused['kind'] | undefined {
     const kind = isIP(host) ? classifyAddress(host, this.network.ownRanges()) : 'public';
     return kind === 'public' ? undefined : kind;
   }

@@ -3,7 +3,7 @@ import { commaList, flag, type SettingsOf } from '../settings/values.ts';
 import { isLoopback } from './hostnames.ts';
 import { HostPattern } from './hosts.ts';
 
-/** Stays text, in its one spelling, so that settings can be stored as JSON. */
+/** Gives the canonical text and not a `HostPattern`, so that settings can be stored as JSON. */
 export const hostPattern = z.string().transform((text, context) => {
   const pattern = HostPattern.parse(text);
   if (pattern) return pattern.toString();

@@ -16,11 +16,12 @@ export function systemNetwork(settings: ProxySettings): Network {
     dial(destination, addresses, signal): Promise<Duplex> {
       const proxy = upstreamProxyFor(settings, destination, addresses);
       if (!proxy) return dialDirectly(destination, addresses, signal);
-      // Nothing tells whether the proxy has IPv6, and nearly all have IPv4.
+      // IPv4 is preferred, because nearly all proxies have it and there is no way to tell whether one has IPv6.
       const host = byName ? destination.host : (addresses.find((each) => isIP(each) === 4) ?? (addresses[0] as string));
       return tunnelThrough(proxy, { host, port: destination.port }, signal);
     },
-    // The devices of a home network have global IPv6 addresses, in the same prefix as this machine's.
+    // This machine's IPv6 prefixes count as private, because the devices of a home network have global addresses in
+    // them.
     ownRanges: () =>
       Object.values(networkInterfaces())
         .flatMap((entries) => entries ?? [])
@@ -33,7 +34,7 @@ async function dialDirectly({ port }: Destination, addresses: string[], signal: 
   const answers = addresses.map((address) => ({ address, family: isIP(address) }));
   const checked: LookupFunction = (_host, _options, done) => process.nextTick(done, null, answers);
   const socket = connect({
-    // Any name will do: it makes Node ask `lookup`, and try each of its addresses in turn.
+    // A placeholder name, which makes Node call `lookup` and try each checked address in turn.
     host: 'checked.invalid',
     port,
     lookup: checked,

@@ -14,7 +14,7 @@ export function upstreamProxyFor(
 ): URL | undefined {
   const proxy = destination.port === 80 ? (HTTP_PROXY ?? HTTPS_PROXY) : (HTTPS_PROXY ?? HTTP_PROXY);
   if (!proxy || NO_PROXY.includes('*')) return undefined;
-  // The proxy's loopback is not this machine's.
+  // Loopback never goes through the proxy, because there it would mean the proxy's machine.
   if (addresses.some((address) => address === '::1' || isInRange(address, '127.0.0.0/8'))) return undefined;
   // By curl's convention an entry covers a name and its subdomains, with or without a leading dot.
   const patterns = NO_PROXY.map((entry) => entry.replace(/^\*?\./, ''))
@@ -34,7 +34,7 @@ export async function tunnelThrough(proxy: URL, target: Destination, signal: Abo
     method: 'CONNECT',
     path: authority,
     agent: false,
-    // Otherwise the proxy's certificate would be checked against the Host header.
+    // The server name is set, so that the proxy's certificate is not checked against the Host header.
     servername: isIP(proxy.hostname.replace(/[[\]]/g, '')) ? '' : proxy.hostname,
     headers: { host: authority, ...(proxy.username && { 'proxy-authorization': `Basic ${credentials}` }) },
   });

@@ -22,7 +22,7 @@ const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')(.*)$/s;
 const VARIABLE = /\$(?:(\$)|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?-([^}$]*))?\}|\{)/g;
 /** A token that was pasted alone and ends in `=`. */
 const PASTED_SECRET = /^(?=.*[a-z])\S{24,}=$/;
-const MOST_LINES_IN_A_VALUE = 200;
+const MAX_LINES_IN_A_VALUE = 200;
 
 export function parseEnvFile(text: string): EnvFile {
   const file: EnvFile = { assignments: [], unreadable: [] };
@@ -35,7 +35,7 @@ export function parseEnvFile(text: string): EnvFile {
       file.unreadable.push({ line, message: 'expected NAME=value, or a comment that starts with #' });
       continue;
     }
-    const read = readValue(rest, lines.slice(line, line + MOST_LINES_IN_A_VALUE));
+    const read = readValue(rest, lines.slice(line, line + MAX_LINES_IN_A_VALUE));
     if (typeof read === 'string') {
       file.unreadable.push({ line, message: `${name}: ${read}` });
       continue;
@@ -93,7 +93,7 @@ export function formatAssignment(name: string, value: string): string {
   return `${name}="${value.replace(/["\\$]/g, '\\$&')}"`;
 }
 
-/** The file with these values set, or unset where undefined. A line that gives way stays as a comment. */
+/** The file with these values set, or unset where undefined. A replaced line stays as a comment. */
 export function withAssignments(text: string, values: Record<string, string | undefined>): string {
   const lines = text.replace(/\n$/, '').split('\n');
   const missing = new Map(Object.entries(values).filter(([, value]) => value !== undefined));

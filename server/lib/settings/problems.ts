@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { nearestName } from '../nearest-name.ts';
 import { OperatorError } from '../operator-error.ts';
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 /** Something wrong with one setting. It never holds the value, which may be a secret. */
 export interface Problem {
@@ -25,13 +25,13 @@ export function unknownName(name: string, known: string[]): string {
   return `there is no such setting.${nearest ? ` The nearest is ${nearest}.` : ''}`;
 }
 
-/** Parses `given`, or throws every problem, one a line, each led by what `locate` says of its place. */
+/** Parses `given`, or throws an error with one line for each problem, starting with the place that `locate` gives. */
 export function checkSettings<Schema extends z.ZodType>(
   schema: Schema,
   given: unknown,
   locate: (path: PropertyKey[]) => string,
 ): z.output<Schema> {
-  // A finished issue no longer says which schema raised it.
+  // Known names are collected while parsing, because a finished zod issue does not say which schema raised it.
   const knownNames = new Map<string[], string[]>();
   const parsed = schema.safeParse(given, {
     error(issue) {
@@ -53,8 +53,8 @@ export function checkSettings<Schema extends z.ZodType>(
 
 export function refuse(lines: string[]): never {
   const distinct = [...new Set(lines)];
-  const more = distinct.length > MOST_SHOWN ? [`… and ${distinct.length - MOST_SHOWN} more.`] : [];
-  throw new OperatorError([...distinct.slice(0, MOST_SHOWN), ...more].join('\n'));
+  const more = distinct.length > MAX_SHOWN ? [`… and ${distinct.length - MAX_SHOWN} more.`] : [];
+  throw new OperatorError([...distinct.slice(0, MAX_SHOWN), ...more].join('\n'));
 }
 
 function problemsOf(issue: z.core.$ZodIssue, knownNames: Map<string[], string[]>): Problem[] {

@@ -8,7 +8,10 @@ import type { Objects } from './objects.ts';
 /** Past this, the remaining files are listed without their diffs. */
 const DIFF_BUDGET_MS = 5000;
 
-/** A repository's own records. Its configuration and hooks decide what runs, so those are shown like any file. */
+/**
+ * Git's internal files. Its configuration and hooks are excepted, and shown like any file, because they decide what
+ * runs.
+ */
 const GIT_RECORDS = /(^|\/)\.git\/(?!config$|hooks(\/|$))/;
 const GIT_FOLDER = /(^|\/)\.git$/;
 
@@ -19,10 +22,10 @@ export async function describeChanges(
   { path = '', offset, limit, diffCharacters }: ChangesQuery,
 ): Promise<Omit<Changes, 'from'>> {
   const whole = { path, before: entryAt(objects, from, path), after: entryAt(objects, to, path) };
-  if (!whole.before && !whole.after) throw inNeither(path);
+  if (!whole.before && !whole.after) throw notInEitherTree(path);
   const page: Pair[] = [];
   let total = 0;
-  for (const pair of /(^|\/)\.git(\/|$)/.test(path) ? differences(objects, whole) : foldingGit(objects, whole)) {
+  for (const pair of /(^|\/)\.git(\/|$)/.test(path) ? differences(objects, whole) : collapseGit(objects, whole)) {
     if (total++ >= offset && page.length < limit) page.push(pair);
     if (total % 10_000 === 0) await setImmediate();
   }
@@ -30,15 +33,15 @@ export async function describeChanges(
   return { total, files: page.map(describeFile), ...diff, leftOut: omissionsOf(objects, to) };
 }
 
-export function inNeither(path: string): BerthError {
+export function notInEitherTree(path: string): BerthError {
   return new BerthError(
     'E_NOT_FOUND',
     `${fromByteString(path).slice(0, 300)} is in neither of the two states. show_changes with no path lists what differs.`,
   );
 }
 
-/** Tells of all that changed in a repository's records as one change to its `.git`. */
-function* foldingGit(objects: Objects, whole: Pair): Generator<Pair> {
+/** Reports all changes to a repository's internal files as one change to its `.git`. */
+function* collapseGit(objects: Objects, whole: Pair): Generator<Pair> {
   const isOpaque = ({ path, before, after }: Pair): boolean =>
     GIT_RECORDS.test(path) || (GIT_FOLDER.test(path) && !(before && after));
   const folded = new Set<string>();

@@ -6,7 +6,7 @@ import type { NewCheckpoint, StoredCheckpoint } from '../model.ts';
 import { differences } from './compare.ts';
 import { durably } from './database.ts';
 import type { Objects } from './objects.ts';
-import { type Dated, expendable, isMassDeletion, outdated } from './retention.ts';
+import { type Dated, droppable, isMassDeletion, outdated } from './retention.ts';
 
 const COLUMNS = `id, label, created_at AS createdAt, kind, author, files, bytes, changed, root,
   before_mass_deletion AS beforeMassDeletion`;
@@ -43,7 +43,7 @@ export class Checkpoints {
     );
   }
 
-  /** What changes are measured from when nothing is named. */
+  /** The checkpoint to compare with when the caller names none. */
   baseline(workspace: string): StoredCheckpoint {
     for (const condition of ["kind = 'manual'", 'starts_burst', 'TRUE']) {
       const [found] = this.select(workspace, condition);
@@ -55,7 +55,7 @@ export class Checkpoints {
     );
   }
 
-  /** An automatic checkpoint that would repeat the newest one is that one. */
+  /** Adds a checkpoint. An automatic one that equals the newest is not added, and the newest is returned. */
   add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
     const [previous] = this.select(workspace, 'TRUE');
     const isRepeat = previous?.root === root && details.kind === 'automatic';
@@ -82,7 +82,7 @@ export class Checkpoints {
   /** Drops the older half of what retention may drop. False if there was nothing. */
   dropOldest(): boolean {
     const workspaces = this.database.prepare<[], string>('SELECT DISTINCT workspace FROM checkpoints').pluck().all();
-    const all = workspaces.flatMap((workspace) => expendable(this.dated(workspace), Date.now()));
+    const all = workspaces.flatMap((workspace) => droppable(this.dated(workspace), Date.now()));
     this.drop(all.sort((a, b) => a.createdAt - b.createdAt).slice(0, Math.ceil(all.length / 2)));
     return all.length > 0;
   }

@@ -10,7 +10,7 @@ import type { Objects } from './objects.ts';
 
 const LISTED_OMISSIONS = 10;
 
-/** What two trees hold at one path. */
+/** The entries of two trees at one path. */
 export interface Pair {
   path: string;
   before?: Entry;
@@ -51,8 +51,8 @@ export function differingChildren(objects: Objects, { path, before, after }: Pai
 }
 
 /**
- * Every difference at or under a pair. A folder is one itself only if its mode changed, or if it is empty and new or
- * gone. `isOpaque` makes a whole folder a single difference.
+ * Every difference at or under a pair. A folder counts as one only if its mode changed, or if it is empty and was added
+ * or removed. `isOpaque` makes a whole folder a single difference.
  */
 export function* differences(objects: Objects, pair: Pair, isOpaque?: (pair: Pair) => boolean): Generator<Pair> {
   const { before, after } = pair;

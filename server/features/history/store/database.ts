@@ -60,7 +60,7 @@ export function openStoreFile(file: string): Sqlite.Database {
   return database;
 }
 
-/** A transaction that is on the disk when it returns, and with it every one before. */
+/** Runs a transaction and syncs it to disk, which makes all earlier ones durable too. */
 export function durably<Result>(database: Sqlite.Database, work: () => Result): Result {
   database.pragma('synchronous = FULL');
   try {

@@ -12,7 +12,7 @@ import {
 } from '../../../../sandbox-image/protocol/history/tree.ts';
 import { parsePage } from './page.ts';
 
-/** What a page holds, with all that lies under it. */
+/** The totals of a page, including everything under it. */
 export interface Totals {
   entries: number;
   files: number;
@@ -26,12 +26,12 @@ interface Packed {
   data: Buffer;
 }
 
-/** The workspace left out something that it believed to be stored. */
+/** The workspace did not send an object, because it wrongly took it to be stored already. */
 export class MissingObject extends Error {}
 
 const SAMPLE_BYTES = 8192;
 
-/** Chunks and pages by hash. A page is only ever here together with everything that it names. */
+/** Chunks and pages by hash. A page is stored only if everything that it refers to is stored. */
 export class Objects {
   private readonly statements;
 
@@ -61,7 +61,8 @@ export class Objects {
     if (this.statements.totals.get(hash)) return;
     const totals: Totals = { entries: 0, files: 0, bytes: 0, omitted: 0, depth: 0 };
     for (const entry of parsePage(body)) this.count(entry, totals);
-    // Pages can name each other many times over, so a few bytes could stand for a tree that no walk would finish.
+    // A tree's size is limited, because pages can refer to one page many times, so a few bytes can describe a huge
+    // tree.
     if (totals.entries > MAX_ENTRIES || totals.depth > MAX_DEPTH + 1) {
       throw new BerthError(
         'E_TOO_LARGE',
@@ -85,7 +86,7 @@ export class Objects {
     return JSON.parse(unpack(hash, this.statements.page.get(hash)).toString('latin1'));
   }
 
-  /** The workspace's own folder. */
+  /** The entry for the workspace's top folder. */
   top(root: string): FolderEntry {
     const [entry] = this.page(root);
     if (entry?.type !== 'folder') throw malformed('a tree with no folder at its top');
@@ -111,7 +112,7 @@ export class Objects {
   }
 }
 
-/** Deflated if that makes it smaller. A sample spares the work on what is compressed already. */
+/** Deflates the body if that makes it smaller. A sample is tried first, to skip data that is already compressed. */
 function pack(body: Buffer): Buffer {
   const deflate = (bytes: Buffer): Buffer => deflateRawSync(bytes, { level: 1, chunkSize: bytes.length });
   if (body.length < 256) return body;
@@ -125,7 +126,7 @@ function unpack(hash: string, row: Packed | undefined): Buffer {
     const body = row && (row.data.length < row.size ? inflateRawSync(row.data, { chunkSize: row.size + 1 }) : row.data);
     if (body && hashOf(body) === hash) return body;
   } catch {
-    // Damaged, like one with the wrong hash.
+    // An object that cannot be unpacked is treated as damaged, like one with the wrong hash.
   }
   throw new BerthError('E_INTERNAL', "The server's copy of this checkpoint is damaged. Try another, or a backup.");
 }

@@ -7,7 +7,9 @@ const NAME = /^(?!\.\.?$)[\x01-.0-\xff]{0,1024}$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a target is any bytes but NUL
 const TARGET = /^[\x01-\xff]{1,4096}$/;
 
-/** Checks a page from a workspace. Without zod, which the store's thread would have to load at each start. */
+/**
+ * Validates a page from a workspace. It does not use zod, which the store's thread would have to load at each start.
+ */
 export function parsePage(body: Buffer): Entry[] {
   let entries: unknown;
   try {

@@ -8,7 +8,7 @@ const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 const SEARCH_MS = 1000;
 const NO_NEWLINE = '\\ No newline at end of file';
 
-/** One difference in git's format. What is not a difference of text is said in a line. */
+/** One difference in git's patch format. A change that is not to text is described in one line. */
 export function patchOf(objects: Objects, { path, before, after }: Pair): string {
   const [old, now] = [before, after].map((entry) => (entry?.type === 'folder' ? undefined : entry));
   if ((!old && !now) || old?.type === 'omitted' || now?.type === 'omitted') return '';
@@ -35,7 +35,7 @@ function gitMode(entry: Entry | undefined): string {
   return entry?.type === 'file' ? (0o100000 | entry.mode).toString(8) : '120000';
 }
 
-/** A name cannot pass for a line of the diff. */
+/** Quotes an unusual name, so that it cannot pass for a line of the diff. */
 function quoted(name: string): string {
   return /[\p{Cc}"\\]/u.test(name) ? JSON.stringify(name) : name;
 }
@@ -50,7 +50,7 @@ function hunksOf(oldText: string, newText: string): string {
   const options = { context: 3, timeout: SEARCH_MS };
   const found = oldText && newText ? structuredPatch('', '', oldText, newText, '', '', options) : undefined;
   const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
-  return (found?.hunks ?? [wholesale(oldText, newText)])
+  return (found?.hunks ?? [replaceAllLines(oldText, newText)])
     .map((hunk) => {
       const header = `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`;
       return `${header}\n${hunk.lines.join('\n')}`;
@@ -58,8 +58,8 @@ function hunksOf(oldText: string, newText: string): string {
     .join('\n');
 }
 
-/** For a file that is new, gone, or so changed that the search for common lines gave up. */
-function wholesale(oldText: string, newText: string): ReturnType<typeof structuredPatch>['hunks'][number] {
+/** A diff that replaces every line: for a file that is new, removed, or too changed for common lines to be found. */
+function replaceAllLines(oldText: string, newText: string): ReturnType<typeof structuredPatch>['hunks'][number] {
   const side = (sign: string, text: string): { count: number; lines: string[] } => {
     const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
     const ending = text === '' || text.endsWith('\n') ? [] : [NO_NEWLINE];

@@ -18,12 +18,15 @@ export interface PlanSummary {
   problems: string[];
 }
 
-/** The steps that turn the workspace as it is (`before`) into a checkpoint (`after`), made as they are sent. */
+/**
+ * The steps that turn the workspace as it is (`before`) into a checkpoint (`after`). They are generated while being
+ * sent.
+ */
 export class RestorePlan {
   readonly summary: PlanSummary = { written: 0, removed: 0, problemCount: 0, problems: [] };
   private readonly frames: Generator<Buffer>;
   private readonly chosen: Set<string>;
-  /** The folders on the way to a chosen path. */
+  /** The ancestor folders of the chosen paths. */
   private readonly ways = new Set<string>();
 
   constructor(
@@ -40,7 +43,7 @@ export class RestorePlan {
     this.frames = this.encode({ path: '', before: objects.top(now), after: objects.top(target) });
   }
 
-  /** Empty once all is sent. */
+  /** The next part of the encoded plan. It is empty once all is sent. */
   nextBytes(): Buffer {
     const batch: Buffer[] = [];
     for (let size = 0; size < BATCH_BYTES; ) {
@@ -93,7 +96,10 @@ export class RestorePlan {
     } else if (entry) yield { do: 'write', path, entry, was };
   }
 
-  /** What either side leaves out is never touched: no checkpoint could bring it back. */
+  /**
+   * Whether either side leaves the path out. A restore never touches such a path, because no checkpoint could bring it
+   * back.
+   */
   private isUncovered({ path, before, after }: Pair): boolean {
     if (before?.type !== 'omitted') return after?.type === 'omitted';
     if (after && after.type !== 'omitted' && this.summary.problemCount++ < MAX_LISTED_PROBLEMS) {

@@ -10,7 +10,7 @@ export interface Dated {
   id: string;
   kind: Checkpoint['kind'];
   createdAt: number;
-  /** What an `undo` checkpoint's restore was to. */
+  /** For an `undo` checkpoint: the checkpoint that was restored. */
   target: string | null;
   startsBurst: number;
   beforeMassDeletion: number;
@@ -20,13 +20,13 @@ export function isMassDeletion(lostFiles: number, filesBefore: number): boolean 
   return lostFiles >= MASS_DELETION_FILES || (lostFiles > 0 && lostFiles >= filesBefore / 2);
 }
 
-/** Those that retention may drop at all, oldest first like `checkpoints`. */
-export function expendable(checkpoints: Dated[], now: number): Dated[] {
+/** The checkpoints that retention is allowed to drop, oldest first like `checkpoints`. */
+export function droppable(checkpoints: Dated[], now: number): Dated[] {
   const isFreshUndo = ({ kind, createdAt }: Dated): boolean => kind === 'undo' && now - createdAt < DAILY_FOR_MS;
   const needed = new Set([
     checkpoints.at(-1)?.id,
     checkpoints.findLast(({ startsBurst }) => startsBurst)?.id,
-    // A restore that was killed has to find its checkpoint again.
+    // A recent `undo` checkpoint and its target are kept, so that an interrupted restore can be repeated.
     ...checkpoints.filter(isFreshUndo).flatMap(({ id, target }) => [id, target]),
   ]);
   return checkpoints.filter(
@@ -38,7 +38,7 @@ export function expendable(checkpoints: Dated[], now: number): Dated[] {
 /** Past the newest `keep`, the first of each hour stays for two days, and the first of each day for thirty. */
 export function outdated(checkpoints: Dated[], keep: number, now: number): Dated[] {
   const periods = new Set<string>();
-  return expendable(checkpoints, now)
+  return droppable(checkpoints, now)
     .slice(0, -keep)
     .filter(({ createdAt }) => {
       if (now - createdAt >= DAILY_FOR_MS) return true;

@@ -3,7 +3,7 @@ import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { FRAME, malformed } from '../../../../sandbox-image/protocol/history/frames.ts';
 import { type FolderEntry, fromByteString, hashOf } from '../../../../sandbox-image/protocol/history/tree.ts';
 import type { Changes, ChangesQuery, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
-import { describeChanges, inNeither } from './changes.ts';
+import { describeChanges, notInEitherTree } from './changes.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { entryAt, omissionsOf } from './compare.ts';
 import { durably, openStoreFile, usedBytes } from './database.ts';
@@ -17,7 +17,7 @@ export interface StoreLimits {
 }
 
 /** Above this share of its limit, a store gives up old automatic checkpoints. */
-const CROWDED = 0.8;
+const CROWDED_SHARE = 0.8;
 const DROPS_WORTH_A_SWEEP = 20;
 
 /** The history of one workspace and its forks. It lives in the store's thread, and its methods are that thread's calls. */
@@ -36,7 +36,7 @@ export class Store {
     this.checkpoints = new Checkpoints(this.database, this.objects, limits.keep);
   }
 
-  /** False if a page names something that is not here. */
+  /** Stores a workspace's objects. Returns false if a page refers to an object that is missing. */
   receive(frames: { kind: number; body: Uint8Array }[]): boolean {
     return this.ifComplete(() => {
       const before = usedBytes(this.database);
@@ -54,7 +54,7 @@ export class Store {
     });
   }
 
-  /** False if the tree is not here. */
+  /** Records a finished scan. Returns false if its tree is missing. */
   acceptScan(workspace: string, root: string): boolean {
     return this.ifComplete(() => {
       this.objects.totals(root);
@@ -102,7 +102,7 @@ export class Store {
   planRestore(workspace: string, now: string, target: string, paths: string[]): void {
     for (const path of paths) {
       const wanted = entryAt(this.objects, target, path);
-      if (!wanted && !entryAt(this.objects, now, path)) throw inNeither(path);
+      if (!wanted && !entryAt(this.objects, now, path)) throw notInEitherTree(path);
       if (wanted?.type !== 'omitted') continue;
       throw new BerthError(
         'E_NOT_FOUND',
@@ -124,7 +124,7 @@ export class Store {
 
   /** Frees unused content if that is worth a walk of every tree. Nothing else may use the store meanwhile. */
   async tidy(force: boolean): Promise<void> {
-    const isCrowded = (): boolean => usedBytes(this.database) > CROWDED * this.limits.maxBytes;
+    const isCrowded = (): boolean => usedBytes(this.database) > CROWDED_SHARE * this.limits.maxBytes;
     const [dropped, bytesAfterSweep] = this.database.prepare('SELECT * FROM upkeep').raw().get() as [number, number];
     const hasGrown = usedBytes(this.database) > bytesAfterSweep + 0.01 * this.limits.maxBytes;
     if (!force && dropped < DROPS_WORTH_A_SWEEP && !(isCrowded() && hasGrown)) return;

@@ -4,7 +4,9 @@ import type { Objects } from './objects.ts';
 
 const BATCH = 200;
 
-/** Deletes what no root leads to. Nothing else may use this store meanwhile; other stores get their turns. */
+/**
+ * Deletes the objects that no root refers to. Nothing else may use this store meanwhile, but it yields to other stores.
+ */
 export async function sweep(database: Sqlite.Database, objects: Objects, roots: string[]): Promise<void> {
   const pages = new Set(roots);
   const chunks = new Set<string>();
@@ -25,7 +27,10 @@ export async function sweep(database: Sqlite.Database, objects: Objects, roots: 
   database.pragma('wal_checkpoint(PASSIVE)');
 }
 
-/** Newest first: a page is newer than all that it names, so a crash here leaves none that names a deleted one. */
+/**
+ * Deletes the newest first. A page is newer than all it refers to, so a crash here leaves no page with a dangling
+ * reference.
+ */
 async function deleteUnused(database: Sqlite.Database, table: string, used: Set<string>): Promise<void> {
   const rows = database.prepare<[], [number, string]>(`SELECT rowid, lower(hex(hash)) FROM ${table}`).raw();
   const unused: number[] = [];

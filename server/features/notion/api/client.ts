@@ -6,16 +6,16 @@ import type { SupportedFetch } from '@notionhq/client/build/src/fetch-types.js';
 import { explainFailure } from './failures.ts';
 import type { Transport } from './transport.ts';
 
-/** Who is waiting for the work. */
+/** The caller that waits for the requests. */
 export interface Watcher {
   signal: AbortSignal;
   progress(message: string): void;
-  /** The most that one request may spend in pauses. */
+  /** The longest that one request may wait between its retries, in total. */
   patienceMs: number;
 }
 
 export interface Account {
-  /** As its user names it. */
+  /** The connection's name, as its user knows it. */
   label: string;
   token: string;
   rootPageId?: string;
@@ -25,7 +25,7 @@ const ANSWER_MS = 90_000;
 const UPLOAD_ANSWER_MS = 600_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const RETRY_PAUSES_MS = [250, 1000, 4000];
-/** These POSTs read, or send a file that no page refers to yet. */
+/** These POSTs are safe to repeat: they only read, or send a file that no page refers to yet. */
 const REPEATABLE_POST = /^(search|data_sources\/[^/]+\/query|file_uploads(\/[^/]+\/send)?)$/;
 
 function isRepeatable(method: string, path: string): boolean {
@@ -43,7 +43,8 @@ export class Notion extends Client {
       auth: account.token,
       baseUrl: transport.baseUrl,
       fetch: fetchThrough(transport, watcher.signal),
-      // The SDK can neither cancel its pauses nor end a request that it has given up on.
+      // The SDK's own retries are off, because it can neither cancel their pauses nor end a request that it has given
+      // up on.
       retry: false,
       timeoutMs: LONGEST_TIMER_MS,
       logger: () => {},
@@ -60,8 +61,8 @@ export class Notion extends Client {
         return await super.request<Body>(parameters);
       } catch (error) {
         const failure = explainFailure(error, this.account.label);
-        if (failure.fate === 'refused') throw failure;
-        if (failure.fate === 'unknown' && !isRepeatable(parameters.method, parameters.path)) throw failure;
+        if (failure.failureKind === 'refused') throw failure;
+        if (failure.failureKind === 'unknown' && !isRepeatable(parameters.method, parameters.path)) throw failure;
         const pauseMs = failure.pauseMs ?? retryPauses.shift();
         if (pauseMs === undefined || pausedMs + pauseMs > patienceMs) throw failure;
         pausedMs += pauseMs;
@@ -76,7 +77,7 @@ function fetchThrough(transport: Transport, cancelled: AbortSignal): SupportedFe
   return async (address, { method = 'GET', headers, body } = {}) => {
     const url = new URL(address);
     const encoded = new Request(url, { method, headers, body });
-    // A write that is under way is let finish, so that a cancelled call can say exactly how far it got.
+    // A write in progress is never aborted, so that a cancelled call can say exactly how far it got.
     const mayCancel = isRepeatable(method, url.pathname.replace(/^.*?\/v1\//, ''));
     const ending = new AbortController();
     const end = (): void => ending.abort();

@@ -5,14 +5,14 @@ import { NotSent } from './transport.ts';
 export const HOW_TO_SHARE =
   'To share it, a person opens it in Notion, chooses ••• at the top right, then Connections, and adds the integration.';
 
-/** `refused`: Notion did nothing, and would refuse again. `passing`: it did nothing, and may yet. */
-export type Fate = 'refused' | 'passing' | 'unknown';
+/** `refused`: Notion did nothing, and would refuse again. `transient`: it did nothing, and a retry may succeed. */
+export type FailureKind = 'refused' | 'transient' | 'unknown';
 
 export class NotionFailure extends BerthError {
   constructor(
     code: ErrorCode,
     message: string,
-    readonly fate: Fate,
+    readonly failureKind: FailureKind,
     /** Set when Notion asks for a pause. */
     readonly pauseMs?: number,
   ) {
@@ -26,7 +26,7 @@ const LONGEST_QUOTE = 500;
 
 export function explainFailure(error: unknown, connection: string): NotionFailure {
   if (error instanceof NotSent)
-    return new NotionFailure('E_UPSTREAM', `Notion cannot be reached (${error.message}).`, 'passing');
+    return new NotionFailure('E_UPSTREAM', `Notion cannot be reached (${error.message}).`, 'transient');
   if (!isHTTPResponseError(error))
     return new NotionFailure('E_UPSTREAM', "Notion's answer did not arrive whole.", 'unknown');
   const { status, code, headers } = error;
@@ -34,10 +34,10 @@ export function explainFailure(error: unknown, connection: string): NotionFailur
   if (SLOW_DOWN.includes(status)) {
     const seconds = Math.max(1, Number((headers as Record<string, string>)['retry-after']) || 1);
     const message = `Notion is limiting requests, and asks for a pause of ${seconds} s. Try again after that.`;
-    return new NotionFailure('E_BUSY', message, 'passing', seconds * 1000);
+    return new NotionFailure('E_BUSY', message, 'transient', seconds * 1000);
   }
   if (status === CONFLICT)
-    return new NotionFailure('E_CONFLICT', 'Notion could not save this beside another change. Try again.', 'passing');
+    return new NotionFailure('E_CONFLICT', 'Notion could not save this beside another change. Try again.', 'transient');
   if (status >= 500) return new NotionFailure('E_UPSTREAM', `Notion failed (HTTP ${status}).`, 'unknown');
   const refusals: Record<string, [ErrorCode, string]> = {
     unauthorized: [
@@ -58,7 +58,10 @@ export function explainFailure(error: unknown, connection: string): NotionFailur
   return new NotionFailure(errorCode, message, 'refused');
 }
 
-/** For `catch`: gives undefined for what Notion does not show. It calls an id of another kind invalid. */
+/**
+ * For `catch`: gives undefined for an object that Notion does not show. Notion reports an id of another kind as
+ * invalid.
+ */
 export function unlessHidden(error: unknown): undefined {
   if (error instanceof NotionFailure && ['E_NOT_FOUND', 'E_INVALID_ARGUMENT'].includes(error.code)) return undefined;
   throw error;

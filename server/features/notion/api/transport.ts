@@ -34,7 +34,7 @@ export class Transport {
     this.privateHosts = hostPatterns([`${base.hostname}:${portOf(base)}`]);
   }
 
-  /** Each request has a connection of its own: on a reused one, a reset would leave a write's fate unknown. */
+  /** Connections are never reused, because after a reset on a reused one it is unknown whether a write arrived. */
   async send(url: URL, { method, headers, body, signal }: Outgoing): Promise<IncomingMessage> {
     const socket = await this.connect(url, signal).catch((cause) => {
       throw new NotSent(errnoOf(cause) ?? messageOf(cause), { cause });

@@ -6,13 +6,13 @@ import type { Vault } from '../../../kernel/store/vault.ts';
 import type { NotionSettings } from '../settings.ts';
 
 export const DEFAULT_NAME = 'default';
-const MOST_PER_MEMBER = 20;
+const MAX_PER_MEMBER = 20;
 
 export interface Connection {
   memberId: string;
   memberName: string;
   name: string;
-  /** It is `NOTION_TOKEN`. */
+  /** Whether the connection comes from `NOTION_TOKEN`. */
   configured: boolean;
   /** Absent if it no longer decrypts. */
   token?: string;
@@ -90,7 +90,7 @@ export class Connections {
     );
   }
 
-  /** Their own first. */
+  /** The connections that a member may use, their own first. */
   usableBy(member: Member): Connection[] {
     const sharers = this.deps.database
       .prepare<[string], Member>(
@@ -120,14 +120,15 @@ export class Connections {
     const own = this.of(member);
     const replaced = own.find((each) => each.name === name);
     if (replaced) refuseConfigured(replaced);
-    if (replaced || own.length < MOST_PER_MEMBER) return;
-    throw new BerthError('E_TOO_LARGE', `A member may have ${MOST_PER_MEMBER} Notion connections. Remove one first.`);
+    if (replaced || own.length < MAX_PER_MEMBER) return;
+    throw new BerthError('E_TOO_LARGE', `A member may have ${MAX_PER_MEMBER} Notion connections. Remove one first.`);
   }
 
   set(member: Member, name: string, fields: { token: string; rootPageId?: string; workspaceName?: string }): void {
     const { database, vault } = this.deps;
     const sealed = vault.seal(purposeOf(member.id, name), fields.token);
-    // Shares of a NOTION_TOKEN that has since been unset must not pass to a new connection of its name.
+    // A new connection starts unshared, so that it cannot inherit the shares of a NOTION_TOKEN that has since been
+    // unset.
     if (!this.of(member).some((each) => each.name === name)) this.endShares(member.id, name);
     database
       .prepare('INSERT OR REPLACE INTO notion_connections VALUES (?, ?, ?, ?, ?)')

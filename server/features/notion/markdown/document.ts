@@ -1,4 +1,4 @@
-/** What Markdown and Notion have in common. Each is read into this, and written from it. */
+/** The document model between Markdown and Notion. Both are read into it and written from it. */
 
 export const MARKS = ['bold', 'italic', 'strikethrough', 'underline'] as const;
 export type Mark = (typeof MARKS)[number];
@@ -39,7 +39,7 @@ export interface Block {
   start?: number;
   /** The address or path of an image or file. */
   source?: string;
-  /** Set once that file is with Notion. */
+  /** Set once the file is uploaded to Notion. */
   upload?: Upload;
   /** The block that it was read from. `hostsFile` if `source` is one of Notion's expiring addresses. */
   origin?: { id: string; type: string; hostsFile?: boolean };
@@ -93,7 +93,7 @@ export function joinSpans(spans: Span[]): Span[] {
   return joined;
 }
 
-/** `position`, or the one before it if that would part a surrogate pair. */
+/** `position`, or the one before it if that would split a surrogate pair. */
 export function characterBoundary(text: string, position: number): number {
   return (text.codePointAt(position - 1) ?? 0) > 0xffff ? position - 1 : position;
 }

@@ -61,7 +61,7 @@ export function readInline(parser: MarkdownIt, tokens: Token[], softBreak: strin
   return [...pieces, joinSpans(spans)];
 }
 
-/** An image gives its caption. */
+/** The text of a piece. For an image, that is its caption. */
 export function spansOf(piece: Piece): Span[] {
   return Array.isArray(piece) ? piece : piece.spans;
 }

@@ -2,12 +2,13 @@ import type { MarkdownIt, Token } from 'markdown-it';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { type Block, block, HEADINGS, joinSpans, type Span, textOf } from './document.ts';
 import { type Piece, readInline, spansOf } from './inline.ts';
-import { createParser, DEEPEST_LEVEL } from './syntax.ts';
+import { createParser, MAX_NESTING_LEVEL } from './syntax.ts';
 
 export const LONGEST_MARKDOWN = 1_000_000;
-// Short rows are padded to their header's width and one link's address can be used many times, so length bounds neither.
-const MOST_TOKENS = 300_000;
-const MOST_ADDRESS_CHARACTERS = 4_000_000;
+// Tokens and address characters have their own limits, because a short document can expand: short rows are padded to
+// their header's width, and one link's address can be used many times.
+const MAX_TOKENS = 300_000;
+const MAX_ADDRESS_CHARACTERS = 4_000_000;
 
 export interface Parsed {
   blocks: Block[];
@@ -29,7 +30,7 @@ export function parseMarkdown(markdown: string, softBreak: ' ' | '\n'): Parsed {
   return { blocks: reader.blocks(), notes: reader.notes };
 }
 
-function tooIntricate(): BerthError {
+function tooComplex(): BerthError {
   return new BerthError(
     'E_TOO_LARGE',
     'The Markdown has too many blocks, cells, styles or links for one call. Nothing was written; send it in parts.',
@@ -40,7 +41,7 @@ function boundedParser(): MarkdownIt {
   const parser = createParser();
   let tokens = 0;
   function counted(token: Token): Token {
-    if (++tokens > MOST_TOKENS) throw tooIntricate();
+    if (++tokens > MAX_TOKENS) throw tooComplex();
     return token;
   }
   parser.block.State = class extends parser.block.State {
@@ -85,7 +86,7 @@ class BlockReader {
 
   private read(token: Token): Block[] {
     const line = (token.map?.[0] ?? 0) + 1;
-    if (token.level >= DEEPEST_LEVEL - 2)
+    if (token.level >= MAX_NESTING_LEVEL - 2)
       throw new BerthError('E_TOO_LARGE', `Line ${line} is nested too deep. Nothing was written; flatten it.`);
     switch (token.type) {
       case 'paragraph_open':
@@ -123,7 +124,7 @@ class BlockReader {
     const pieces = readInline(this.parser, inline?.children ?? [], this.softBreak);
     for (const piece of pieces) if (!Array.isArray(piece)) this.addressCharacters += piece.source?.length ?? 0;
     for (const { link = '' } of pieces.flatMap(spansOf)) this.addressCharacters += link.length;
-    if (this.addressCharacters > MOST_ADDRESS_CHARACTERS) throw tooIntricate();
+    if (this.addressCharacters > MAX_ADDRESS_CHARACTERS) throw tooComplex();
     return pieces;
   }
 

@@ -22,7 +22,7 @@ export function longestBacktickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
 
-/** Spaces look the same whatever their style. */
+/** A key for how the spans look. The style of spaces is ignored, because it cannot be seen. */
 function appearance(spans: Span[]): string {
   const visible = joinSpans(spans.map((span) => ({ ...span, link: undefined, text: span.text.replace(/\s/g, '') })));
   return JSON.stringify(visible.map((span) => [span.text, span.kind, ...MARKS.filter((mark) => span[mark])]));
@@ -50,7 +50,7 @@ function nest(spans: Span[], level: number, withTags: boolean): string {
       delimiter ? delimiter + deps + delimiter : `<${TAGS[key]}>${deps}</${TAGS[key]}>`,
     );
   });
-  // "!" before a link would make it an image.
+  // A "!" before a link is escaped, because it would turn the link into an image.
   return parts.map((part, index) => (parts[index + 1]?.startsWith('[') ? part.replace(/!$/, '\\!') : part)).join('');
 }
 

@@ -64,7 +64,7 @@ class Renderer {
     return renderSpans(this.parser, spans).trim();
   }
 
-  /** Text that must not start a block of another kind. */
+  /** Renders text, escaping anything that would start a block of another kind. */
   private line(spans: Span[]): string {
     return this.spans(spans)
       .replace(/^(#+(\s|$)|>|[-+]([-\s]|$))/, '\\$&')

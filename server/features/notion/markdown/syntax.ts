@@ -1,7 +1,7 @@
 import markdownIt, { type MarkdownIt, type StateBlock, type StateCore, type StateInline } from 'markdown-it';
 
 /** The parser drops whatever lies deeper, so a document that comes near this is refused. */
-export const DEEPEST_LEVEL = 100;
+export const MAX_NESTING_LEVEL = 100;
 
 // A lone `$` opens and closes only at the edge of a word, so that prices and `$HOME/$USER` stay text.
 const INLINE_EQUATION = /\$`([^`]+)`\$|\$\$([^$]+)\$\$|(?<!\w)\$(?!\s)((?:\\.|[^$\\`])+)(?<!\s)\$(?!\w)/;
@@ -9,9 +9,9 @@ const LONGEST_INLINE_EQUATION = 4000;
 
 /** CommonMark with GitHub's tables, task lists, strikethrough, bare links and equations. */
 export function createParser(): MarkdownIt {
-  const parser = markdownIt({ html: true, linkify: true, maxNesting: DEEPEST_LEVEL }).disable('html_block');
+  const parser = markdownIt({ html: true, linkify: true, maxNesting: MAX_NESTING_LEVEL }).disable('html_block');
   parser.linkify.set({ fuzzyEmail: false });
-  // Nothing is rendered as HTML, and links are judged where they are sent.
+  // Every link is accepted here: nothing is rendered as HTML, and addresses are checked when they are sent to Notion.
   parser.validateLink = (): boolean => true;
   parser.normalizeLinkText = (text): string => text;
   parser.inline.ruler.before('escape', 'equation', inlineEquation);

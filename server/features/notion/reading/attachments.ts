@@ -4,14 +4,14 @@ import { BerthError, messageOf } from '../../../../sandbox-image/protocol/errors
 import type { Notion } from '../api/client.ts';
 import { hostedAddress } from './blocks.ts';
 
-const MOST_REDIRECTS = 3;
+const MAX_REDIRECTS = 3;
 const SILENCE_MS = 120_000;
 const EXPIRED = [400, 403];
 
-/** The fault lies with this one file, so the export can go on without it. */
+/** One file could not be downloaded. The export can go on without it. */
 export class DownloadFailed extends Error {}
 
-/** The bytes of a file that Notion holds. The token goes along to none of its addresses. */
+/** Downloads a file that Notion hosts. The token is never sent with these requests. */
 export async function* download(
   notion: Notion,
   blockId: string,
@@ -51,7 +51,7 @@ export async function* download(
 async function follow(notion: Notion, url: URL, signal: AbortSignal, redirects = 0): Promise<IncomingMessage> {
   const response = await notion.transport.send(url, { signal });
   const { statusCode = 0, headers } = response;
-  if (statusCode < 300 || statusCode >= 400 || !headers.location || redirects === MOST_REDIRECTS) return response;
+  if (statusCode < 300 || statusCode >= 400 || !headers.location || redirects === MAX_REDIRECTS) return response;
   response.destroy();
   return follow(notion, new URL(headers.location, url), signal, redirects + 1);
 }

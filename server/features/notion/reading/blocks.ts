@@ -11,7 +11,7 @@ import { plainTextOf } from '../api/locate.ts';
 import { urlOf } from '../ids.ts';
 import { type Block, block, joinSpans, type Span } from '../markdown/document.ts';
 
-/** They only arrange their children. */
+/** Block types that only lay out their children. */
 const CONTAINERS = ['column_list', 'column', 'synced_block', 'tab', 'breadcrumb', 'table_of_contents'];
 
 /** A page's blocks at every depth. Pages and databases within it become links. */

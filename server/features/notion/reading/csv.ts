@@ -8,8 +8,11 @@ const ROWS_PER_REQUEST = 100;
 const URL_COLUMN = 'Notion URL';
 const FORMULA_START = /^(\s*[=+\-@＝＋－＠]|[\t\r])/;
 
-/** The CSV writer's own option would also turn negative numbers into text. */
-function inert(cell: Cell): Cell {
+/**
+ * Escapes text that a spreadsheet would run as a formula. The CSV writer's own option would also escape negative
+ * numbers.
+ */
+function escapeFormula(cell: Cell): Cell {
   return typeof cell === 'string' && FORMULA_START.test(cell) && !/^-\d+(\.\d+)?$/.test(cell) ? `'${cell}` : cell;
 }
 
@@ -30,7 +33,7 @@ export class Table {
 
   async *chunks(): AsyncGenerator<Buffer> {
     // Without the BOM, Excel takes UTF-8 for the local code page.
-    yield Buffer.from(stringify([this.columns.map(inert)], { bom: true }));
+    yield Buffer.from(stringify([this.columns.map(escapeFormula)], { bom: true }));
     const reader = new PropertyReader(this.notion, this.source);
     const query = { data_source_id: this.source.id, page_size: ROWS_PER_REQUEST };
     let records: Cell[][] = [];
@@ -38,7 +41,7 @@ export class Table {
       for await (const row of iterateAllDataSourceRows(this.notion, query)) {
         if (!isFullPage(row)) continue;
         const cells: Cell[] = [];
-        for (const name of this.properties) cells.push(inert(await reader.cell(row, name)));
+        for (const name of this.properties) cells.push(escapeFormula(await reader.cell(row, name)));
         records.push([...cells, row.url]);
         this.notion.watcher.progress(`Read ${++this.rows} rows.`);
         if (records.length < ROWS_PER_REQUEST) continue;

@@ -6,7 +6,7 @@ import { createParser } from '../markdown/syntax.ts';
 class Unclear extends Error {}
 
 const STYLING = /<\/?(?:colgroup|col)\b[^<>]*>|<empty-block\/>| \{(?:\w+="\w+" ?)+\}$/g;
-/** Notion's own tags, and what is text to Notion and would be markup to a CommonMark parser. */
+/** Matches Notion's own tags, and characters that are text to Notion but markup to a CommonMark parser. */
 const FOREIGN = /<(?!br>)|(?<![\p{L}\p{N}])_|&#?\w+;|!\[/u;
 
 /**
@@ -24,7 +24,7 @@ export function readEnhancedMarkdown(markdown: string): Block[] | undefined {
 
 class LineReader {
   constructor(
-    /** The next line is the last. */
+    /** In reverse order, so that the next line is at the end. */
     private readonly lines: string[],
     private readonly parser: MarkdownIt,
   ) {}

@@ -7,7 +7,7 @@ import { readBlocks } from './blocks.ts';
 import { readEnhancedMarkdown } from './enhanced-markdown.ts';
 import { type Cell, propertiesOf } from './properties.ts';
 
-/** Shared by the forms in which a page is given. */
+/** The size limit of a result, shared among the forms in which it gives the page. */
 const RESULT_CHARACTERS = 27_000;
 const LONGEST_BLOCK_TEXT = 500;
 const PROPERTY_CHARACTERS = 2000;
@@ -36,7 +36,7 @@ export async function getPage(notion: Notion, id: string, withBlocks: boolean, o
   const page = await locate(notion, id);
   if (page.object !== 'page')
     throw new BerthError('E_INVALID_ARGUMENT', `"${titleOf(page)}" is a database. notion_export writes it as CSV.`);
-  const blocks = (!withBlocks && (await readAtOnce(notion, page.id))) || (await readBlocks(notion, page.id));
+  const blocks = (!withBlocks && (await readViaMarkdown(notion, page.id))) || (await readBlocks(notion, page.id));
   const [markdown, text] = [renderMarkdown(blocks), plainText(blocks)];
   const end = offset + RESULT_CHARACTERS / (withBlocks ? 3 : 2);
   const part = (whole: string): string => whole.slice(characterBoundary(whole, offset), characterBoundary(whole, end));
@@ -56,13 +56,16 @@ export async function getPage(notion: Notion, id: string, withBlocks: boolean, o
   };
 }
 
-/** The Markdown endpoint takes one request, where blocks take one for each that has children. It leaves some out. */
-async function readAtOnce(notion: Notion, pageId: string): Promise<Block[] | undefined> {
+/**
+ * Reads a page in one request to the Markdown endpoint, where the blocks API needs one for each block with children.
+ * The endpoint leaves some blocks out.
+ */
+async function readViaMarkdown(notion: Notion, pageId: string): Promise<Block[] | undefined> {
   const { markdown, truncated, unknown_block_ids } = await notion.pages.retrieveMarkdown({ page_id: pageId });
   return truncated || unknown_block_ids.length > 0 ? undefined : readEnhancedMarkdown(markdown);
 }
 
-/** Those that start between two positions in the whole list's JSON. */
+/** Summarises the blocks that start between two positions in the JSON of the whole list. */
 function summaries(blocks: Block[], from: number, to: number): { blocks: BlockSummary[]; hasMore: boolean } {
   const listed: BlockSummary[] = [];
   let position = 0;

@@ -129,7 +129,10 @@ export class PropertyReader {
     return filled.length === 1 ? (filled[0] as Cell) : filled.join(separator);
   }
 
-  /** Each miss first lists another hundred rows of the related source: at worst twice the requests, mostly a hundredth. */
+  /**
+   * A title that is not cached first lists another hundred rows of the related source. That at worst doubles the
+   * requests, and usually cuts them to a hundredth.
+   */
   private async titleOf(id: string, related: string | undefined): Promise<string> {
     if (related && !this.titles.has(id)) await this.listMore(related).catch(unlessHidden);
     if (!this.titles.has(id)) {

@@ -1,16 +1,16 @@
 import type { BlockObjectRequest } from '@notionhq/client';
 import type { Draft } from './drafts.ts';
 
-const MOST_CHILDREN = 100;
-const MOST_BLOCKS = 1000;
-const MOST_BYTES = 450_000;
-/** Levels below a request's own children. */
-const DEEPEST = 2;
+const MAX_CHILDREN = 100;
+const MAX_BLOCKS = 1000;
+const MAX_BYTES = 450_000;
+/** How many levels one request may nest below its own children. */
+const MAX_DEPTH = 2;
 
 /** What one request takes of a list of blocks. */
 export interface Batch {
   children: BlockObjectRequest[];
-  /** At every depth. */
+  /** The number of blocks, counting nested ones. */
   blocks: number;
   /** The children of the last block that are still to be appended to it. */
   rest: Draft[];
@@ -29,7 +29,7 @@ export function nextBatch(drafts: Draft[], start: number, maySplit: boolean): Ba
   const used = { blocks: 0, bytes: 0 };
   const taken = takeWhole(drafts, start, 0, used);
   const next = drafts[start + taken.length];
-  if (maySplit && next && taken.length < MOST_CHILDREN && !fits(weigh(next, 0), { blocks: 0, bytes: 0 })) {
+  if (maySplit && next && taken.length < MAX_CHILDREN && !fits(weigh(next, 0), { blocks: 0, bytes: 0 })) {
     const withHead = { blocks: used.blocks + 1, bytes: used.bytes + next.bytes };
     const children = takeWhole(next.children, 0, 1, withHead);
     // A table cannot be made without a row.
@@ -45,10 +45,10 @@ export function countBlocks(drafts: Draft[]): number {
   return drafts.reduce((count, { children }) => count + 1 + countBlocks(children), 0);
 }
 
-/** Adds what it takes to `used`. */
+/** Takes whole blocks while they fit, and adds their weight to `used`. */
 function takeWhole(drafts: Draft[], start: number, depth: number, used: Weight): Draft[] {
   const taken: Draft[] = [];
-  for (const draft of drafts.slice(start, start + MOST_CHILDREN)) {
+  for (const draft of drafts.slice(start, start + MAX_CHILDREN)) {
     const weight = weigh(draft, depth);
     if (!fits(weight, used)) break;
     used.blocks += weight.blocks;
@@ -59,12 +59,12 @@ function takeWhole(drafts: Draft[], start: number, depth: number, used: Weight):
 }
 
 function fits(weight: Weight, used: Weight): boolean {
-  return used.blocks + weight.blocks <= MOST_BLOCKS && used.bytes + weight.bytes <= MOST_BYTES;
+  return used.blocks + weight.blocks <= MAX_BLOCKS && used.bytes + weight.bytes <= MAX_BYTES;
 }
 
-/** What is too deep or too wide for a request weighs infinitely much. */
+/** A block that is too deep or too wide for one request has infinite weight. */
 function weigh({ children, bytes }: Draft, depth: number): Weight {
-  if (depth > DEEPEST || children.length > MOST_CHILDREN) return { blocks: Infinity, bytes };
+  if (depth > MAX_DEPTH || children.length > MAX_CHILDREN) return { blocks: Infinity, bytes };
   return children
     .map((child) => weigh(child, depth + 1))
     .reduce((sum, each) => ({ blocks: sum.blocks + each.blocks, bytes: sum.bytes + each.bytes }), { blocks: 1, bytes });

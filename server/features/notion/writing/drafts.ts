@@ -1,7 +1,7 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { type Block, isListItem, type Span, textOf } from '../markdown/document.ts';
 import { notionLanguage } from './languages.ts';
-import { acceptedUrl, LONGEST_EQUATION, MOST_ITEMS, type RichText, richText } from './rich-text.ts';
+import { acceptedUrl, LONGEST_EQUATION, MAX_ITEMS, type RichText, richText } from './rich-text.ts';
 
 /** So that a table's block and its first row, which go together, stay under a request's 500 KB. */
 const LARGEST_BLOCK_BYTES = 400_000;
@@ -23,7 +23,7 @@ function draft({ line }: Block, type: string, fields: object, children: Draft[] 
   return { type, fields, children, line, bytes: bytesOf({ type, [type]: { ...fields, children: [] } }) + 1 };
 }
 
-/** Throws for what cannot be made to fit, so that it is known before anything is written. */
+/** Throws for a block that cannot be made to fit, so that the error comes before anything is written. */
 export function draftBlocks(blocks: Block[], notes: string[]): Draft[] {
   return blocks.flatMap((block) => draftBlock(block, notes));
 }
@@ -42,16 +42,16 @@ function draftBlock(block: Block, notes: string[]): Draft[] {
       const language = notionLanguage(typed);
       const setup = language
         ? { language }
-        : { language: 'plain text', caption: onePiece(block, [{ text: typed.slice(0, LONGEST_LANGUAGE) }]) };
+        : { language: 'plain text', caption: unsplitRichText(block, [{ text: typed.slice(0, LONGEST_LANGUAGE) }]) };
       return runsOf(richText(spans)).map((run) => draft(block, type, { rich_text: run, ...setup }));
     }
     case 'table': {
       const width = block.children[0]?.cells?.length ?? 1;
-      if (width > MOST_ITEMS) throw tooLarge(block, `the table has more than ${MOST_ITEMS} columns`);
+      if (width > MAX_ITEMS) throw tooLarge(block, `the table has more than ${MAX_ITEMS} columns`);
       return [draft(block, type, { table_width: width, has_column_header: true }, draftBlocks(block.children, notes))];
     }
     case 'table_row': {
-      const row = draft(block, type, { cells: block.cells?.map((cell) => onePiece(block, cell)) });
+      const row = draft(block, type, { cells: block.cells?.map((cell) => unsplitRichText(block, cell)) });
       if (row.bytes > LARGEST_BLOCK_BYTES) throw tooLarge(block, 'the row is longer than Notion takes');
       return [row];
     }
@@ -71,7 +71,7 @@ function draftBlock(block: Block, notes: string[]): Draft[] {
 
 function draftMedia(block: Block, notes: string[]): Draft[] {
   const { upload, source = '', spans, line } = block;
-  const caption = onePiece(block, spans);
+  const caption = unsplitRichText(block, spans);
   if (upload) {
     const name = upload.type === 'file' ? upload.name : undefined;
     return [draft(block, upload.type, { type: 'file_upload', file_upload: { id: upload.id }, caption, name })];
@@ -82,13 +82,13 @@ function draftMedia(block: Block, notes: string[]): Draft[] {
   return draftBlock({ ...block, type: 'paragraph', spans: [{ text: `![${textOf(spans)}](${source})` }] }, notes);
 }
 
-/** Text that is too much for one block goes on in another. */
+/** Splits text that is too long for one block into runs, one for each block. */
 function runsOf(items: RichText): RichText[] {
   const runs: RichText[] = [[]];
   let bytes = 0;
   for (const item of items) {
     bytes += bytesOf(item);
-    if (runs.at(-1)?.length === MOST_ITEMS || bytes > LARGEST_BLOCK_BYTES) {
+    if (runs.at(-1)?.length === MAX_ITEMS || bytes > LARGEST_BLOCK_BYTES) {
       runs.push([]);
       bytes = bytesOf(item);
     }
@@ -97,10 +97,10 @@ function runsOf(items: RichText): RichText[] {
   return runs;
 }
 
-/** A cell, caption or title cannot go on elsewhere, so one with too many styles loses them. */
-function onePiece(block: Block, spans: Span[]): RichText {
+/** A cell, caption or title cannot be split, so one with too many styles loses them. */
+function unsplitRichText(block: Block, spans: Span[]): RichText {
   const styled = richText(spans);
-  const [run = [], ...more] = runsOf(styled.length <= MOST_ITEMS ? styled : richText([{ text: textOf(spans) }]));
+  const [run = [], ...more] = runsOf(styled.length <= MAX_ITEMS ? styled : richText([{ text: textOf(spans) }]));
   if (more.length > 0) throw tooLarge(block, 'a cell or caption is longer than Notion takes');
   return run;
 }

@@ -14,7 +14,7 @@ const LANGUAGES: Language[] = [
   'vb.net', 'verilog', 'vhdl', 'visual basic', 'webassembly', 'xml', 'yaml', 'java/c/c++/c#',
 ];
 
-/** What fences also call them. */
+/** Other names for Notion's languages, as used on code fences. */
 const OTHER_NAMES: Partial<Record<Language, string>> = {
   assembly: 'asm nasm',
   bash: 'zsh',
@@ -58,7 +58,7 @@ const OTHER_NAMES: Partial<Record<Language, string>> = {
   yaml: 'yml',
 };
 
-/** Notion refuses a language that is not on its list. */
+/** Finds Notion's name for a language, because it refuses any that is not on its list. */
 export function notionLanguage(typed: string): Language | undefined {
   const name = typed.toLowerCase() || 'plain text';
   return LANGUAGES.find(

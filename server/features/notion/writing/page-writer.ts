@@ -33,7 +33,7 @@ export class PageWriter {
 
   create(parent: Located, title: string): Promise<Written> {
     return this.reporting(async () => {
-      // The reply has no ids of blocks, so only whole ones can go with the page.
+      // The page is created with whole blocks only, because the reply has no block ids to append children to.
       const batch = nextBatch(this.drafts, 0, false);
       const page = await this.notion.pages.create({
         parent: parent.object === 'page' ? { page_id: parent.id } : { data_source_id: parent.id },
@@ -74,7 +74,7 @@ export class PageWriter {
       return { ...(this.page as Written), blocksWritten: this.written };
     } catch (error) {
       if (error instanceof NotionFailure)
-        throw new BerthError(error.code, `${error.message} ${this.extent(error.fate === 'unknown')}`);
+        throw new BerthError(error.code, `${error.message} ${this.extent(error.failureKind === 'unknown')}`);
       if (!this.notion.watcher.signal.aborted) throw error;
       throw new BerthError('E_CONFLICT', `The call was cancelled. ${this.extent(false)}`);
     }

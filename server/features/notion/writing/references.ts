@@ -8,7 +8,7 @@ import type { WorkspaceFiles } from '../workspace-files.ts';
 import type { Uploadable } from './uploads.ts';
 
 const DATA_URL = /^data:(image\/[\w+.-]+);base64,/i;
-const MOST_FILES = 500;
+const MAX_FILES = 500;
 
 /** A file to upload, and the blocks that will show it. */
 export interface Reference {
@@ -44,8 +44,8 @@ export async function findReferences(blocks: Block[], place?: Place): Promise<Re
     }
     if (!references.has(address)) references.set(address, { file, blocks: [] });
     references.get(address)?.blocks.push(block);
-    if (references.size > MOST_FILES)
-      throw new BerthError('E_TOO_LARGE', `The Markdown refers to over ${MOST_FILES} files. Publish it in parts.`);
+    if (references.size > MAX_FILES)
+      throw new BerthError('E_TOO_LARGE', `The Markdown refers to over ${MAX_FILES} files. Publish it in parts.`);
   }
   return [...references.values()];
 }
@@ -78,7 +78,7 @@ async function local(block: Block, address: string, { files, folder }: Place): P
     throw new BerthError('E_NOT_FOUND', `There is no file ${entry.path}. Paths start from the Markdown file's folder.`);
   } catch (error) {
     if (!(error instanceof BerthError)) throw error;
-    // A link may lead anywhere, and stays a link.
+    // A link to anything but a readable file stays a link, and is not an error.
     if (!isImage && error.code !== 'E_WORKSPACE_UNAVAILABLE') return undefined;
     throw new BerthError(error.code, `The image on line ${block.line}: ${error.message} Nothing was written.`);
   }

@@ -3,12 +3,12 @@ import { characterBoundary, joinSpans, MARKS, type Span } from '../markdown/docu
 
 export type RichText = Extract<BlockObjectRequest, { paragraph: unknown }>['paragraph']['rich_text'];
 
-export const MOST_ITEMS = 100;
+export const MAX_ITEMS = 100;
 export const LONGEST_EQUATION = 1000;
 const LONGEST_TEXT = 2000;
 const LONGEST_URL = 2000;
 
-/** Notion refuses a whole request over one relative or malformed address. */
+/** Returns the address only if Notion accepts it, because one relative or malformed address fails a whole request. */
 export function acceptedUrl(address: string, protocols = /^(https?|mailto|tel|ftp):$/): string | undefined {
   const url = URL.parse(address);
   if (!url || !protocols.test(url.protocol) || address.length > LONGEST_URL) return undefined;

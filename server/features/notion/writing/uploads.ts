@@ -17,7 +17,7 @@ export interface Uploadable {
   read(start: number, length: number): Promise<Buffer<ArrayBuffer>>;
 }
 
-/** Refuses up front what Notion would refuse after the wait. */
+/** Refuses files that Notion would refuse, before any time is spent on uploading. */
 export async function requireUploadable(notion: Notion, files: Uploadable[]): Promise<void> {
   if (files.length === 0) return;
   const user = await notion.users.me({});
@@ -51,7 +51,7 @@ export async function upload(notion: Notion, file: Uploadable, notes: string[]):
   return { id, name: filename, type: blockTypeOf(contentType) };
 }
 
-/** Notion takes only the types on a list that it changes, so it is asked. Any text can go as `.txt`. */
+/** Starts an upload. Notion is asked whether it takes the type, because its list changes. Any text can go as `.txt`. */
 async function begin(
   notion: Notion,
   file: Uploadable,
@@ -61,7 +61,7 @@ async function begin(
   const isText =
     !head.includes(0) && [0, 1, 2, 3].some((cut) => isUtf8(head.subarray(0, Math.max(1, head.length - cut))));
   const known = mime.getType(file.name);
-  // `.ts` is also a video format.
+  // A text file's type is not taken from `.ts`, which is also the extension of a video format.
   const isTrusted = known && !(isText && known === 'video/mp2t');
   const attempts = [
     ...(isTrusted ? [{ filename: file.name, contentType: known }] : []),

@@ -22,7 +22,7 @@ export interface Destination {
   title?: string;
 }
 
-/** `argument` is the one that could have named a parent. */
+/** The parent of a new page: `id`, or else the root page. `argument` names the tool argument for the error. */
 export function locateParent(notion: Notion, id: string | undefined, argument: string): Promise<Located> {
   const { rootPageId, label } = notion.account;
   const parent = id ?? rootPageId;
@@ -49,7 +49,7 @@ export async function writeTyped(
   return write(notion, destination, parsed, await findReferences(parsed.blocks));
 }
 
-/** Files go first, and whatever can be refused is refused before the page changes. */
+/** Uploads the files, then writes the page. All checks come before the page changes. */
 export async function write(
   notion: Notion,
   { target, title }: Destination,

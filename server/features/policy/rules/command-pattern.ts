@@ -14,7 +14,7 @@ export class CommandPattern {
     this.args = this.words.slice(1, this.words.at(-1) === '*' ? -1 : undefined);
   }
 
-  /** The command starts with exactly these words. */
+  /** Whether the command starts with exactly these words. */
   starts({ words }: Invocation): boolean {
     return this.words.every((pattern, place) => {
       const word = words[place];
@@ -22,7 +22,9 @@ export class CommandPattern {
     });
   }
 
-  /** The program runs, from any folder, with these operands in this order and these options in any. */
+  /**
+   * Whether the command runs this program, from any folder, with these operands in this order and these options in any.
+   */
   occursIn({ words, wraps }: Invocation): boolean {
     const start = (wraps ? words : words.slice(0, 1)).findIndex((word) => fits(this.program, programOf(word)));
     if (start < 0) return false;
@@ -42,7 +44,7 @@ function hasOption(args: string[], option: string): boolean {
   return [...option.slice(1)].every((letter) => clusters.some((cluster) => cluster.includes(letter)));
 }
 
-/** Without a regular expression, whose backtracking an agent's long word could set off. */
+/** Matches without a regular expression, because an agent's long word could make one backtrack for a long time. */
 function fits(pattern: string, word: string): boolean {
   if (!pattern.includes('*')) return pattern === word;
   const [head = '', ...pieces] = pattern.split('*');

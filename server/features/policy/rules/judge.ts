@@ -29,7 +29,7 @@ interface Touches {
   /** Every path that the call names. */
   named: string[];
   changed: string[];
-  /** Paths whose whole tree may go. */
+  /** Paths whose whole tree the call may remove or replace. */
   replaced: string[];
 }
 
@@ -52,11 +52,12 @@ export class Judge {
     return verdict;
   }
 
-  /** All that the call does has to be covered. */
+  /** Whether the `open` rules cover everything that the call does. */
   private opens(rules: Rule[], { tool, input }: Attempt, { scripts, named }: Touches): boolean {
     if (scripts.length > 0) {
       const patterns = rules.map((rule) => this.patternsOf(rule));
-      // Variables can make any program run any other, and typed text joins what was typed before it.
+      // No rule covers a command with variables or typed input: variables can make any program run another, and typed
+      // text joins what was typed before.
       if (input.env || input.stdin || typeof input.command !== 'string') return false;
       return scripts.every(
         ({ isPlain, invocations }) =>
@@ -70,7 +71,7 @@ export class Judge {
           ),
       );
     }
-    // Leave to edit a folder is not leave to publish it.
+    // A rule that permits editing a folder does not permit sending it outside.
     const usable = rules.filter((rule) => !tool.annotations.openWorldHint || rule.tool);
     return named.length > 0 && named.every((path) => usable.some((rule) => this.coversPath(rule, path)));
   }
@@ -118,7 +119,7 @@ function touchesOf({ tool, input, subjects: { commands = [], paths = [] } }: Att
     const { readOnlyHint, destructiveHint } = tool.annotations;
     return { scripts: [], named: given, changed: readOnlyHint ? [] : given, replaced: destructiveHint ? given : [] };
   }
-  // A carriage return is Enter to a terminal, and part of a word to `bash -c`.
+  // A carriage return is read both ways, because it is Enter to a terminal and part of a word to `bash -c`.
   const readings = new Set(commands.flatMap((command) => [command, command.replace(/\r\n?/g, '\n')]));
   const scripts = [...readings].map((command) => readScript(command, input.stdin as string | undefined));
   if (!withPaths) return { scripts, named: [], changed: [], replaced: [] };

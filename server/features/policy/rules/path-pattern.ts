@@ -3,14 +3,16 @@ import picomatch from 'picomatch';
 import { SANDBOX } from '../../../../sandbox-image/protocol/layout.ts';
 import { MAX_PATH_BYTES } from '../../../../sandbox-image/protocol/limits.ts';
 
-/** The kernel's limits. Nothing longer names a file, and a glob need not be tried on it. */
+/** Whether the path is within the kernel's length limits. A longer one names no file, so no glob is tried on it. */
 function canExist(path: string): boolean {
   return path.length < 256 || (path.length <= 4096 && !/\/[^/]{256}/.test(path));
 }
 
-/** The absolute path that a typed one spells. Symlinks are the workspace's own business, and are not followed. */
+/**
+ * Resolves a typed path to an absolute one, as text. Symlinks are not followed, because they are inside the workspace.
+ */
 export function spelledPath(typed: string, folder = '.'): string {
-  // Neither a tool nor the kernel takes a longer one.
+  // Each part is cut to the longest path that a tool or the kernel accepts.
   const parts = [folder, typed].map((part) => part.slice(0, MAX_PATH_BYTES + 1));
   return posix.resolve(SANDBOX.files, ...parts);
 }
@@ -25,9 +27,10 @@ export class PathPattern {
     const isAnchored = /\/./.test(text) || glob === '.' || glob === '';
     const inWorkspace = posix.join(SANDBOX.files, glob);
     const isFromRoot = glob === SANDBOX.files || glob.startsWith(`${SANDBOX.files}/`);
-    // A leading slash means the workspace to some people and the sandbox's root to others.
+    // A leading slash is read both ways, because it means the workspace to some people and the sandbox's root to
+    // others.
     const anchored = isFromRoot ? [glob] : [inWorkspace, ...(glob.startsWith('/') ? [glob] : [])];
-    // To picomatch, `/**/` is at least one folder.
+    // The second form matches at the root, because to picomatch a leading globstar is at least one folder.
     const anywhere = [`/**/${glob}`, `/${glob.replace(/^(\*\*\/)+/, '')}`];
     const globs = isAnchored && !glob.startsWith('**/') ? anchored : anywhere;
     const sources = globs
@@ -41,7 +44,7 @@ export class PathPattern {
     return canExist(path) && this.matcher.test(path);
   }
 
-  /** Whether moving or deleting this folder takes along the place that the pattern names. */
+  /** Whether the pattern names something under this folder, which moving or deleting the folder would affect. */
   liesUnder(folder: string): boolean {
     return `${this.base}/`.startsWith(`${folder}/`);
   }

@@ -38,10 +38,10 @@ const NOT_PLAIN = new Set<SyntaxNode['type']>([
   'FileDescriptorVariable',
 ]);
 
-/** The most that the kernel passes to `bash -c`. */
+/** The longest script that the kernel passes to `bash -c`. */
 const LONGEST_SCRIPT = 128 * 1024;
 /** Scripts inside scripts are parsed this deep, and this many characters in all. The rest is only split into words. */
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 const DEEPEST_BRACKETS = 64;
 const PARSED_CHARACTERS = 256 * 1024;
 
@@ -57,7 +57,7 @@ export function readScript(source: string, input?: string): Script {
   return reader.script;
 }
 
-/** The parser's time grows with length times depth, and other calls wait for it. */
+/** Deep nesting is not parsed, because the parser's time grows with length times depth, and it blocks other calls. */
 function nestsTooDeep(source: string): boolean {
   let depth = 0;
   for (const character of source) {
@@ -89,14 +89,14 @@ class ScriptReader {
       );
     }
     this.charactersLeft -= source.length;
-    if (depth > DEEPEST || this.charactersLeft < 0 || nestsTooDeep(source)) {
+    if (depth > MAX_DEPTH || this.charactersLeft < 0 || nestsTooDeep(source)) {
       this.skim(source);
       return;
     }
     try {
       this.walk(source, depth);
     } catch (error) {
-      // Functions and coprocesses nest with no brackets, deep enough to exhaust the parser's stack.
+      // A stack overflow is expected here, because functions and coprocesses can nest deeply with no brackets.
       if (!(error instanceof RangeError)) throw error;
       this.skim(source);
     }
@@ -107,7 +107,7 @@ class ScriptReader {
     const nodes: SyntaxNode[] = [parse(source)];
     // The list grows as it is walked, so nesting costs no stack.
     for (const node of nodes) {
-      // The parser reads a substitution again for each one around it.
+      // Each substitution counts against the budget, because the parser reads it again for each one around it.
       if (node.type === 'CommandExpansion') this.charactersLeft -= node.text.length;
       if (this.charactersLeft < 0) break;
       if (node.type === 'Script' && node.errors?.length) hasErrors = true;
@@ -146,7 +146,7 @@ class ScriptReader {
     }
   }
 
-  /** As in `echo 'git push' | sh`. */
+  /** Finds a script that is piped into a shell, as in `echo 'git push' | sh`. */
   private addPipedScript(stages: readonly SyntaxNode[], depth: number): void {
     const commands = stages.filter((stage) => stage.type === 'Command');
     const shell = commands.findLastIndex((command) => startsShell(invocationOf(command)));
@@ -162,7 +162,7 @@ class ScriptReader {
     if (path === undefined || path === '/dev/null' || copiesDescriptor) return;
     if (operator === '<') this.script.reads.push(path);
     else this.script.writes.push(path);
-    // Bash itself opens a connection for a path under /dev/tcp.
+    // Reading from /dev is not plain either, because Bash opens a connection for a path under /dev/tcp.
     if (operator !== '<' || path.startsWith('/dev/')) this.script.isPlain = false;
   }
 }
