@@ -1,6 +1,8 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
+import type { ApiContext } from '../../kernel/cli/context.ts';
 import { JSON_OPTION } from '../../lib/cli/output.ts';
 import { CLIENT_NAMES } from './clients.ts';
+import type { ConnectEndpoint } from './connect.ts';
 
 function clientName(text: string): string {
   const name = CLIENT_NAMES.find((known) => known === text.trim().toLowerCase());
@@ -8,7 +10,7 @@ function clientName(text: string): string {
   return name;
 }
 
-export function connectCommands(program: Command): void {
+export function connectCommands(program: Command, context: ApiContext<ConnectEndpoint>): void {
   program
     .command('connect')
     .description('print what to paste into a client, with a new token if it takes one')
@@ -17,5 +19,5 @@ export function connectCommands(program: Command): void {
     .option('--no-token', 'make no token')
     .option('--instructions', "print text for the agent's instructions instead")
     .option(...JSON_OPTION)
-    .action(async (client, options) => (await import('./connect.ts')).connect(client, options));
+    .action(async (client, options) => (await import('./connect.ts')).connect(context.api, client, options));
 }

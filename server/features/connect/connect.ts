@@ -1,7 +1,11 @@
-import { callApi } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { EndpointsOf } from '../../kernel/cli/context.ts';
 import { type OutputOptions, print } from '../../lib/cli/output.ts';
 import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
-import type { ConnectionGuide } from './endpoint.ts';
+import type { CLIENT_NAMES } from './clients.ts';
+import type { connectEndpoint } from './endpoint.ts';
+
+export type ConnectEndpoint = EndpointsOf<typeof connectEndpoint>;
 
 export interface ConnectOptions extends OutputOptions {
   workspace?: string;
@@ -9,10 +13,14 @@ export interface ConnectOptions extends OutputOptions {
   instructions?: boolean;
 }
 
-export async function connect(client: string, options: ConnectOptions): Promise<void> {
+export async function connect(
+  api: Api<ConnectEndpoint>,
+  client: (typeof CLIENT_NAMES)[number],
+  options: ConnectOptions,
+): Promise<void> {
   if (options.instructions) return print(options, { instructions: AGENT_INSTRUCTIONS }, AGENT_INSTRUCTIONS);
   const request = { client, workspace: options.workspace, newToken: options.token };
-  const guide = await callApi<ConnectionGuide>('POST', '/api/connect', request);
+  const guide = await api('POST', '/api/connect', request);
   const paragraphs = [
     `To connect ${guide.client}:`,
     ...guide.steps.map((step, index) => `${index + 1}. ${step.replace('\n', '\n\n').replace(/\n(?=.)/g, '\n     ')}`),

@@ -1,13 +1,16 @@
-import { callApi } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
 import { type Finding, failed } from '../../lib/check.ts';
 import { type OutputOptions, print, progress } from '../../lib/cli/output.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import type { doctorFeature } from './feature.ts';
+
+export type DoctorEndpoint = ReturnType<typeof doctorFeature>['endpoints'][number];
 
 const LABELS = { ok: 'ok', warning: 'WARN', failed: 'FAIL', skipped: '-' };
 
-export async function doctor(options: OutputOptions): Promise<void> {
+export async function doctor(api: Api<DoctorEndpoint>, options: OutputOptions): Promise<void> {
   progress(options, 'Checking…');
-  const findings = await examine();
+  const findings = await collectFindings(api);
   const failures = findings.filter(({ status }) => status === 'failed').length;
   const width = Math.max(...findings.map(({ name }) => name.length));
   const indent = `\n${' '.repeat(width + 8)}`;
@@ -20,9 +23,9 @@ export async function doctor(options: OutputOptions): Promise<void> {
   if (failures > 0) process.exitCode = 1;
 }
 
-async function examine(): Promise<Finding[]> {
+async function collectFindings(api: Api<DoctorEndpoint>): Promise<Finding[]> {
   try {
-    const { findings } = await callApi<{ findings: Finding[] }>('POST', '/api/doctor', {});
+    const { findings } = await api('POST', '/api/doctor');
     return [{ name: 'settings', status: 'ok', detail: 'they load' }, ...findings];
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;

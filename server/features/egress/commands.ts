@@ -1,7 +1,11 @@
 import type { Command } from 'commander';
-import { callApi } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
-import type { RefusedView, RuleView } from './endpoints.ts';
+import type { egressEndpoints } from './endpoints.ts';
+
+type EgressEndpoint = EndpointsOf<typeof egressEndpoints>;
+type EgressApi = Api<EgressEndpoint>;
 
 interface Options extends OutputOptions {
   workspace?: string;
@@ -10,9 +14,8 @@ interface Options extends OutputOptions {
 
 const REASONS = { not_listed: 'not on the allowlist', private: 'private address', metadata: 'link-local or metadata' };
 
-async function listRefused(options: Options): Promise<void> {
-  const query = options.workspace === undefined ? '' : `?workspace=${encodeURIComponent(options.workspace)}`;
-  const { refused } = await callApi<{ refused: RefusedView[] }>('GET', `/api/network/refused${query}`);
+async function listRefused(api: EgressApi, options: Options): Promise<void> {
+  const { refused } = await api('GET', '/api/network/refused', { workspace: options.workspace });
   const rows = refused.map((each) => [
     each.lastAt.slice(0, 19),
     each.workspace,
@@ -23,8 +26,8 @@ async function listRefused(options: Options): Promise<void> {
   print(options, refused, table(['LAST (UTC)', 'WORKSPACE', 'HOST', 'TIMES', 'WHY'], rows));
 }
 
-async function listRules(options: Options): Promise<void> {
-  const { rules } = await callApi<{ rules: RuleView[] }>('GET', '/api/network/rules');
+async function listRules(api: EgressApi, options: Options): Promise<void> {
+  const { rules } = await api('GET', '/api/network/rules');
   const rows = rules.map((rule) => [
     rule.id,
     rule.host,
@@ -35,42 +38,42 @@ async function listRules(options: Options): Promise<void> {
   print(options, rules, table(['ID', 'HOST', 'PRIVATE', 'WORKSPACE', 'ADDED BY'], rows));
 }
 
-async function allow(host: string, options: Options): Promise<void> {
+async function allow(api: EgressApi, host: string, options: Options): Promise<void> {
   const body = { host, private: options.private, workspace: options.workspace };
-  const rule = await callApi<RuleView>('POST', '/api/network/rules', body);
+  const rule = await api('POST', '/api/network/rules', body);
   const where = rule.workspace ? `workspace ${rule.workspace}` : 'every workspace';
   const limit = rule.private ? '' : ' If its address is private, it needs --private.';
   print(options, rule, `Allowed ${rule.host} for ${where} (${rule.id}).${limit}`);
 }
 
-async function revoke(id: string, options: Options): Promise<void> {
-  const rule = await callApi<RuleView>('DELETE', `/api/network/rules/${encodeURIComponent(id)}`);
+async function revoke(api: EgressApi, id: string, options: Options): Promise<void> {
+  const rule = await api('DELETE', '/api/network/rules/:id', { id });
   print(options, rule, `Removed the rule for ${rule.host}.`);
 }
 
-export function egressCommands(program: Command): void {
+export function egressCommands(program: Command, { api }: ApiContext<EgressEndpoint>): void {
   const network = program.command('network').description('see the hosts that workspaces were refused, and allow some');
   network
     .command('refused', { isDefault: true })
     .description('list refused hosts')
     .option('--workspace <name>', 'only this workspace')
     .option(...JSON_OPTION)
-    .action(listRefused);
+    .action((options) => listRefused(api, options));
   network
     .command('allow <host>')
     .description('allow a host at once: example.com, *.example.com, example.com:8443 or 10.1.0.0/16')
     .option('--private', 'even though its address is private')
     .option('--workspace <name>', 'only for this workspace')
     .option(...JSON_OPTION)
-    .action(allow);
+    .action((host, options) => allow(api, host, options));
   network
     .command('rules')
     .description('list the hosts allowed in this way')
     .option(...JSON_OPTION)
-    .action(listRules);
+    .action((options) => listRules(api, options));
   network
     .command('revoke <id>')
     .description('remove a rule')
     .option(...JSON_OPTION)
-    .action(revoke);
+    .action((id, options) => revoke(api, id, options));
 }

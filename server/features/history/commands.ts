@@ -1,22 +1,20 @@
 import type { Command } from 'commander';
-import { callApi } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
-import type { Changes, Checkpoint, Omissions, Restored } from './model.ts';
+import type { historyEndpoints } from './endpoints.ts';
 import { describeCreated, describeFile, describeOmissions, describeRestored, labelOf } from './wording.ts';
+
+type HistoryEndpoint = EndpointsOf<typeof historyEndpoints>;
+type HistoryApi = Api<HistoryEndpoint>;
 
 interface Options extends OutputOptions {
   workspace: string;
 }
 
-function address({ workspace }: Options, ...steps: string[]): string {
-  return `/api/workspaces/${[workspace, ...steps].map(encodeURIComponent).join('/')}`;
-}
-
-async function list(options: Options & { limit: string }): Promise<void> {
-  const reply = await callApi<{ checkpoints: Checkpoint[]; total: number; problem?: { message: string } }>(
-    'GET',
-    `${address(options, 'checkpoints')}?limit=${encodeURIComponent(options.limit)}`,
-  );
+async function list(api: HistoryApi, options: Options & { limit: string }): Promise<void> {
+  const { workspace, limit } = options;
+  const reply = await api('GET', '/api/workspaces/:workspace/checkpoints', { workspace, limit });
   const { checkpoints, total, problem } = reply;
   const rows = checkpoints.map((each) => [
     each.id,
@@ -33,21 +31,26 @@ async function list(options: Options & { limit: string }): Promise<void> {
   print(options, reply, lines.join('\n'));
 }
 
-async function create(label: string | undefined, options: Options): Promise<void> {
-  const created = await callApi<Checkpoint & { leftOut: Omissions }>('POST', address(options, 'checkpoints'), {
-    label,
-  });
+async function create(api: HistoryApi, label: string | undefined, options: Options): Promise<void> {
+  const created = await api('POST', '/api/workspaces/:workspace/checkpoints', { workspace: options.workspace, label });
   print(options, created, describeCreated(created));
 }
 
 async function changes(
+  api: HistoryApi,
   from: string | undefined,
   to: string | undefined,
   options: Options & { path?: string; diff: boolean },
 ): Promise<void> {
-  const given = Object.entries({ from, to, path: options.path, diff: String(options.diff), limit: '5000' });
-  const query = new URLSearchParams(given.filter((pair): pair is [string, string] => pair[1] !== undefined));
-  const reply = await callApi<Changes>('GET', `${address(options, 'changes')}?${query}`);
+  const { workspace, path, diff } = options;
+  const reply = await api('GET', '/api/workspaces/:workspace/changes', {
+    workspace,
+    from,
+    to,
+    path,
+    diff,
+    limit: 5000,
+  });
   const lines = [
     `${reply.total} changed since ${reply.from.id} ${labelOf(reply.from)}`.trim(),
     ...reply.files.map(describeFile),
@@ -58,18 +61,19 @@ async function changes(
   print(options, reply, lines.join('\n'));
 }
 
-async function restore(id: string, paths: string[], options: Options): Promise<void> {
-  const body = paths.length > 0 ? { paths } : {};
-  const restored = await callApi<Restored>('POST', address(options, 'checkpoints', id, 'restore'), body);
+async function restore(api: HistoryApi, id: string, paths: string[], options: Options): Promise<void> {
+  const input = { workspace: options.workspace, id, paths: paths.length > 0 ? paths : undefined };
+  const restored = await api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', input);
   print(options, restored, describeRestored(restored));
   if (restored.problemCount > 0) process.exitCode = 1;
 }
 
-async function remove(id: string, options: Options): Promise<void> {
-  print(options, await callApi('DELETE', address(options, 'checkpoints', id)), `Deleted ${id}.`);
+async function remove(api: HistoryApi, id: string, options: Options): Promise<void> {
+  const reply = await api('DELETE', '/api/workspaces/:workspace/checkpoints/:id', { workspace: options.workspace, id });
+  print(options, reply, `Deleted ${id}.`);
 }
 
-export function historyCommands(program: Command): void {
+export function historyCommands(program: Command, { api }: ApiContext<HistoryEndpoint>): void {
   const group = program.command('checkpoint').description("review and restore a workspace's history");
   const command = (usage: string, description: string, isDefault = false): Command =>
     group
@@ -77,12 +81,16 @@ export function historyCommands(program: Command): void {
       .description(description)
       .option('-w, --workspace <name>', 'the workspace', 'default')
       .option(...JSON_OPTION);
-  command('list', 'list checkpoints, newest first', true).option('-n, --limit <count>', 'how many', '50').action(list);
-  command('create [label]', 'take a checkpoint').action(create);
+  command('list', 'list checkpoints, newest first', true)
+    .option('-n, --limit <count>', 'how many', '50')
+    .action((options) => list(api, options));
+  command('create [label]', 'take a checkpoint').action((label, options) => create(api, label, options));
   command('changes [from] [to]', 'show what changed since a checkpoint, or between two')
     .option('--path <path>', 'only this file or folder')
     .option('--no-diff', 'only list the files')
-    .action(changes);
-  command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it').action(restore);
-  command('delete <id>', 'delete a checkpoint for good').action(remove);
+    .action((from, to, options) => changes(api, from, to, options));
+  command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it').action((id, paths, options) =>
+    restore(api, id, paths, options),
+  );
+  command('delete <id>', 'delete a checkpoint for good').action((id, options) => remove(api, id, options));
 }

@@ -1,15 +1,15 @@
 import { Argument, type Command } from 'commander';
-import { callApi, withControl } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
-import { approvalCommands } from './approvals/commands.ts';
-import type { PolicyView } from './endpoints.ts';
+import { type ApprovalEndpoint, approvalCommands } from './approvals/commands.ts';
+import type { PolicyView, policyEndpoints } from './endpoints.ts';
+
+type PolicyEndpoint = EndpointsOf<typeof policyEndpoints>;
+type PolicyApi = Api<PolicyEndpoint>;
 
 interface Options extends OutputOptions {
   workspace?: string;
-}
-
-function query(fields: Record<string, string | undefined>): string {
-  return String(new URLSearchParams(JSON.parse(JSON.stringify(fields))));
 }
 
 function printPolicy(options: Options, view: PolicyView): void {
@@ -42,22 +42,24 @@ function printPolicy(options: Options, view: PolicyView): void {
   print(options, view, lines.filter(Boolean).join('\n'));
 }
 
-function change(options: Options, changesTo: (edited: PolicyView['edited']) => object): Promise<void> {
+async function change(
+  api: PolicyApi,
+  options: Options,
+  changesTo: (edited: PolicyView['edited']) => Record<string, unknown>,
+): Promise<void> {
   const { workspace } = options;
-  return withControl(async (control) => {
-    const { edited } = await control.api<PolicyView>('GET', `/api/policy?${query({ workspace })}`);
-    printPolicy(options, await control.api('PATCH', '/api/policy', { workspace, changes: changesTo(edited) }));
-  });
+  const { edited } = await api('GET', '/api/policy', { workspace });
+  printPolicy(options, await api('PATCH', '/api/policy', { workspace, changes: changesTo(edited) }));
 }
 
-async function check(command: string, options: Options): Promise<void> {
-  const path = `/api/policy/check?${query({ workspace: options.workspace, command })}`;
-  const verdict = await callApi<{ tier: string; why: string }>('GET', path);
+async function check(api: PolicyApi, command: string, options: Options): Promise<void> {
+  const verdict = await api('GET', '/api/policy/check', { workspace: options.workspace, command });
   print(options, verdict, `${verdict.tier}: ${verdict.why}`);
 }
 
-export function policyCommands(program: Command): void {
-  approvalCommands(program);
+export function policyCommands(program: Command, context: ApiContext<PolicyEndpoint | ApprovalEndpoint>): void {
+  approvalCommands(program, context);
+ const { api }: ApiContext<PolicyEndpoint> = context;
   const policy = program.command('policy').description('show or change what agents may do, and their standing orders');
   const add = (usage: string, description: string, isDefault = false): Command =>
     policy
@@ -66,26 +68,28 @@ export function policyCommands(program: Command): void {
       .option('--workspace <name>', "a workspace's policy in place of the server's")
       .option(...JSON_OPTION);
   add('show', 'show the policy in effect', true).action(async (options: Options) =>
-    printPolicy(options, await callApi('GET', `/api/policy?${query({ workspace: options.workspace })}`)),
+    printPolicy(options, await api('GET', '/api/policy', { workspace: options.workspace })),
   );
-  add('check <command>', 'give the tier of a command, without running it').action(check);
+  add('check <command>', 'give the tier of a command, without running it').action((command, options) =>
+    check(api, command, options),
+  );
   add('preset <name>', 'choose read-only, careful or autonomous').action((preset, options) =>
-    change(options, () => ({ preset })),
+    change(api, options, () => ({ preset })),
   );
   add('tool <name> <tier>', 'make a tool or group open, notify, ask or deny').action((name, tier, options) =>
-    change(options, ({ tools }) => ({ tools: { ...tools, [name]: tier } })),
+    change(api, options, ({ tools }) => ({ tools: { ...tools, [name]: tier } })),
   );
   add('group <name>', 'switch a tool group on or off')
     .addArgument(new Argument('<state>').choices(['on', 'off']))
-    .action((name, state, options) => change(options, ({ groups }) => ({ groups: { ...groups, [name]: state } })));
+    .action((name, state, options) => change(api, options, ({ groups }) => ({ groups: { ...groups, [name]: state } })));
   add('orders <text>', 'set standing orders; an empty text removes them')
     .option('--client <name>', 'only for the token or grant of this name')
     .action((text, options) =>
-      change(options, ({ client_orders }) =>
+      change(api, options, ({ client_orders }) =>
         options.client ? { client_orders: { ...client_orders, [options.client]: text } } : { orders: text },
       ),
     );
   add('reset', 'drop every edit, leaving the configuration file').action((options) =>
-    change(options, (edited) => Object.fromEntries(Object.keys(edited).map((field) => [field, null]))),
+    change(api, options, (edited) => Object.fromEntries(Object.keys(edited).map((field) => [field, null]))),
   );
 }

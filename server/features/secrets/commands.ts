@@ -1,14 +1,17 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import type { Command } from 'commander';
-import { callApi } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
-import type { SecretView } from './endpoints.ts';
+import type { SecretView, secretEndpoints } from './endpoints.ts';
 
-const MOST_INPUT_BYTES = 128 * 1024;
+type SecretEndpoint = EndpointsOf<typeof secretEndpoints>;
+type SecretApi = Api<SecretEndpoint>;
 
-const secretPath = (name: string): string => `/secrets/${encodeURIComponent(name)}`;
+const MAX_INPUT_BYTES = 128 * 1024;
+
 const holdersOf = ({ workspaces }: SecretView): string => workspaces.map(({ name }) => name).join(', ');
 
 function describe(secret: SecretView): string {
@@ -17,7 +20,7 @@ function describe(secret: SecretView): string {
     : `No workspace has ${secret.name}. \`berth secret give ${secret.name} <workspace>\` gives it to one.`;
 }
 
-/** With no echo. A paste of several lines arrives at once, and must not be taken for its first line. */
+/** Reads without echo. It waits briefly after the first line, so that a paste of several lines is read whole. */
 async function promptFor(name: string): Promise<string> {
   const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
   const reader = createInterface({ input: process.stdin, output: silence, terminal: true });
@@ -34,22 +37,27 @@ async function readPiped(): Promise<string> {
   let size = 0;
   for await (const chunk of process.stdin) {
     size += chunk.length;
-    if (size > MOST_INPUT_BYTES) throw new OperatorError('The input is too long for a secret.');
+    if (size > MAX_INPUT_BYTES) throw new OperatorError('The input is too long for a secret.');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
 }
 
-async function set(name: string, options: OutputOptions & { workspace?: string[] }, { args }: Command): Promise<void> {
+async function set(
+  api: SecretApi,
+  name: string,
+  options: OutputOptions & { workspace?: string[] },
+  { args }: Command,
+): Promise<void> {
   if (args.length > 1 || name.includes('='))
     throw new OperatorError("Give the name alone, and type or pipe the value: arguments stay in the shell's history.");
   const value = await (process.stdin.isTTY ? promptFor(name) : readPiped());
-  const secret = await callApi<SecretView>('PUT', `/api${secretPath(name)}`, { value, workspaces: options.workspace });
+  const secret = await api('PUT', '/api/secrets/:name', { name, value, workspaces: options.workspace });
   print(options, secret, `Stored. ${describe(secret)}`);
 }
 
-async function list(options: OutputOptions): Promise<void> {
-  const { secrets } = await callApi<{ secrets: SecretView[] }>('GET', '/api/secrets');
+async function list(api: SecretApi, options: OutputOptions): Promise<void> {
+  const { secrets } = await api('GET', '/api/secrets');
   const rows = secrets.map((each) => [
     each.name,
     each.readable ? holdersOf(each) || undefined : '(does not decrypt: set it again)',
@@ -59,32 +67,39 @@ async function list(options: OutputOptions): Promise<void> {
   print(options, secrets, table(['NAME', 'WORKSPACES', 'SET (UTC)', 'BY'], rows));
 }
 
-function changeGrant(method: string): (name: string, workspace: string, options: OutputOptions) => Promise<void> {
-  return async (name, workspace, options) => {
-    const path = `/api/workspaces/${encodeURIComponent(workspace)}${secretPath(name)}`;
-    const secret = await callApi<SecretView>(method, path);
-    print(options, secret, describe(secret));
-  };
+async function changeGrant(
+  api: SecretApi,
+  method: 'PUT' | 'DELETE',
+  name: string,
+  workspace: string,
+  options: OutputOptions,
+): Promise<void> {
+  const secret = await api(method, '/api/workspaces/:workspace/secrets/:name', { workspace, name });
+  print(options, secret, describe(secret));
 }
 
-async function remove(name: string, options: OutputOptions): Promise<void> {
-  const secret = await callApi<SecretView>('DELETE', `/api${secretPath(name)}`);
+async function remove(api: SecretApi, name: string, options: OutputOptions): Promise<void> {
+  const secret = await api('DELETE', '/api/secrets/:name', { name });
   print(options, secret, `Removed ${secret.name}. Processes that already run keep it.`);
 }
 
-export function secretsCommands(program: Command): void {
+export function secretsCommands(program: Command, { api }: ApiContext<SecretEndpoint>): void {
   const secret = program.command('secret').description('store secrets, and give them to workspaces as variables');
   const add = (usage: string, description: string, isDefault = false): Command =>
     secret
       .command(usage, { isDefault })
       .description(description)
       .option(...JSON_OPTION);
-  add('list', 'list the names, and who has them', true).action(list);
+  add('list', 'list the names, and who has them', true).action((options) => list(api, options));
   add('set <name>', 'store or replace a value, which is typed or piped in')
     .option('--workspace <name...>', 'give it to these workspaces')
     .allowExcessArguments()
-    .action(set);
-  add('give <name> <workspace>', 'give a secret to a workspace').action(changeGrant('PUT'));
-  add('take <name> <workspace>', 'take a secret from a workspace').action(changeGrant('DELETE'));
-  add('remove <name>', 'remove a secret').action(remove);
+    .action((name, options, command) => set(api, name, options, command));
+  add('give <name> <workspace>', 'give a secret to a workspace').action((name, workspace, options) =>
+    changeGrant(api, 'PUT', name, workspace, options),
+  );
+  add('take <name> <workspace>', 'take a secret from a workspace').action((name, workspace, options) =>
+    changeGrant(api, 'DELETE', name, workspace, options),
+  );
+  add('remove <name>', 'remove a secret').action((name, options) => remove(api, name, options));
 }

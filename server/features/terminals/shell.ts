@@ -1,28 +1,36 @@
 import { once } from 'node:events';
-import { WebSocket } from 'ws';
-import { type Control, readReply, withControl } from '../../kernel/cli/control.ts';
+import type { WebSocket } from 'ws';
+import { urlOf } from '../../../client/api.ts';
+import { readReply } from '../../kernel/cli/connection.ts';
+import type { ApiContext } from '../../kernel/cli/context.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
+import type { terminalsFeature } from './feature.ts';
+
+export type TerminalEndpoint = ReturnType<typeof terminalsFeature>['endpoints'][number];
 
 const LEAVE_KEY = '\x1d';
 
 const { stdin, stdout } = process;
-const windowSize = (): object => (stdout.columns ? { cols: stdout.columns, rows: stdout.rows } : {});
+const windowSize = (): { cols?: number; rows?: number } =>
+  stdout.columns ? { cols: stdout.columns, rows: stdout.rows } : {};
 
-export function shell(workspace: string, { join }: { join?: string }): Promise<void> {
+export async function shell(
+  { api, connection }: ApiContext<TerminalEndpoint>,
+  workspace: string,
+  { join }: { join?: string },
+): Promise<void> {
   if (!stdin.isTTY) throw new OperatorError('berth shell needs a terminal. Under Compose, use `exec` without -T.');
-  const terminals = `/api/workspaces/${encodeURIComponent(workspace)}/terminals`;
-  return withControl(async (control) => {
-    const { id } = join ? { id: join } : await control.api<{ id: string }>('POST', terminals, windowSize());
-    const exitCode = await sitAt(control, `${terminals}/${encodeURIComponent(id)}`);
-    if (exitCode === undefined) console.error(`\nLeft ${id}. \`berth shell ${workspace} --join ${id}\` returns to it.`);
-    else process.exitCode = exitCode ?? 1;
-  });
+  const { id } = join
+    ? { id: join }
+    : await api('POST', '/api/workspaces/:workspace/terminals', { workspace, ...windowSize() });
+  const url = urlOf('/api/workspaces/:workspace/terminals/:id', { workspace, id });
+  const exitCode = await attach(await connection.webSocket(url));
+  if (exitCode === undefined) console.error(`\nLeft ${id}. \`berth shell ${workspace} --join ${id}\` returns to it.`);
+  else process.exitCode = exitCode ?? 1;
 }
 
-/** Gives the exit code if the process ended. */
-async function sitAt(control: Control, path: string): Promise<number | null | undefined> {
-  const connection = await control.connect();
-  const socket = new WebSocket(`ws://berth${path}`, { createConnection: () => connection });
+/** Joins this terminal to the socket until it closes. Gives the exit code if the process ended. */
+async function attach(socket: WebSocket): Promise<number | null | undefined> {
   let exitCode: number | null | undefined;
   socket.on('message', (message: Buffer, isBinary) => {
     if (isBinary) stdout.write(message);

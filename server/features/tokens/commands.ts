@@ -1,12 +1,16 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { callApi } from '../../kernel/cli/control.ts';
-import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
+import type { Api, InputOf } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
+import { TOOL_GROUPS, type ToolGroup } from '../../kernel/identity/tool-groups.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
-import type { IssuedToken, TokenView } from './endpoints.ts';
+import type { IssuedToken, TokenView, tokenEndpoints } from './endpoints.ts';
+
+type TokenEndpoint = EndpointsOf<typeof tokenEndpoints>;
+type TokenApi = Api<TokenEndpoint>;
 
 interface ScopeOptions extends OutputOptions {
   workspace?: string[];
-  group?: string[];
+  group?: ToolGroup[];
   readOnly?: boolean;
   compact?: boolean;
 }
@@ -38,16 +42,12 @@ function withScopeOptions(command: Command): Command {
     .option('--compact', 'list three tools that lead to the rest, for clients that take few');
 }
 
-function scopeFrom({ workspace, group, readOnly, compact }: ScopeOptions): TokenView['scope'] {
+function scopeFrom({ workspace, group, readOnly, compact }: ScopeOptions): InputOf<TokenEndpoint, 'POST', '/api/tokens'>['scope'] {
   return { workspaces: workspace, groups: group, readOnly, compact };
 }
 
 function expiryFrom({ expires }: ExpiryOptions): { expiresInDays?: number | null } {
   return { expiresInDays: expires === 'never' ? null : expires };
-}
-
-function pathOf(token: string): string {
-  return `/api/tokens/${encodeURIComponent(token)}`;
 }
 
 function describeScope({ workspaces, groups, readOnly, compact }: TokenView['scope']): string {
@@ -75,17 +75,18 @@ function printIssued(options: OutputOptions, token: IssuedToken): void {
 }
 
 async function create(
+  api: TokenApi,
   name: string,
   options: ScopeOptions & ExpiryOptions & { member?: string; admin?: boolean },
 ): Promise<void> {
   const { member, admin } = options;
-  const body = { name, member, kind: admin ? 'admin' : 'agent', scope: scopeFrom(options), ...expiryFrom(options) };
-  printIssued(options, await callApi('POST', '/api/tokens', body));
+  const kind = admin ? 'admin' : 'agent';
+  const input = { name, member, kind, scope: scopeFrom(options), ...expiryFrom(options) } as const;
+  printIssued(options, await api('POST', '/api/tokens', input));
 }
 
-async function list(options: OutputOptions & { member?: string; all?: boolean }): Promise<void> {
-  const query = new URLSearchParams({ all: String(options.all ?? false), member: options.member ?? '' });
-  const { tokens } = await callApi<{ tokens: TokenView[] }>('GET', `/api/tokens?${query}`);
+async function list(api: TokenApi, options: OutputOptions & { member?: string; all?: boolean }): Promise<void> {
+  const { tokens } = await api('GET', '/api/tokens', { all: options.all, member: options.member || undefined });
   const rows = tokens.map((token) => [
     token.id,
     token.redirectHost ? `${token.name} (${token.redirectHost})` : token.name,
@@ -98,7 +99,7 @@ async function list(options: OutputOptions & { member?: string; all?: boolean })
   print(options, tokens, table(['ID', 'NAME', 'KIND', 'MEMBER', 'SCOPE', 'EXPIRES (UTC)', 'LAST USED'], rows));
 }
 
-export function tokensCommands(program: Command): void {
+export function tokensCommands(program: Command, { api }: ApiContext<TokenEndpoint>): void {
   const token = program.command('token').description('manage tokens and OAuth grants');
   withScopeOptions(token.command('create'))
     .description('make a token, and show it once')
@@ -107,20 +108,20 @@ export function tokensCommands(program: Command): void {
     .option('--admin', 'for a script that uses the JSON API, not for an agent')
     .option('--expires <lifetime>', 'such as 12h, 30d or never (default: 90d)', days)
     .option(...JSON_OPTION)
-    .action(create);
+    .action((name, options) => create(api, name, options));
   token
     .command('list', { isDefault: true })
     .description('list tokens and grants, with their last use')
     .option('--member <name>', "only this member's")
     .option('--all', 'the revoked and the expired too')
     .option(...JSON_OPTION)
-    .action(list);
+    .action((options) => list(api, options));
   withScopeOptions(token.command('scope'))
     .description("replace a token's or grant's scope; with no option, lift every limit")
     .argument(...TOKEN_ARGUMENT)
     .option(...JSON_OPTION)
     .action(async (id: string, options: ScopeOptions) => {
-      const changed = await callApi<TokenView>('PATCH', pathOf(id), { scope: scopeFrom(options) });
+      const changed = await api('PATCH', '/api/tokens/:id', { id, scope: scopeFrom(options) });
       print(options, changed, `The scope of ${changed.name} is now: ${describeScope(changed.scope)}.`);
     });
   token
@@ -130,7 +131,7 @@ export function tokensCommands(program: Command): void {
     .option('--expires <lifetime>', 'a new lifetime (default: the expiry stays)', days)
     .option(...JSON_OPTION)
     .action(async (id: string, options: ExpiryOptions) =>
-      printIssued(options, await callApi('POST', `${pathOf(id)}/rotate`, expiryFrom(options))),
+      printIssued(options, await api('POST', '/api/tokens/:id/rotate', { id, ...expiryFrom(options) })),
     );
   token
     .command('revoke')
@@ -138,7 +139,7 @@ export function tokensCommands(program: Command): void {
     .argument(...TOKEN_ARGUMENT)
     .option(...JSON_OPTION)
     .action(async (id: string, options: OutputOptions) => {
-      const revoked = await callApi<TokenView>('DELETE', pathOf(id));
+      const revoked = await api('DELETE', '/api/tokens/:id', { id });
       print(options, revoked, `Revoked ${revoked.name} (${revoked.id}) of ${revoked.member}.`);
     });
 }

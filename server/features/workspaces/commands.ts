@@ -1,9 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { callApi, withControl } from '../../kernel/cli/control.ts';
+import type { Api } from '../../../client/api.ts';
+import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
-import type { DeletedView, WorkspaceView } from './overview.ts';
-import { describeSetup, FORK_NOTE, type SetupResult } from './preparation.ts';
-import type { TemplateSummary } from './templates.ts';
+import type { workspaceEndpoints } from './endpoints.ts';
+import type { WorkspaceView } from './overview.ts';
+import { describeSetup, FORK_NOTE } from './preparation.ts';
+
+type WorkspaceEndpoint = EndpointsOf<typeof workspaceEndpoints>;
+type WorkspaceApi = Api<WorkspaceEndpoint>;
 
 interface CreateOptions extends OutputOptions {
   template?: string;
@@ -23,8 +27,6 @@ function duration(text: string): number {
   return Number(amount) * MINUTES_IN[(unit ?? 'm') as keyof typeof MINUTES_IN];
 }
 
-const live = (name: string): string => `/api/workspaces/${encodeURIComponent(name)}`;
-const deleted = (name: string): string => `/api/deleted-workspaces/${encodeURIComponent(name)}`;
 const size = (bytes: number | null): string | null => (bytes === null ? null : `${Math.ceil(bytes / 2 ** 20)} MB`);
 const time = (iso: string | null): string | null => iso && `${iso.slice(0, 16).replace('T', ' ')} UTC`;
 
@@ -33,8 +35,8 @@ function audience({ creator, members }: WorkspaceView): string {
   return [...new Set([creator ?? [], members].flat())].join(', ') || 'owners';
 }
 
-async function list(options: OutputOptions): Promise<void> {
-  const { workspaces } = await callApi<{ workspaces: WorkspaceView[] }>('GET', '/api/workspaces');
+async function list(api: WorkspaceApi, options: OutputOptions): Promise<void> {
+  const { workspaces } = await api('GET', '/api/workspaces');
   const rows = workspaces.map((view) => [
     view.name,
     view.status,
@@ -47,8 +49,8 @@ async function list(options: OutputOptions): Promise<void> {
   print(options, workspaces, table(['NAME', 'STATUS', 'MEMORY', 'DISK', 'EXPIRES', 'MEMBERS', 'FROM'], rows));
 }
 
-async function listDeleted(options: OutputOptions): Promise<void> {
-  const { workspaces } = await callApi<{ workspaces: DeletedView[] }>('GET', '/api/deleted-workspaces');
+async function listDeleted(api: WorkspaceApi, options: OutputOptions): Promise<void> {
+  const { workspaces } = await api('GET', '/api/deleted-workspaces');
   const rows = workspaces.map((view) => [
     view.name,
     view.id,
@@ -60,14 +62,14 @@ async function listDeleted(options: OutputOptions): Promise<void> {
   print(options, workspaces, table(['NAME', 'ID', 'STATUS', 'DISK', 'CREATOR', 'RECOVERABLE UNTIL'], rows));
 }
 
-async function listTemplates(options: OutputOptions): Promise<void> {
-  const { templates } = await callApi<{ templates: TemplateSummary[] }>('GET', '/api/templates');
+async function listTemplates(api: WorkspaceApi, options: OutputOptions): Promise<void> {
+  const { templates } = await api('GET', '/api/templates');
   const rows = templates.map(({ name, repository, description }) => [name, repository, description]);
   print(options, templates, table(['NAME', 'REPOSITORY', 'DESCRIPTION'], rows));
 }
 
-async function create(name: string, options: CreateOptions): Promise<void> {
-  const created = await callApi<WorkspaceView & { setup?: SetupResult }>('POST', '/api/workspaces', {
+async function create(api: WorkspaceApi, name: string, options: CreateOptions): Promise<void> {
+  const created = await api('POST', '/api/workspaces', {
     name,
     template: options.template,
     git_url: options.git,
@@ -86,28 +88,31 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   if (setup && setup.exitCode !== 0) process.exitCode = 1;
 }
 
-function changeSharing(method: 'PUT' | 'DELETE') {
-  return (name: string, members: string[], options: OutputOptions): Promise<void> =>
-    withControl(async (control) => {
-      let view: WorkspaceView | undefined;
-      for (const member of members)
-        view = await control.api(method, `${live(name)}/members/${encodeURIComponent(member)}`);
-      if (view) print(options, view, `Members of ${view.name}: ${audience(view)}.`);
-    });
+async function changeSharing(
+  api: WorkspaceApi,
+  method: 'PUT' | 'DELETE',
+  workspace: string,
+  members: string[],
+  options: OutputOptions,
+): Promise<void> {
+  let view: WorkspaceView | undefined;
+  for (const member of members)
+    view = await api(method, '/api/workspaces/:workspace/members/:member', { workspace, member });
+  if (view) print(options, view, `Members of ${view.name}: ${audience(view)}.`);
 }
 
-async function stop(name: string, options: OutputOptions): Promise<void> {
-  const view = await callApi<WorkspaceView>('POST', `${live(name)}/stop`);
+async function stop(api: WorkspaceApi, name: string, options: OutputOptions): Promise<void> {
+  const view = await api('POST', '/api/workspaces/:workspace/stop', { workspace: name });
   print(options, view, `Stopped ${view.name}. Its next call starts it again.`);
 }
 
-async function extend(name: string, minutes: number, options: OutputOptions): Promise<void> {
-  const view = await callApi<WorkspaceView>('POST', `${live(name)}/extend`, { minutes });
+async function extend(api: WorkspaceApi, name: string, minutes: number, options: OutputOptions): Promise<void> {
+  const view = await api('POST', '/api/workspaces/:workspace/extend', { workspace: name, minutes });
   print(options, view, `${view.name} now expires at ${time(view.expiresAt)}.`);
 }
 
-async function remove(name: string, options: OutputOptions): Promise<void> {
-  const reply = await callApi<{ name: string; recoverableUntil: string | null }>('DELETE', live(name));
+async function remove(api: WorkspaceApi, name: string, options: OutputOptions): Promise<void> {
+  const reply = await api('DELETE', '/api/workspaces/:workspace', { workspace: name });
   const until = time(reply.recoverableUntil);
   const recovery = until
     ? `\`berth workspace recover ${reply.name}\` brings it back until ${until}.`
@@ -115,18 +120,22 @@ async function remove(name: string, options: OutputOptions): Promise<void> {
   print(options, reply, `Deleted ${reply.name}. ${recovery}`);
 }
 
-async function recover(name: string, options: OutputOptions & { as?: string; ttl?: number }): Promise<void> {
-  const body = { name: options.as, ttl_minutes: options.ttl };
-  const view = await callApi<WorkspaceView>('POST', `${deleted(name)}/recover`, body);
+async function recover(
+  api: WorkspaceApi,
+  name: string,
+  options: OutputOptions & { as?: string; ttl?: number },
+): Promise<void> {
+  const input = { workspace: name, name: options.as, ttl_minutes: options.ttl };
+  const view = await api('POST', '/api/deleted-workspaces/:workspace/recover', input);
   print(options, view, `Recovered ${view.name}. It expires at ${time(view.expiresAt)}.`);
 }
 
-async function purge(name: string, options: OutputOptions): Promise<void> {
-  const reply = await callApi<{ name: string }>('DELETE', deleted(name));
+async function purge(api: WorkspaceApi, name: string, options: OutputOptions): Promise<void> {
+  const reply = await api('DELETE', '/api/deleted-workspaces/:workspace', { workspace: name });
   print(options, reply, `Removed ${reply.name} for good.`);
 }
 
-export function workspacesCommands(program: Command): void {
+export function workspacesCommands(program: Command, { api }: ApiContext<WorkspaceEndpoint>): void {
   const workspace = program
     .command('workspace')
     .alias('workspaces')
@@ -138,8 +147,8 @@ export function workspacesCommands(program: Command): void {
       .option(...JSON_OPTION);
   command('list', 'list the workspaces')
     .option('--deleted', 'list the deleted and expired ones that can be recovered')
-    .action((options) => (options.deleted ? listDeleted(options) : list(options)));
-  command('templates', 'list the templates').action(listTemplates);
+    .action((options) => (options.deleted ? listDeleted(api, options) : list(api, options)));
+  command('templates', 'list the templates').action((options) => listTemplates(api, options));
   command('create <name>', 'create a disposable workspace, or fork one')
     .option('--template <name>', 'a template from the configuration')
     .option('--git <url>', 'a repository to clone; end it with #name for a branch or tag')
@@ -147,17 +156,25 @@ export function workspacesCommands(program: Command): void {
     .option('--checkpoint <id>', 'fork it as it was at this checkpoint')
     .option(...TTL_OPTION)
     .option('--share <members...>', 'members who see it too')
-    .action(create);
-  command('share <name> <members...>', 'let members see a workspace').action(changeSharing('PUT'));
-  command('unshare <name> <members...>', 'take a workspace away from members').action(changeSharing('DELETE'));
-  command('stop <name>', 'end every process in a workspace').action(stop);
+    .action((name, options) => create(api, name, options));
+  command('share <name> <members...>', 'let members see a workspace').action((name, members, options) =>
+    changeSharing(api, 'PUT', name, members, options),
+  );
+  command('unshare <name> <members...>', 'take a workspace away from members').action((name, members, options) =>
+    changeSharing(api, 'DELETE', name, members, options),
+  );
+  command('stop <name>', 'end every process in a workspace').action((name, options) => stop(api, name, options));
   command('extend <name>', "put off a workspace's expiry")
     .argument('<duration>', 'by how much, such as 90m, 8h or 7d', duration)
-    .action(extend);
-  command('delete <name>', 'delete a workspace, keeping its files for recovery').action(remove);
+    .action((name, minutes, options) => extend(api, name, minutes, options));
+  command('delete <name>', 'delete a workspace, keeping its files for recovery').action((name, options) =>
+    remove(api, name, options),
+  );
   command('recover <name-or-id>', 'bring back a deleted or expired workspace')
     .option('--as <name>', 'under another name')
     .option(...TTL_OPTION)
-    .action(recover);
-  command('purge <name-or-id>', 'remove a deleted workspace for good').action(purge);
+    .action((name, options) => recover(api, name, options));
+  command('purge <name-or-id>', 'remove a deleted workspace for good').action((name, options) =>
+    purge(api, name, options),
+  );
 }

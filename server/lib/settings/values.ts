@@ -4,14 +4,14 @@ import { z } from 'zod';
 
 export const flag = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
 
-export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
+export function wholeNumber(least: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodType<number, number | string> {
   const error = `expected a whole number ${most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`}`;
   const digits = z.string().trim().regex(/^\d+$/, { error }).transform(Number);
   return z.union([z.number(), digits], { error }).pipe(z.int({ error }).min(least, { error }).max(most, { error }));
 }
 
 /** Unlike `z.coerce.number`, it does not take an empty value for 0. */
-export function amount(least: number, most: number): z.ZodType<number> {
+export function amount(least: number, most: number): z.ZodType<number, number | string> {
   const error = `expected a number from ${least} to ${most}`;
   const digits = z
     .string()
@@ -26,9 +26,15 @@ export const plainText = z
   .union([z.string(), z.number(), z.boolean()], { error: 'expected text; write "" for none' })
   .transform(String);
 
-export function choice<const Choices extends readonly string[]>(choices: Choices): z.ZodType<Choices[number]> {
+/** It also accepts other letter case and stray spaces. The input type leaves those out, to catch a caller's typo. */
+export function choice<const Choices extends readonly string[]>(
+  choices: Choices,
+): z.ZodType<Choices[number], Choices[number]> {
   const error = `expected one of ${choices.join(', ')}`;
-  return z.string({ error }).trim().toLowerCase().pipe(z.enum(choices, { error })) as z.ZodType<Choices[number]>;
+  return z.string({ error }).trim().toLowerCase().pipe(z.enum(choices, { error })) as z.ZodType<
+    Choices[number],
+    Choices[number]
+  >;
 }
 
 export const commaList = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
