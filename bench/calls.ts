@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { alike, type Peer, peersFromNpm, SMALL_FILE, SMALL_TEXT } from './peers.ts';
 import { type RunningBerth, withBerth } from './support/berth.ts';
-import type { CallTool } from './support/client.ts';
+import type { CallTool, ForeignTool } from './support/client.ts';
 import { startBareRoute } from './support/floors.ts';
 import { ms, type Row, times } from './support/report.ts';
 import { withSpawner } from './support/spawner.ts';
@@ -61,7 +61,7 @@ function worksOf(servers: Peer[], job: 'read' | 'command'): Record<string, Work>
   return Object.fromEntries(servers.flatMap((server) => (server[job] ? [[server.name, server[job]]] : [])));
 }
 
-function commandTimes(servers: Peer[], bare: CallTool): Promise<Figures> {
+function commandTimes(servers: Peer[], bare: CallTool<ForeignTool>): Promise<Figures> {
   return withSpawner((spawn) => {
     const contenders = {
       'direct spawn': () => spawn('/bin/bash', ['-c', 'true']),

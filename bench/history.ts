@@ -2,9 +2,9 @@ import { strictEqual } from 'node:assert';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import type { ReplyOf } from '../client/api.ts';
 import { DAEMON_EXECUTABLE } from '../sandbox-image/protocol/layout.ts';
-import { Control } from '../server/kernel/cli/control.ts';
-import type { Settings } from '../server/kernel/settings/settings.ts';
+import type { BerthEndpoint } from '../server/app/declarations.ts';
 import { withBerth } from './support/berth.ts';
 import { run } from './support/floors.ts';
 import { memoryOf, processTree, sandboxPids } from './support/memory.ts';
@@ -36,9 +36,8 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
     await git('-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', '-c', 'gc.auto=0', 'commit', '-qm', 'All');
     await run('sync', []);
 
-    const control = new Control({ BERTH_DATA_DIR: server.dataDir } as Settings);
-    const listing = (): Promise<{ storedBytes: number; checkpoints: { id: string }[] }> =>
-      control.api('GET', '/api/workspaces/default/checkpoints');
+    const listing = (): Promise<ReplyOf<BerthEndpoint, 'GET', '/api/workspaces/:workspace/checkpoints'>> =>
+      server.api('GET', '/api/workspaces/:workspace/checkpoints', { workspace: 'default' });
     const edited = join(files, 'package0/module0/file1.ts');
     const original = readFileSync(edited, 'utf8');
     let edits = 0;
@@ -48,8 +47,10 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
     }
 
     const first = await timeOf(async () => {
-      let { structuredContent: result } = await call('create_checkpoint');
-      while (result.status === 'running') result = (await call('task_result', { id: result.id })).structuredContent;
+      // A call that outlasts its wait gives a task in place of its own result.
+      let result: { id?: unknown; status?: unknown } = (await call('create_checkpoint')).structuredContent;
+      while (result.status === 'running')
+        result = (await call('task_result', { id: String(result.id) })).structuredContent;
     });
     const { storedBytes, checkpoints } = await listing();
     const { checkpoint, restore, status } = await interleave(
@@ -57,7 +58,10 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
         checkpoint: editAndSave,
         status: () => git('status', '--porcelain'),
         async restore(): Promise<void> {
-          strictEqual((await call('restore_checkpoint', { id: checkpoints[0]?.id })).structuredContent.written, 1);
+          strictEqual(
+            (await call('restore_checkpoint', { id: checkpoints[0]?.id ?? '' })).structuredContent.written,
+            1,
+          );
         },
       },
       { rounds, warmUp: 2 },

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { type CallTool, connectOverHttp, openSession } from './support/client.ts';
+import { type CallTool, connectOverHttp, type ForeignTool, openSession } from './support/client.ts';
 import { run } from './support/floors.ts';
 import type { Work } from './support/timing.ts';
 
@@ -59,7 +59,11 @@ export async function peersFromNpm(folder: string): Promise<Peer[]> {
 }
 
 /** With no network and a home of its own: one of the peers reports usage and writes settings. */
-async function startOverStdio(name: string, folder: string, args: string[]): Promise<{ call: CallTool; stop(): void }> {
+async function startOverStdio(
+  name: string,
+  folder: string,
+  args: string[],
+): Promise<{ call: CallTool<ForeignTool>; stop(): void }> {
   const sandbox = ['--unshare-all', '--die-with-parent', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
   const script = join(CACHE, 'node_modules', name, 'dist/index.js');
   const child = spawn('bwrap', [...sandbox, '--bind', folder, folder, process.execPath, script, ...args], {
@@ -77,7 +81,7 @@ async function startOverStdio(name: string, folder: string, args: string[]): Pro
   child.on('exit', () => {
     for (const answer of waiting.values()) answer({ error: `${name} exited` });
   });
-  const call = await openSession(
+  const call = await openSession<ForeignTool>(
     (message) =>
       new Promise((resolve) => {
         if (message.id === undefined) resolve(undefined);

@@ -42,7 +42,7 @@ async function shareApp({ server, call, files }: RunningBerth): Promise<{ direct
   const port = await freePort();
   writeFileSync(join(files, 'app.mjs'), APP);
   await call('start_background_process', { command: `node app.mjs ${port}`, wait_for_port: port });
-  const shared = await call<{ url: string }>('share_preview', { port, confirm_public: true });
+  const shared = await call('share_preview', { port, confirm_public: true });
   const { host, pathname, search } = new URL(shared.structuredContent.url);
   const claim = request(server.url + pathname + search, { method: 'POST', headers: { host } });
   const [entered] = (await once(claim.end(), 'response')) as [IncomingMessage];

@@ -22,12 +22,12 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
     makeTree(files, size);
     await run('sync', []);
 
-    async function compare(tool: string, pattern: string, field: string, flags: string[]): Promise<Row> {
+    async function compare(tool: 'search_text' | 'glob_files', pattern: string, flags: string[]): Promise<Row> {
       const { berth, bare } = await interleave(
         {
           berth: async () => {
-            const { structuredContent } = await call<Record<string, unknown[]>>(tool, { pattern });
-            strictEqual(structuredContent[field]?.length, NEEDLE_FILES);
+            const { structuredContent: found } = await call(tool, { pattern });
+            strictEqual(('matches' in found ? found.matches : found.files).length, NEEDLE_FILES);
           },
           bare: async () => {
             const result = await spawn(rgPath, [...flags, './'], files);
@@ -47,8 +47,8 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
     }
 
     return [
-      await compare('search_text', NEEDLE, 'matches', ['--line-number', NEEDLE]),
-      await compare('glob_files', GLOB, 'files', ['--files', '--glob', GLOB]),
+      await compare('search_text', NEEDLE, ['--line-number', NEEDLE]),
+      await compare('glob_files', GLOB, ['--files', '--glob', GLOB]),
     ];
   });
 }

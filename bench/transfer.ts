@@ -15,8 +15,8 @@ const MEGABYTE = Buffer.alloc(2 ** 20, 'berth');
 /** One gigabyte in by an upload link, and out again by a download link. */
 export function measureTransfer(): Promise<Row[]> {
   return withBerth({}, async ({ server, call }) => {
-    const linkFrom = async (tool: string): Promise<string> =>
-      (await call<{ url: string }>(tool, { path: 'big' })).structuredContent.url;
+    const linkFrom = async (tool: 'request_upload' | 'share_file'): Promise<string> =>
+      (await call(tool, { path: 'big' })).structuredContent.url;
 
     async function upload(): Promise<void> {
       const outgoing = request(await linkFrom('request_upload'), { method: 'PUT' });

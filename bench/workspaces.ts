@@ -1,6 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { Control } from '../server/kernel/cli/control.ts';
-import type { Settings } from '../server/kernel/settings/settings.ts';
 import { withBerth } from './support/berth.ts';
 import type { CallTool } from './support/client.ts';
 import { type Memory, memoryOf, memoryOfTree, sandboxPids } from './support/memory.ts';
@@ -33,8 +31,7 @@ const inWords = ({ rss, pss }: Memory): string => `${megabytes(rss)} resident, $
 
 export function measureWorkspaces(): Promise<Row[]> {
   return withBerth({ env: { BERTH_QUOTA_WORKSPACES: `${AWAKE}` } }, async ({ server, call }) => {
-    const control = new Control({ BERTH_DATA_DIR: server.dataDir } as Settings);
-    await control.api('POST', '/api/workspaces/default/stop');
+    await server.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'default' });
     const rows: Row[] = [];
     const names: string[] = [];
     for (const [what, first] of Object.entries(FIRST_CALLS)) {
@@ -44,7 +41,7 @@ export function measureWorkspaces(): Promise<Row[]> {
         const name = `bench-${names.length}`;
         names.push(name);
         creates.push(await timeOf(() => call('create_workspace', { name }).then(() => first(call, name))));
-        await control.api('POST', `/api/workspaces/${name}/stop`);
+        await server.api('POST', '/api/workspaces/:workspace/stop', { workspace: name });
         wakes.push(await timeOf(() => first(call, name)));
       }
       rows.push(startRow(`Create a workspace, to the result of ${what}`, creates));

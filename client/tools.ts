@@ -4,7 +4,8 @@ export interface ToolDeclaration {
   types?: { input: unknown; data: unknown };
 }
 
-type TypesOf<All extends ToolDeclaration, Name> = NonNullable<Extract<All, { name: Name }>['types']>;
+type Find<All, Name> = All extends ToolDeclaration ? (Name extends All['name'] ? All : never) : never;
+type TypesOf<All, Name> = NonNullable<Find<All, Name>['types']>;
 
 /** The arguments of the tool `Name`, which is one of the tools `All`. */
 export type ToolInput<All extends ToolDeclaration, Name extends All['name']> = TypesOf<All, Name>['input'];

@@ -1,34 +1,48 @@
 import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+import type { ToolArguments, ToolData, ToolDeclaration } from '../../client/tools.ts';
+import type { BerthTool } from '../../server/app/declarations.ts';
 
-interface CallResult<Data = Record<string, unknown>> {
+interface CallResult<Data> {
   content: { type: string; text?: string }[];
   structuredContent: Data;
   isError?: boolean;
 }
 
+/** A tool of another server, whose types are unknown. */
+export interface ForeignTool {
+  name: string;
+  types?: { input: object; data: unknown };
+}
+
 /** Calls a tool, and throws if the result is an error. */
-export type CallTool = <Data = Record<string, unknown>>(name: string, args?: object) => Promise<CallResult<Data>>;
+export type CallTool<All extends ToolDeclaration = BerthTool> = <Name extends All['name']>(
+  name: Name,
+  ...args: ToolArguments<All, Name>
+) => Promise<CallResult<ToolData<All, Name>>>;
 
 export type Exchange = (message: { jsonrpc: '2.0'; id?: number; method: string; params?: object }) => Promise<unknown>;
 
 const REVISION = '2025-06-18';
 
 /** The least that a client can do, so that a figure is the server's and not a client library's. */
-export async function openSession(exchange: Exchange): Promise<CallTool> {
+export async function openSession<All extends ToolDeclaration = BerthTool>(exchange: Exchange): Promise<CallTool<All>> {
   let id = 0;
   const params = { protocolVersion: REVISION, capabilities: {}, clientInfo: { name: 'berth-bench', version: '1' } };
   await exchange({ jsonrpc: '2.0', id: id++, method: 'initialize', params });
   await exchange({ jsonrpc: '2.0', method: 'notifications/initialized' });
-  return async <Data>(name: string, args: object = {}) => {
+  return async (name, ...[args = {}]) => {
     const reply = await exchange({ jsonrpc: '2.0', id: id++, method: 'tools/call', params: { name, arguments: args } });
-    const { result } = reply as { result?: CallResult<Data> };
+    const { result } = reply as { result?: CallResult<ToolData<All, typeof name>> };
     if (!result || result.isError) throw new Error(`${name} failed: ${JSON.stringify(reply).slice(0, 500)}`);
     return result;
   };
 }
 
 /** One kept-alive connection for each call in flight. */
-export function connectOverHttp(url: string, token: string): Promise<CallTool> {
+export function connectOverHttp<All extends ToolDeclaration = BerthTool>(
+  url: string,
+  token: string,
+): Promise<CallTool<All>> {
   const { hostname, port, pathname } = new URL(url);
   const agent = new Agent({ keepAlive: true, timeout: 120_000 });
   const headers: OutgoingHttpHeaders = {
@@ -44,7 +58,7 @@ export function connectOverHttp(url: string, token: string): Promise<CallTool> {
     const json = isEventStream ? /^data: (\{.*)$/m.exec(body)?.[1] : body;
     return response.statusCode === 200 && json ? JSON.parse(json) : body;
   }
-  return openSession(
+  return openSession<All>(
     (message) =>
       new Promise((resolve, reject) => {
         request({ hostname, port, path: pathname, method: 'POST', agent, headers }, (response) => {

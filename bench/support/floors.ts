@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type CallTool, connectOverHttp } from './client.ts';
+import { type CallTool, connectOverHttp, type ForeignTool } from './client.ts';
 
 /** Parses a request and answers with a constant, after running `true` if asked. No loader makes it slow to fork. */
 const BARE_ROUTE = `const { spawn } = require('node:child_process');
@@ -22,8 +22,11 @@ export async function run(program: string, args: string[], cwd?: string): Promis
   return output;
 }
 
-export async function startBareRoute(): Promise<{ call: CallTool; stop(): void }> {
+export async function startBareRoute(): Promise<{ call: CallTool<ForeignTool>; stop(): void }> {
   const child = spawn(process.execPath, ['-e', BARE_ROUTE], { stdio: ['ignore', 'pipe', 'inherit'] });
   const [url] = await once(child.stdout, 'data');
-  return { call: await connectOverHttp(`${String(url).trim()}/mcp`, 'none'), stop: () => void child.kill() };
+  return {
+    call: await connectOverHttp<ForeignTool>(`${String(url).trim()}/mcp`, 'none'),
+    stop: () => void child.kill(),
+  };
 }

@@ -31,13 +31,13 @@ export async function fullWorkspace(run: Run, disk: string): Promise<void> {
       });
       assert.equal(await client.sh('cat file'), 'old\n');
       assert.deepEqual(readdirSync(disk).sort(), ['file', FILLER]);
-      await target.operator('POST', '/api/workspaces/default/stop', {});
-      assert.equal((await client.call('search_text', { pattern: '^old$', glob: 'file' })).matches.length, 1);
+      await target.operator('POST', '/api/workspaces/:workspace/stop', { workspace: 'default' });
+      assert.equal((await client.searchText({ pattern: '^old$', glob: 'file' })).length, 1);
 
       await client.call('delete_path', { path: FILLER, permanent: true });
       for (const [tool, args] of changes.toReversed()) {
         await client.call('write_text_file', { path: 'file', content: 'old\n' });
-        await client.call(tool, args);
+        assert.equal((await client.attempt(tool, args)).code, 'ok');
       }
       await client.call('restore_checkpoint', { id });
       assert.equal(target.read('file'), large);

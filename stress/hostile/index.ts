@@ -34,7 +34,8 @@ export async function hostileDaemon(run: Run): Promise<void> {
     writeFileSync(join(files, 'file'), 'kept');
     const [victim, bystander] = [await target.client(WORKSPACE), await target.client()];
     await bystander.call('write_text_file', { path: 'file', content: 'calm' });
-    const stop = (): Promise<unknown> => target.operator('POST', `/api/workspaces/${WORKSPACE}/stop`, {});
+    const stop = (): Promise<unknown> =>
+      target.operator('POST', '/api/workspaces/:workspace/stop', { workspace: WORKSPACE });
 
     async function suffer(behaviour: string): Promise<Tally> {
       await stop();

@@ -75,7 +75,7 @@ export const approvals: ActorFactory = async (stage) => {
     });
     if (!approval) return;
     allowed.add(word);
-    await person.api('POST', `/api/approvals/${approval.id}`, { decision: 'once' });
+    await person.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' });
   }
   const args = (word: string): Fields => ({ command: `${NEEDS_APPROVAL} '${word}\\n' >> approved` });
   const actor = await appending(stage, 'approved', { tool: 'run_terminal_command', args, admit });

@@ -87,8 +87,8 @@ export const fileProbes: Probes = {
   'a line in search results': {
     async sized({ target, client }, bytes): Outcome {
       target.write({ line: `${text(bytes)}\n` });
-      const { matches } = await client.call('search_text', { pattern: 'x', path: 'line' });
-      return matches[0].text === text(bytes) ? 'ok' : 'cut';
+      const matches = await client.searchText({ pattern: 'x', path: 'line' });
+      return matches[0]?.text === text(bytes) ? 'ok' : 'cut';
     },
   },
   'the lifetime of a file link': calling('share_file', (ttl_minutes) => ({ path: 'file', ttl_minutes })),

@@ -39,7 +39,7 @@ export async function limits(run: Run): Promise<void> {
 
   await withTarget(run, options, async (target) => {
     target.write({ file: 'shared' });
-    await target.operator('POST', `/api/workspaces/${PAUSED_WORKSPACE}/pause`, {});
+    await target.operator('POST', '/api/workspaces/:workspace/pause', { workspace: PAUSED_WORKSPACE });
     for (const limit of chosen) {
       const startedAt = performance.now();
       await run.check(limit.what, () => inScene(target, (scene) => drive(scene, PROBES[limit.what] as Probe, limit)));

@@ -25,8 +25,8 @@ async function hold({ client, afterwards }: Scene, args: object): Outcome {
 const SECRET_PART = 30_000;
 
 function storeSecret({ target, afterwards }: Scene, name: string, length: number): Outcome {
-  afterwards(() => outcomeOf(target.operator('DELETE', `/api/secrets/${name}`)));
-  return outcomeOf(target.operator('PUT', `/api/secrets/${name}`, { value: text(length) }));
+  afterwards(() => outcomeOf(target.operator('DELETE', '/api/secrets/:name', { name })));
+  return outcomeOf(target.operator('PUT', '/api/secrets/:name', { name, value: text(length) }));
 }
 
 const unlessLimited = ({ status }: Response): string => (status === 429 ? '429' : 'ok');
@@ -75,7 +75,7 @@ export const requestProbes: Probes = {
     },
   },
   'audit entries in a page': {
-    sized: ({ target }, limit) => outcomeOf(target.operator('GET', `/api/audit?limit=${limit}`)),
+    sized: ({ target }, limit) => outcomeOf(target.operator('GET', '/api/audit', { limit })),
   },
   'a secret': { sized: (scene, length) => storeSecret(scene, 'SECRET', length) },
   'all stored secrets together': {

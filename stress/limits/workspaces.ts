@@ -44,7 +44,7 @@ export const workspaceProbes: Probes = {
   },
   'checkpoints in a page': {
     sized: ({ target }, limit) =>
-      outcomeOf(target.operator('GET', `/api/workspaces/${workspace}/checkpoints?limit=${limit}`)),
+      outcomeOf(target.operator('GET', '/api/workspaces/:workspace/checkpoints', { workspace, limit })),
   },
   'a settings file': {
     async sized({ target, afterwards }, bytes): Outcome {

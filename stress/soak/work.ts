@@ -45,9 +45,9 @@ const patch = changing(({ client, word: old }, path, word) =>
 );
 
 async function search({ client, folder, word }: Desk): Promise<void> {
-  const { matches } = await client.call('search_text', { pattern: word });
+  const matches = await client.searchText({ pattern: word });
   assert.deepEqual(
-    matches.map(({ file }: { file: string }) => file),
+    matches.map(({ file }) => file),
     [fileIn(folder)],
   );
 }

@@ -1,6 +1,8 @@
 import { Client as McpClient, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import type { ToolArguments, ToolData, ToolInput } from '../../client/tools.ts';
+import type { BerthTool } from '../../server/app/declarations.ts';
 
-// biome-ignore lint/suspicious/noExplicitAny: each scenario reads the fields of the tools that it calls
+// biome-ignore lint/suspicious/noExplicitAny: scenarios send malformed arguments on purpose, and a reply may be an error or a task
 export type Fields = Record<string, any>;
 
 export interface Reply {
@@ -66,15 +68,24 @@ export class Client {
     return isTask(reply) && !name.startsWith('task_') ? this.follow(reply) : reply;
   }
 
-  async call(name: string, args: Fields = {}): Promise<Fields> {
+  async call<Name extends BerthTool['name']>(
+    name: Name,
+    ...[args]: ToolArguments<BerthTool, Name>
+  ): Promise<ToolData<BerthTool, Name>> {
     const reply = await this.attempt(name, args);
     if (reply.code !== 'ok') throw new CallFailed(name, reply);
-    return reply.data;
+    return reply.data as ToolData<BerthTool, Name>;
+  }
+
+  async searchText(args: ToolInput<BerthTool, 'search_text'>): Promise<{ file: string; text: string }[]> {
+    const found = await this.call('search_text', args);
+    if (!('matches' in found)) throw new Error('search_text gave no matches field');
+    return found.matches;
   }
 
   /** The output of a command that must succeed. */
   async sh(command: string, args: Fields = {}): Promise<string> {
-    let process = await this.call('run_terminal_command', { command, ...args });
+    let process: Fields = await this.call('run_terminal_command', { command, ...args });
     const { id } = process;
     while (process.status === 'running')
       process = await this.call('read_process_output', { id, wait_ms: PATIENCE_MS, workspace: args.workspace });

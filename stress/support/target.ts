@@ -1,13 +1,16 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { sandboxPids } from '../../bench/support/memory.ts';
+import { createApi } from '../../client/api.ts';
+import type { BerthEndpoint } from '../../server/app/declarations.ts';
 import { verifyChain } from '../../server/features/audit/chain.ts';
 import { auditFolder } from '../../server/kernel/audit/files.ts';
 import { runtimeFolder, workspacesFolder } from '../../server/kernel/workspaces/definition.ts';
 import { logFiles } from '../../server/lib/log/log-file.ts';
 import { liveRecord } from '../../server/runtimes/local/record.ts';
 import { Berth } from '../../test/support/berth.ts';
+import type { TokenScope } from '../../test/support/people.ts';
 import type { ServerOptions } from '../../test/support/server.ts';
-import { Client, type Fields } from './client.ts';
+import { Client } from './client.ts';
 import { childrenOf, peakMemoryOf } from './processes.ts';
 import type { Run } from './run.ts';
 
@@ -31,15 +34,15 @@ export class Target extends Berth {
     return Client.connect(`${this.url}/mcp${workspace ? `/${workspace}` : ''}`, token);
   }
 
-  async newToken(name: string, scope: object = {}): Promise<string> {
+  async newToken(name: string, scope: TokenScope = {}): Promise<string> {
     return (await this.operator('POST', '/api/tokens', { name, scope })).secret;
   }
 
   /** With no server there, the command line's client would open the data folder itself, and hide the crash. */
-  async operator(method: string, path: string, body?: unknown): Promise<Fields> {
+  readonly operator = createApi<BerthEndpoint>(async (request) => {
     if (!this.isRunning) throw new Error('The server is down');
-    return this.api(method, path, body);
-  }
+    return this.control.transport(request);
+  });
 
   /** Found through this server's own record of the sandbox, so never a process of anyone else's. */
   daemonOf(workspace: string): number | undefined {

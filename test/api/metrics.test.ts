@@ -45,7 +45,7 @@ test('a call that waits for a person shows until it is decided', async () => {
   const call = berth.attempt('create_directory', { path: 'new' });
   await expect.poll(scrape).toMatchObject({ berth_approvals_pending: 1, berth_calls_running: 1 });
   const { approvals } = await berth.api('GET', '/api/approvals');
-  await berth.api('POST', `/api/approvals/${approvals[0].id}`, { decision: 'refuse' });
+  await berth.api('POST', '/api/approvals/:id', { id: approvals[0].id, decision: 'refuse' });
   await call;
   await expect.poll(scrape).toMatchObject({ berth_approvals_pending: 0, berth_calls_running: 0 });
 });

@@ -10,7 +10,7 @@ let document: any;
 let operations: any[];
 
 beforeAll(async () => {
-  document = await berth.api('GET', '/api/openapi.json');
+  document = await berth.rawApi('GET', '/api/openapi.json');
   operations = Object.entries<any>(document.paths).flatMap(([path, methods]) =>
     Object.entries<any>(methods).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })),
   );

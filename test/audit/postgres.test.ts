@@ -28,7 +28,7 @@ const caughtUp = (berth: Berth, database: string) =>
     .poll(async () => (await copiedLines(database)).join('\n') === localLines(berth).join('\n'), { interval: 200 })
     .toBe(true);
 const finding = async (berth: Berth) =>
-  (await berth.api('POST', '/api/doctor', {})).findings.find(({ name }: any) => name === 'audit copy');
+  (await berth.api('POST', '/api/doctor')).findings.find(({ name }: any) => name === 'audit copy');
 
 test('every entry arrives exactly, whatever an agent puts in it, in a table that other roles cannot read', async () => {
   const berth = await serverOn('exact');

@@ -39,7 +39,7 @@ beforeAll(async () => {
   owner = await addPerson(berth, 'owner');
 });
 
-const page = (query) => owner.api('GET', `/api/audit?${new URLSearchParams(query)}`);
+const page = (query) => owner.api('GET', '/api/audit', query);
 const seqs = async (query) => (await page(query)).entries.map(({ seq }) => seq);
 
 describe('searching', () => {

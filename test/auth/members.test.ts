@@ -58,12 +58,12 @@ test.each([
   ['DELETE', '/api/members/owner', undefined, 'E_CONFLICT'],
   ['DELETE', '/api/members/nobody', undefined, 'E_NOT_FOUND'],
 ])('%s %s %j is refused', async (method, path, body, code) => {
-  await expect(berth.api(method, path, body)).rejects.toMatchObject({ code });
+  await expect(berth.rawApi(method, path, body)).rejects.toMatchObject({ code });
 });
 
 test('a link ends when it is replaced or a week old, and using one signs the other browsers out', async () => {
   const cy = await addPerson(berth, 'cy');
-  const invite = async () => (await berth.api('POST', '/api/members/cy/invitation', {})).url;
+  const invite = async () => (await berth.api('POST', '/api/members/:member/invitation', { member: 'cy' })).url;
   const [replaced, old] = [await invite(), await invite()];
   expect((await fetch(replaced)).status).toBe(404);
   changeDatabase(berth, 'UPDATE invitations SET expires_at = expires_at - 7 * 86400000');

@@ -14,7 +14,7 @@ beforeAll(async () => {
 });
 
 const statusWith = async (token: string) => (await ping(berth, token)).status;
-const newestGrant = async () => (await ada.api('GET', '/api/tokens?kind=grant&all=true')).tokens.at(-1);
+const newestGrant = async () => (await ada.api('GET', '/api/tokens', { kind: 'grant', all: true })).tokens.at(-1);
 const errorIn = (response: Response) => new URL(response.headers.get('location')!).searchParams.get('error');
 const json = async (url: string): Promise<any> => (await fetch(url)).json();
 
@@ -151,8 +151,8 @@ describe('refreshing and revoking', () => {
       await client.connect(ada),
     ];
     expect(await client.token({ token: byClient.refresh_token }, {}, '/oauth/revoke')).toEqual({ status: 200 });
-    await ada.api('DELETE', `/api/tokens/${(await newestGrant()).id}`);
-    await berth.api('DELETE', '/api/members/bo');
+    await ada.api('DELETE', '/api/tokens/:id', { id: (await newestGrant()).id });
+    await berth.api('DELETE', '/api/members/:member', { member: 'bo' });
     for (const ended of [byClient, byMember, byRemoval]) {
       expect(await statusWith(ended.access_token)).toBe(401);
       expect(await client.refresh(ended.refresh_token)).toMatchObject({ error: 'invalid_grant' });

@@ -68,8 +68,8 @@ test('it acts as its member under a grant, which can be narrowed and revoked', a
   const agent = await berth.connect(token);
   await agent.call('create_directory', { path: 'made' });
   expect(berth.auditEntries().at(-1)).toMatchObject({ member: 'ada', token: 'assistant' });
-  await berth.api('PATCH', '/api/tokens/assistant', { scope: { readOnly: true } });
-  await berth.api('DELETE', '/api/tokens/assistant');
+  await berth.api('PATCH', '/api/tokens/:id', { id: 'assistant', scope: { readOnly: true } });
+  await berth.api('DELETE', '/api/tokens/:id', { id: 'assistant' });
   expect((await ping(berth, token)).ok).toBe(false);
 
   const later = await berth.connect(await issue({ iat: now() + 2 }));

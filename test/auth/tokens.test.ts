@@ -28,7 +28,7 @@ describe('scope', () => {
     const { agent, tokenId } = await ada.connect({ workspaces: [' Docs '] });
     expect((await agent.call('workspace_info')).data.name).toBe('docs');
     expect(await agent.fail('list_files', { workspace: 'default' })).toMatchObject({ code: 'E_DENIED' });
-    await ada.api('PATCH', `/api/tokens/${tokenId}`, { scope: { readOnly: true } });
+    await ada.api('PATCH', '/api/tokens/:id', { id: tokenId, scope: { readOnly: true } });
     await agent.call('list_files', { workspace: 'default' });
     expect(await agent.fail('create_directory', { path: 'new' })).toMatchObject({ code: 'E_DENIED' });
   });
@@ -53,10 +53,10 @@ test('a token shows its last use, and ends at its expiry', async () => {
   expect(await statusWith(secret)).toBe(200);
   changeDatabase(berth, 'UPDATE tokens SET expires_at = ? WHERE id = ?', Date.now(), id);
   expect(await statusWith(secret)).toBe(401);
-  const { tokens } = await ada.api('GET', '/api/tokens?all=true');
+  const { tokens } = await ada.api('GET', '/api/tokens', { all: true });
   expect(tokens.at(-1)).toMatchObject({ id, status: 'expired', lastUsedAt: expect.any(String) });
   expect(new Set(tokens.map((token: any) => token.member))).toEqual(new Set(['ada']));
-  await expect(ada.api('POST', `/api/tokens/${id}/rotate`, {})).rejects.toThrow('has expired');
+  await expect(ada.api('POST', '/api/tokens/:id/rotate', { id })).rejects.toThrow('has expired');
 });
 
 test.each(['DELETE /api/tokens/:id', 'POST /api/tokens/:id/rotate'])(
@@ -68,8 +68,8 @@ test.each(['DELETE /api/tokens/:id', 'POST /api/tokens/:id/rotate'])(
     const waiting = agent.attempt('run_terminal_command', { command: `touch ${tokenId}; sleep 40` }).catch(() => 'cut');
     await expect.poll(() => berth.read(tokenId)).toBe('');
 
-    const [method, path] = operation.replace(':id', tokenId).split(' ') as [string, string];
-    await ada.api(method, path, method === 'POST' ? {} : undefined);
+    const [method, path] = operation.split(' ') as [string, string];
+    await ada.api(method, path, { id: tokenId });
     await expect(stream.text()).rejects.toThrow('terminated');
     expect(await waiting).toBe('cut');
     expect(await statusWith(token)).toBe(401);

@@ -94,8 +94,7 @@ needs('openssl')(
     berth.env.NODE_EXTRA_CA_CERTS = cert;
     await berth.restart();
     expect(await doctor(berth)).toMatchObject({ exitCode: 0, certificate: { detail: 'valid for 30 more days' } });
-    const call = async () =>
-      (await berth.api('POST', '/api/doctor', {})).findings.find((each: any) => each.name === 'mcp');
+    const call = async () => (await berth.api('POST', '/api/doctor')).findings.find((each: any) => each.name === 'mcp');
     fault = 'drops the token';
     expect((await call()).remedy).toContain('Authorization header');
     fault = 'redirects';

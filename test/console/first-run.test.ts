@@ -81,7 +81,7 @@ inChromium('someone who is signed out is taken to sign in, comes back to their p
   const cy = await addPerson(berth, 'cy');
   const page = await web.open(cy, '/workspaces/default/files?folder=.');
   await button(page, 'Upload').waitFor();
-  await berth.api('DELETE', '/api/members/cy/sessions');
+  await berth.api('DELETE', '/api/members/:member/sessions', { member: 'cy' });
   await cy.signInOn(page);
   await page.waitForURL('**/console/workspaces/default/files?folder=.');
   await button(page, 'Account of cy').click();

@@ -89,10 +89,10 @@ inChromium(
     await submit(page, 'Stop');
     await sees(row(page, 'echo first'), 'Stopped');
 
-    await ada.api('POST', '/api/workspaces/default/stop', {});
+    await ada.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'default' });
     await sees(page, 'The workspace is stopped');
     await page.waitForResponse(/\/processes$/);
-    expect((await ada.api('GET', '/api/workspaces/default')).status).toBe('stopped');
+    expect((await ada.api('GET', '/api/workspaces/:workspace', { workspace: 'default' })).status).toBe('stopped');
   },
 );
 
@@ -214,7 +214,7 @@ inChromium('changes show as a coloured diff from a checkpoint, and one file or a
 });
 
 inChromium('a diff of 10,000 lines is all there, and only what is in view is drawn', async () => {
-  const { id } = await ada.api('POST', '/api/workspaces/default/checkpoints', {});
+  const { id } = await ada.api('POST', '/api/workspaces/:workspace/checkpoints', { workspace: 'default' });
   berth.write({ 'big.txt': numbered(10_000, 'row'), 'last.txt': 'the end\n' });
   const page = await openTab(`changes?from=${id}`);
   await sees(page, '+10,001');

@@ -133,9 +133,17 @@ test('the API, not the page, keeps a viewer from stopping a process and a member
   const viewer = await addPerson(berth, 'vic', 'viewer');
   const member = await addPerson(berth, 'max');
   const { id } = (await berth.call('start_background_process', { command: 'sleep 600' })).data;
-  await expect(viewer.api('DELETE', `/api/workspaces/default/processes/${id}`)).rejects.toMatchObject({ status: 403 });
-  expect((await viewer.api('GET', `/api/workspaces/default/processes/${id}/output`)).status).toBe('running');
+  await expect(
+    viewer.api('DELETE', '/api/workspaces/:workspace/processes/:id', { workspace: 'default', id }),
+  ).rejects.toMatchObject({ status: 403 });
+  expect(
+    (await viewer.api('GET', '/api/workspaces/:workspace/processes/:id/output', { workspace: 'default', id })).status,
+  ).toBe('running');
   for (const part of ['folder', 'file/text?path=a', 'file/image?path=a', 'processes', `processes/${id}/output`])
-    await expect(member.api('GET', `/api/workspaces/closed/${part}`)).rejects.toThrow('There is no workspace');
-  await expect(member.api('GET', '/api/workspaces/default/folder?path=..')).rejects.toThrow('E_OUTSIDE_WORKSPACE');
+    await expect(member.api('GET', `/api/workspaces/:workspace/${part}`, { workspace: 'closed' })).rejects.toThrow(
+      'There is no workspace',
+    );
+  await expect(
+    member.api('GET', '/api/workspaces/:workspace/folder', { workspace: 'default', path: '..' }),
+  ).rejects.toThrow('E_OUTSIDE_WORKSPACE');
 });

@@ -137,7 +137,9 @@ inChromium('a secret is stored, given to a workspace, masked in its files, and t
   await submit(page, 'Save');
   await berth.sh('echo "key=$DEPLOY_KEY" > key.env');
   expect(berth.read('key.env')).toBe('key=correct-horse-battery\n');
-  expect((await owner.api('GET', '/api/workspaces/default/file/text?path=key.env')).text).toMatch(/^key=.*DEPLOY_KEY/);
+  expect(
+    (await owner.api('GET', '/api/workspaces/:workspace/file/text', { workspace: 'default', path: 'key.env' })).text,
+  ).toMatch(/^key=.*DEPLOY_KEY/);
 
   await chooseFromMenu(page, 'DEPLOY_KEY', 'Edit');
   await dialog(page).getByLabel('default').uncheck();
@@ -158,7 +160,8 @@ needs(
   await berth.attempt('run_terminal_command', { command: 'curl -s http://packages.test/', workspace: 'fenced' });
   await button(row(page, 'packages.test'), 'Allow').click();
   await sees(page.getByRole('region', { name: 'Allowed hosts' }), 'packages.test');
-  const allowed = async () => (await owner.api('GET', '/api/workspaces/fenced/network')).allowHosts;
+  const allowed = async () =>
+    (await owner.api('GET', '/api/workspaces/:workspace/network', { workspace: 'fenced' })).allowHosts;
   expect(await allowed()).toContain('packages.test:80');
   await button(page, 'Remove').click();
   await expect.poll(allowed).not.toContain('packages.test:80');

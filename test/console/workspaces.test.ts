@@ -45,7 +45,7 @@ inChromium('a workspace is created, forked, extended, shared, stopped, deleted a
   await dialog(page).getByLabel('vic').check();
   await submit(page, 'Save');
   await sees(card, 'ada, vic');
-  expect((await viewer.api('GET', '/api/workspaces/draft')).name).toBe('draft');
+  expect((await viewer.api('GET', '/api/workspaces/:workspace', { workspace: 'draft' })).name).toBe('draft');
 
   await chooseFromMenu(page, 'draft', 'Stop');
   await submit(page, 'Stop');
@@ -59,7 +59,7 @@ inChromium('a workspace is created, forked, extended, shared, stopped, deleted a
   await card.waitFor();
   expect(await ada.agent.sh('cat note.txt', { workspace: 'draft' })).toBe('kept\n');
 
-  await ada.api('DELETE', '/api/workspaces/copy');
+  await ada.api('DELETE', '/api/workspaces/:workspace', { workspace: 'copy' });
   await page.goto(`${berth.url}/console/workspaces/copy`);
   await sees(page, 'There is no such workspace for you');
   await link(page, 'Go to the workspaces').click();

@@ -88,7 +88,7 @@ describe('refusals', () => {
 describe('allowing a host', () => {
   fenced('takes one request, holds for that workspace and port, and can be revoked', async () => {
     await get('click.test');
-    const [refused] = (await berth.api('GET', '/api/network/refused?workspace=default')).refused;
+    const [refused] = (await berth.api('GET', '/api/network/refused', { workspace: 'default' })).refused;
     expect(refused).toMatchObject({ host: `click.test:${origin.port}`, reason: 'private', count: 1 });
     const rule = await berth.api('POST', '/api/network/rules', refused.allow);
     expect((await get('click.test')).data.stdout).toBe('hello');

@@ -103,7 +103,9 @@ test('a checkpoint that cannot be taken is reported, the call runs, and history 
   expect(text).toMatch(/An automatic checkpoint failed.*limit of 2 MB/);
   expect(data.notices).toHaveLength(1);
   expect((await berth.call('workspace_info')).data.checkpointProblem).toMatch(/BERTH_HISTORY_MB/);
-  expect((await berth.api('GET', '/api/workspaces/default/checkpoints')).problem.message).toMatch(/limit/);
+  expect(
+    (await berth.api('GET', '/api/workspaces/:workspace/checkpoints', { workspace: 'default' })).problem.message,
+  ).toMatch(/limit/);
   expect(berth.auditEntries().find(({ event }) => event === 'checkpoint.failed')).toMatchObject({
     outcome: 'E_NO_SPACE',
   });
@@ -120,7 +122,7 @@ test('a checkpoint that cannot be taken is reported, the call runs, and history 
 test('an empty workspace can be restored to, and one that stopped is saved by its next changing call', async () => {
   const berth = await ownBerth({ env: { BERTH_HISTORY_BURST_SECONDS: '0.2' } }).open();
   await berth.call(...write('note', 'first'));
-  await berth.api('POST', '/api/workspaces/default/stop', {});
+  await berth.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'default' });
   const empty = (await checkpoints(berth)).at(-1);
   expect(empty).toMatchObject({ label: 'Before write_text_file', files: 0 });
   await berth.call(...write('note', 'second'));

@@ -7,7 +7,7 @@ import { checkpoint, checkpoints, treeOf, WIPE, writeMany } from './support.ts';
 
 const berth = useBerth({ env: { BERTH_HISTORY_AUTOMATIC: 'false' } });
 const changes = (query: Record<string, string>) =>
-  berth.api('GET', `/api/workspaces/default/changes?${new URLSearchParams(query)}`);
+  berth.api('GET', '/api/workspaces/:workspace/changes', { workspace: 'default', ...query });
 const lines = (count: number, line: (index: number) => string) =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
 
@@ -120,10 +120,13 @@ test('a viewer reviews but cannot restore, and a member cannot delete history th
   const id = await checkpoint(berth);
   const [viewer, member] = [await addPerson(berth, 'vera', 'viewer'), await addPerson(berth, 'max')];
   const base = '/api/workspaces/default';
-  expect((await viewer.api('GET', `${base}/changes`)).total).toBe(0);
+  expect((await viewer.api('GET', '/api/workspaces/:workspace/changes', { workspace: 'default' })).total).toBe(0);
   expect((await viewer.fetch('POST', `${base}/checkpoints/${id}/restore`, {})).status).toBe(403);
   expect((await viewer.agent.attempt('restore_checkpoint', { id })).isError).toBe(true);
   expect((await member.fetch('DELETE', `${base}/checkpoints/${id}`)).status).toBe(403);
-  const { undoId } = await member.api('POST', `${base}/checkpoints/${id}/restore`, {});
+  const { undoId } = await member.api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', {
+    workspace: 'default',
+    id,
+  });
   expect((await checkpoints(berth))[0]).toMatchObject({ id: undoId, kind: 'undo', author: 'max' });
 });

@@ -28,11 +28,11 @@ export async function checkpoint(berth: Berth, label?: string): Promise<string> 
 
 /** Newest first. */
 export async function checkpoints(berth: Berth, workspace = 'default'): Promise<any[]> {
-  return (await berth.api('GET', `/api/workspaces/${workspace}/checkpoints`)).checkpoints;
+  return (await berth.api('GET', '/api/workspaces/:workspace/checkpoints', { workspace })).checkpoints;
 }
 
 export async function storedBytes(berth: Berth, workspace = 'default'): Promise<number> {
-  return (await berth.api('GET', `/api/workspaces/${workspace}/checkpoints`)).storedBytes;
+  return (await berth.api('GET', '/api/workspaces/:workspace/checkpoints', { workspace })).storedBytes;
 }
 
 export function writeMany(folder: string, count: number, content = (index: number) => `file ${index}\n`) {

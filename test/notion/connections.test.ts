@@ -7,7 +7,6 @@ import { TOKEN } from './stand-in/server.ts';
 import { useNotion } from './support.ts';
 
 const { notion, berth } = useNotion();
-const PATH = '/api/notion/connections';
 const tokenOf = (name: string) => `ntn_${name}0123456789abcdefghijklmnop`;
 for (const name of ['ada', 'club', 'spare']) {
   notion.integrations.set(tokenOf(name), `${name}'s Notion`);
@@ -28,7 +27,9 @@ test('a member has no Notion tools until they bring a connection, and then reach
   expect(await notionTools(berth.agent)).toHaveLength(6);
   expect(await notionTools(ada.agent)).toEqual([]);
   expect((await ada.agent.fail('notion_search', { query: '' })).code).toBe('E_DISABLED');
-  expect(await ada.api('PUT', `${PATH}/Work`, { token: ` ${tokenOf('ada')}\n` })).toMatchObject({
+  expect(
+    await ada.api('PUT', '/api/notion/connections/:name', { name: 'Work', token: ` ${tokenOf('ada')}\n` }),
+  ).toMatchObject({
     name: 'work',
     mine: true,
     workspaceName: "ada's Notion",
@@ -43,45 +44,55 @@ test('a member has no Notion tools until they bring a connection, and then reach
 });
 
 test('with several connections, the call names one', async () => {
-  await ada.api('PUT', `${PATH}/club`, { token: tokenOf('club') });
+  await ada.api('PUT', '/api/notion/connections/:name', { name: 'club', token: tokenOf('club') });
   expect((await ada.agent.fail('notion_search', { query: '' })).message).toContain('club, work');
   expect(await titles(ada.agent, 'Club')).toEqual(['Page of club']);
   expect((await berth.connect(ada.token)).client.getInstructions()).toContain('club, work');
 });
 
 test('only its member shares a connection, and the share ends with it or at their word', async () => {
-  await expect(bob.api('PUT', `${PATH}/club/shares/bob`, {})).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
-  await expect(berth.api('PUT', `${PATH}/club/shares/owner`, {})).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
-  await expect(bob.api('DELETE', `${PATH}/club?member=ada`)).rejects.toMatchObject({ code: 'E_DENIED' });
-  expect((await bob.api('GET', PATH)).connections).toEqual([]);
+  await expect(
+    bob.api('PUT', '/api/notion/connections/:name/shares/:member', { name: 'club', member: 'bob' }),
+  ).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
+  await expect(
+    berth.api('PUT', '/api/notion/connections/:name/shares/:member', { name: 'club', member: 'owner' }),
+  ).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
+  await expect(
+    bob.api('DELETE', '/api/notion/connections/:name', { name: 'club', member: 'ada' }),
+  ).rejects.toMatchObject({ code: 'E_DENIED' });
+  expect((await bob.api('GET', '/api/notion/connections')).connections).toEqual([]);
 
-  await ada.api('PUT', `${PATH}/club/shares/bob`, {});
+  await ada.api('PUT', '/api/notion/connections/:name/shares/:member', { name: 'club', member: 'bob' });
   expect(await titles(bob.agent)).toEqual(['Page of club']);
   expect((await bob.agent.fail('notion_search', { query: '', connection: 'ada/work' })).code).toBe('E_NOT_FOUND');
-  await ada.api('DELETE', `${PATH}/club/shares/bob`);
+  await ada.api('DELETE', '/api/notion/connections/:name/shares/:member', { name: 'club', member: 'bob' });
   expect(await notionTools(bob.agent)).toEqual([]);
 
-  await ada.api('PUT', `${PATH}/club/shares/bob`, {});
-  await ada.api('DELETE', `${PATH}/club`);
-  await ada.api('PUT', `${PATH}/club`, { token: tokenOf('club') });
+  await ada.api('PUT', '/api/notion/connections/:name/shares/:member', { name: 'club', member: 'bob' });
+  await ada.api('DELETE', '/api/notion/connections/:name', { name: 'club' });
+  await ada.api('PUT', '/api/notion/connections/:name', { name: 'club', token: tokenOf('club') });
   expect(await notionTools(bob.agent)).toEqual([]);
 });
 
 test('a token or root page that Notion refuses is not stored, and NOTION_TOKEN is not replaced', async () => {
-  await expect(bob.api('PUT', `${PATH}/default`, { token: 'ntn_wrong' })).rejects.toThrow(
-    /does not accept.*Nothing was stored/,
-  );
+  await expect(
+    bob.api('PUT', '/api/notion/connections/:name', { name: 'default', token: 'ntn_wrong' }),
+  ).rejects.toThrow(/does not accept.*Nothing was stored/);
   const rootPageId = notion.addPage('Unshared', [], []).id;
-  await expect(bob.api('PUT', `${PATH}/default`, { token: tokenOf('spare'), rootPageId })).rejects.toThrow(
-    'Connections',
+  await expect(
+    bob.api('PUT', '/api/notion/connections/:name', { name: 'default', token: tokenOf('spare'), rootPageId }),
+  ).rejects.toThrow('Connections');
+  expect((await bob.api('GET', '/api/notion/connections')).connections).toEqual([]);
+  await expect(
+    berth.api('PUT', '/api/notion/connections/:name', { name: 'default', token: tokenOf('spare') }),
+  ).rejects.toThrow('NOTION_TOKEN');
+  await expect(berth.api('DELETE', '/api/notion/connections/:name', { name: 'default' })).rejects.toThrow(
+    'NOTION_TOKEN',
   );
-  expect((await bob.api('GET', PATH)).connections).toEqual([]);
-  await expect(berth.api('PUT', `${PATH}/default`, { token: tokenOf('spare') })).rejects.toThrow('NOTION_TOKEN');
-  await expect(berth.api('DELETE', `${PATH}/default`)).rejects.toThrow('NOTION_TOKEN');
 });
 
 test('no token is on disk in the clear, in a reply or in a workspace, and connections outlive a restart', async () => {
-  const seen = [JSON.stringify(await berth.api('GET', PATH)), await berth.sh('env'), berth.output];
+  const seen = [JSON.stringify(await berth.api('GET', '/api/notion/connections')), await berth.sh('env'), berth.output];
   for (const entry of readdirSync(berth.dataDir, { recursive: true, withFileTypes: true }))
     if (entry.isFile() && !entry.parentPath.includes('/daemon'))
       seen.push(readFileSync(join(entry.parentPath, entry.name), 'latin1'));
@@ -106,7 +117,7 @@ test('the command line adds, lists, shares, checks and removes', async () => {
 
 test('doctor checks each connection, and names the one that was revoked', async () => {
   const finding = async () =>
-    (await berth.api('POST', '/api/doctor', {})).findings.find(({ name }: any) => name === 'notion');
+    (await berth.api('POST', '/api/doctor')).findings.find(({ name }: any) => name === 'notion');
   expect(await finding()).toMatchObject({
     status: 'ok',
     detail: expect.stringContaining('owner/default: reaches Acme; new pages go under "Home"'),
@@ -120,16 +131,19 @@ test('doctor checks each connection, and names the one that was revoked', async 
 });
 
 test("a removed member's connections and shares go with them", async () => {
-  await berth.api('DELETE', `${PATH}/default/shares/bob`);
-  await ada.api('PUT', `${PATH}/work/shares/bob`, {});
-  await berth.api('DELETE', '/api/members/ada');
+  await berth.api('DELETE', '/api/notion/connections/:name/shares/:member', { name: 'default', member: 'bob' });
+  await ada.api('PUT', '/api/notion/connections/:name/shares/:member', { name: 'work', member: 'bob' });
+  await berth.api('DELETE', '/api/members/:member', { member: 'ada' });
   expect(await notionTools(bob.agent)).toEqual([]);
-  expect((await berth.api('GET', PATH)).connections.map(({ member }: any) => member)).toEqual(['owner']);
+  expect((await berth.api('GET', '/api/notion/connections')).connections.map(({ member }: any) => member)).toEqual([
+    'owner',
+  ]);
 });
 
 test('a member has room for 20 connections', async () => {
   const cy = await addPerson(berth, 'cy');
-  const connect = (place: number) => cy.api('PUT', `${PATH}/n${place}`, { token: tokenOf('spare') });
+  const connect = (place: number) =>
+    cy.api('PUT', '/api/notion/connections/:name', { name: `n${place}`, token: tokenOf('spare') });
   for (let place = 1; place <= 20; place++) await connect(place);
   await expect(connect(21)).rejects.toMatchObject({ code: 'E_TOO_LARGE' });
   await connect(20);

@@ -26,7 +26,9 @@ async function run(berth: Berth, tool: string, args: Record<string, unknown>) {
 
 test('in the real Notion, the connection is sound and finds pages', async (context) => {
   const berth = await connect(context);
-  expect(await berth.api('POST', '/api/notion/connections/default/check', {})).toMatchObject({ status: 'ok' });
+  expect(await berth.api('POST', '/api/notion/connections/:name/check', { name: 'default' })).toMatchObject({
+    status: 'ok',
+  });
   expect((await run(berth, 'notion_search', { query: '' })).results).not.toEqual([]);
 });
 

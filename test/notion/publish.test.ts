@@ -111,7 +111,11 @@ test('a long file with a long line arrives whole', async () => {
 });
 
 test("a workspace's secret in the text is masked", async () => {
-  await berth.api('PUT', '/api/secrets/API_KEY', { value: 'hunter2-hunter2-hunter2', workspaces: ['default'] });
+  await berth.api('PUT', '/api/secrets/:name', {
+    name: 'API_KEY',
+    value: 'hunter2-hunter2-hunter2',
+    workspaces: ['default'],
+  });
   expect(allText(await publish('leak.md', 'The key is hunter2-hunter2-hunter2'))).toMatch(
     /^The key is (?!hunter).*API_KEY/,
   );

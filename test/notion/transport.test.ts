@@ -29,7 +29,7 @@ needs('openssl')('over HTTPS files go up and down, and an untrusted certificate 
   berth.env.NOTION_BASE_URL = `${notion.url}/v1/`;
 
   await berth.open();
-  const verdict = await berth.api('POST', '/api/notion/connections/default/check', {});
+  const verdict = await berth.api('POST', '/api/notion/connections/:name/check', { name: 'default' });
   expect(verdict).toMatchObject({ status: 'failed', detail: expect.stringContaining('SELF_SIGNED') });
   expect(notion.requests).toEqual([]);
 

@@ -6,7 +6,10 @@ import { addPerson } from '../support/people.ts';
 
 const berth = useBerth({ config: { workspaces: { other: { members: [] } } } });
 const activity = (cursor?: number, wait = 25_000) =>
-  berth.api('GET', `/api/workspaces/default/activity${cursor ? `?cursor=${cursor}&wait_ms=${wait}` : ''}`);
+  berth.api('GET', '/api/workspaces/:workspace/activity', {
+    workspace: 'default',
+    ...(cursor && { cursor, wait_ms: wait }),
+  });
 const latest = async () => (await activity()).calls.at(-1);
 
 test('a long poll sees a call start, and then its result and duration', async () => {
@@ -46,13 +49,13 @@ test('credentials are masked, and large inputs and results are cut', async () =>
 
 test('a stored secret is masked in the feed and in an approval', async () => {
   const value = 'correct-horse-battery';
-  await berth.api('PUT', '/api/secrets/DEPLOY', { value, workspaces: ['default'] });
+  await berth.api('PUT', '/api/secrets/:name', { name: 'DEPLOY', value, workspaces: ['default'] });
   await berth.api('PATCH', '/api/policy', { changes: { rules: [{ tier: 'ask', command: 'printf' }] } });
   const call = berth.sh(`printf '%s %s' ${value} "$DEPLOY"`);
   await expect.poll(latest).toMatchObject({ status: 'pending_approval' });
-  const path = `/api/approvals/${(await berth.api('GET', '/api/approvals')).approvals[0].id}`;
-  const approval = await berth.api('GET', path);
-  await berth.api('POST', path, { decision: 'once' });
+  const [{ id }] = (await berth.api('GET', '/api/approvals')).approvals;
+  const approval = await berth.api('GET', '/api/approvals/:id', { id });
+  await berth.api('POST', '/api/approvals/:id', { id, decision: 'once' });
   await call;
   const entry = await latest();
   expect([approval.preview.text, entry.result]).toEqual([
@@ -82,13 +85,15 @@ test('a pause holds calls in that workspace alone, until it is resumed', async (
 
 test('a viewer watches only their workspaces, and cannot pause', async () => {
   const viewer = await addPerson(berth, 'vic', 'viewer');
-  expect((await viewer.api('GET', '/api/workspaces/default/activity')).calls).not.toEqual([]);
+  expect((await viewer.api('GET', '/api/workspaces/:workspace/activity', { workspace: 'default' })).calls).not.toEqual(
+    [],
+  );
   expect((await viewer.fetch('GET', '/api/workspaces/other/activity')).status).toBe(404);
   expect((await viewer.fetch('POST', '/api/workspaces/default/pause', {})).status).toBe(403);
 });
 
 test('a pause and a cursor both outlast a restart', async () => {
-  await berth.api('POST', '/api/workspaces/default/pause', {});
+  await berth.api('POST', '/api/workspaces/:workspace/pause', { workspace: 'default' });
   const { cursor } = await activity();
   await berth.restart();
   await berth.call('workspace_info');

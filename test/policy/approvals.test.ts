@@ -22,11 +22,13 @@ beforeAll(async () => {
 });
 
 test('a call waits, runs once however many allow it, and its agent collects the result', async () => {
-  const { task, approval, path } = await ask(berth, 'write_text_file', append('once'));
+  const { task, approval } = await ask(berth, 'write_text_file', append('once'));
   expect((await berth.call('task_result', { id: task })).text).toContain(approval.url);
   expect((await berth.fail('write_text_file', append('once'))).message).toContain(task);
   expect(exists('once')).toBe(false);
-  const answers = await Promise.allSettled([1, 2, 3, 4].map(() => ada.api('POST', path, { decision: 'once' })));
+  const answers = await Promise.allSettled(
+    [1, 2, 3, 4].map(() => ada.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' })),
+  );
   expect(answers.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
   expect((await outcome(berth.agent, task)).data).toMatchObject({ status: 'done', result: { bytesWritten: 1 } });
   expect(berth.read('once')).toBe('x');
@@ -54,14 +56,16 @@ test.each([
   ['write_text_file', { content: 'one\n2\n' }],
 ])('%s is shown as a diff, and changes nothing meanwhile', async (name, args) => {
   berth.write({ 'list.txt': 'one\ntwo\n' });
-  const { task, path } = await ask(berth, name, { path: 'list.txt', ...args });
-  expect(await ada.api('GET', path)).toMatchObject({
+  const { task, approval } = await ask(berth, name, { path: 'list.txt', ...args });
+  expect(await ada.api('GET', '/api/approvals/:id', { id: approval.id })).toMatchObject({
     input: args,
     preview: { kind: 'diff', text: expect.stringContaining(' one\n-two\n+2\n') },
   });
   await berth.call('task_cancel', { id: task });
   expect((await outcome(berth.agent, task)).data.status).toBe('cancelled');
-  await expect(ada.api('POST', path, { decision: 'once' })).rejects.toThrow(/withdrawn/);
+  await expect(ada.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' })).rejects.toThrow(
+    /withdrawn/,
+  );
   expect(berth.read('list.txt')).toBe('one\ntwo\n');
 });
 
@@ -78,7 +82,8 @@ test('always allow covers that command for that member, until it is forgotten', 
 });
 
 test("neither the link, an agent's token, a viewer nor an outsider can approve", async () => {
-  const { task, approval, path } = await ask(berth, 'write_text_file', { ...append('a'), workspace: 'private' });
+  const { task, approval } = await ask(berth, 'write_text_file', { ...append('a'), workspace: 'private' });
+  const path = `/api/approvals/${approval.id}`;
   const form = { decision: 'once' };
   const bearer = { authorization: `Bearer ${berth.token}` };
   const viewer = await addPerson(berth, 'vic', 'viewer');
@@ -91,21 +96,23 @@ test("neither the link, an agent's token, a viewer nor an outsider can approve",
     await ada.fetch('GET', path),
   ];
   expect(attempts.map(({ status }) => status)).toEqual([401, 401, 401, 403, 404, 404]);
-  expect(JSON.stringify(await ada.api('GET', '/api/approvals?all=true'))).not.toContain(approval.id);
+  expect(JSON.stringify(await ada.api('GET', '/api/approvals', { all: true }))).not.toContain(approval.id);
   expect((await berth.call('task_result', { id: task })).data.status).toBe('pending_approval');
 });
 
 test('revoking a token withdraws its calls', async () => {
   const { agent, tokenId } = await ada.connect();
-  const { path } = await askToRun('touch revoked', agent);
-  await ada.api('DELETE', `/api/tokens/${tokenId}`);
-  await expect(berth.api('POST', path, { decision: 'once' })).rejects.toThrow(/withdrawn/);
+  const { approval } = await askToRun('touch revoked', agent);
+  await ada.api('DELETE', '/api/tokens/:id', { id: tokenId });
+  await expect(berth.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' })).rejects.toThrow(
+    /withdrawn/,
+  );
 });
 
 test('a denial added while a call waits still stops it', async () => {
-  const { task, path } = await askToRun('mkfifo late');
+  const { task, approval } = await askToRun('mkfifo late');
   await berth.api('PATCH', '/api/policy', { changes: { rules: [{ tier: 'deny', command: 'mkfifo' }] } });
-  await berth.api('POST', path, { decision: 'once' });
+  await berth.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' });
   expect((await outcome(berth.agent, task)).data.result.code).toBe('E_DENIED');
 });
 
@@ -117,7 +124,7 @@ test('a token can have only so many calls waiting', async () => {
 
 test('a long poll answers when a call asks', async () => {
   const { cursor } = await ada.api('GET', '/api/approvals');
-  const poll = ada.api('GET', `/api/approvals?cursor=${cursor}`);
+  const poll = ada.api('GET', '/api/approvals', { cursor });
   const { approval } = await askToRun('echo polled');
   expect((await poll).approvals).toContainEqual(approval);
 });
@@ -137,15 +144,17 @@ needs('chromium')('the link leads through sign-in to the call, where a person al
 });
 
 test('after a restart a waiting call is withdrawn, and its agent learns that it never ran', async () => {
-  const { task, path } = await askToRun('touch lost');
+  const { task, approval } = await askToRun('touch lost');
   await berth.restart();
   const { data, text } = await berth.call('task_result', { id: task });
   expect([data.status, text]).toEqual(['interrupted', expect.stringContaining('did not run')]);
-  await expect(berth.api('POST', path, { decision: 'once' })).rejects.toThrow(/withdrawn/);
+  await expect(berth.api('POST', '/api/approvals/:id', { id: approval.id, decision: 'once' })).rejects.toThrow(
+    /withdrawn/,
+  );
 });
 
 test('a call that nobody answers expires', async () => {
   const hasty = await ownBerth({ env: { BERTH_POLICY: 'careful', BERTH_APPROVAL_MINUTES: '0.002' } }).open();
   expect((await hasty.fail('run_terminal_command', { command: 'true' })).code).toBe('E_TIMEOUT');
-  expect((await hasty.api('GET', '/api/approvals?all=true')).approvals).toMatchObject([{ status: 'expired' }]);
+  expect((await hasty.api('GET', '/api/approvals', { all: true })).approvals).toMatchObject([{ status: 'expired' }]);
 });

@@ -9,7 +9,7 @@ export async function ask(berth: Berth, name: string, args: Record<string, unkno
   await expect.poll(find).toBeDefined();
   const approval = await find();
   expect((await agent.call('task_result', { id: data.id, wait_ms: 0 })).data.status).toBe('pending_approval');
-  return { task: data.id as string, approval, path: `/api/approvals/${approval.id}` };
+  return { task: data.id as string, approval };
 }
 
 /** What `task_result` says once the task has ended. */

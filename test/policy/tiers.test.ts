@@ -143,7 +143,7 @@ test('edits apply to the next call, outlast a restart, and can be dropped', asyn
   expect(await berth.agent.toolNames()).not.toContain('glob_files');
   expect((await berth.call('workspace_info')).text).toContain('Use tabs.');
   expect((await berth.cli('policy')).stdout).toContain('Groups switched off: search');
-  await berth.api('PUT', '/api/policy/groups/search', { workspace: 'default', enabled: true });
+  await berth.api('PUT', '/api/policy/groups/:group', { group: 'search', workspace: 'default', enabled: true });
   await berth.call('glob_files', { pattern: '*' });
   await berth.cli('policy', 'reset');
   await berth.call('glob_files', { pattern: '*', workspace: 'archive' });

@@ -88,14 +88,16 @@ test("another member's id reaches nothing", async () => {
   expect((await ben.agent.fail('stop_preview', { id })).code).toBe('E_NOT_FOUND');
   expect((await ben.agent.call('stop_preview')).data.stopped).toEqual([]);
   expect((await ben.api('GET', '/api/previews')).previews).toEqual([]);
-  await expect(ben.api('POST', `/api/previews/${id}/open`)).rejects.toMatchObject({ status: 404 });
-  await expect(ben.api('DELETE', `/api/previews/${id}`)).rejects.toMatchObject({ status: 404 });
+  await expect(ben.api('POST', '/api/previews/:id/open', { id })).rejects.toMatchObject({ status: 404 });
+  await expect(ben.api('DELETE', '/api/previews/:id', { id })).rejects.toMatchObject({ status: 404 });
   expect((await ben.fetch('GET', `/previews/${id}/enter`)).status).toBe(410);
 
-  expect((await ada.api('GET', '/api/previews?workspace=default')).previews).toMatchObject([{ id, canRevoke: true }]);
-  const visitor = await new Visitor(berth, (await ada.api('POST', `/api/previews/${id}/open`)).url).enter();
+  expect((await ada.api('GET', '/api/previews', { workspace: 'default' })).previews).toMatchObject([
+    { id, canRevoke: true },
+  ]);
+  const visitor = await new Visitor(berth, (await ada.api('POST', '/api/previews/:id/open', { id })).url).enter();
   expect((await visitor.send('/')).status).toBe(200);
-  await ada.api('DELETE', `/api/previews/${id}`);
+  await ada.api('DELETE', '/api/previews/:id', { id });
   expect((await visitor.send('/')).text).not.toContain('App on');
 });
 
@@ -103,7 +105,7 @@ test('revoking the token that shared a preview ends it', async () => {
   const cy = await addPerson(berth, 'cy');
   const visitor = await new Visitor(berth, (await share(cy.agent, 3000)).url).enter();
   const closed = once((await visitor.socket()).socket, 'close');
-  await cy.api('DELETE', `/api/tokens/${cy.tokenId}`);
+  await cy.api('DELETE', '/api/tokens/:id', { id: cy.tokenId });
   await closed;
   expect((await visitor.send(visitor.linkPath)).text).toContain('was stopped');
 });
@@ -121,7 +123,7 @@ needs('chromium')("a team preview admits the workspace's signed-in members, for 
   await outsider.signInOn(otherPage);
   await otherPage.getByText("for its workspace's members").waitFor();
 
-  await berth.api('DELETE', '/api/members/vic');
+  await berth.api('DELETE', '/api/members/:member', { member: 'vic' });
   expect(await page.evaluate(async () => (await fetch('/')).status)).toBe(403);
   await berth.call('stop_preview', { id });
 });

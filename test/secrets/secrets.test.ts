@@ -16,7 +16,7 @@ const PIECE = new RegExp(Array.from({ length: VALUE.length - 3 }, (_, at) => VAL
 
 const berth = useBerth({ config: { workspaces: { other: {}, named: { secrets: ['api_key', 'LATER'] } } } });
 const set = (name: string, value: string) =>
-  berth.api('PUT', `/api/secrets/${name}`, { value, workspaces: ['default'] });
+  berth.api('PUT', '/api/secrets/:name', { name, value, workspaces: ['default'] });
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 const sumOf = async (name: string, workspace = 'default') =>
   (await berth.sh(`printf %s "$${name}" | sha256sum`, { workspace })).slice(0, 64);
@@ -81,7 +81,9 @@ describe('a secret', () => {
 
   test('is managed by owners alone', async () => {
     const member = await addPerson(berth, 'member', 'member');
-    await expect(member.api('PUT', '/api/workspaces/other/secrets/API_KEY')).rejects.toThrow();
+    await expect(
+      member.api('PUT', '/api/workspaces/:workspace/secrets/:name', { workspace: 'other', name: 'API_KEY' }),
+    ).rejects.toThrow();
     await expect(member.api('GET', '/api/secrets')).rejects.toThrow();
     expect(await sumOf('API_KEY', 'other')).toBe(sha256(''));
   });

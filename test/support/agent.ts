@@ -1,11 +1,13 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import type { ToolArguments, ToolData } from '../../client/tools.ts';
+import type { BerthTool } from '../../server/app/declarations.ts';
 import { CALLED_TOOLS } from './paths.ts';
 
-export interface Reply {
+export interface Reply<Data = any> {
   isError: boolean;
   text: string;
-  data: any;
+  data: Data;
   images: { mimeType: string; data: string }[];
 }
 
@@ -24,8 +26,8 @@ export class Agent {
   }
 
   /** The result, whether an error or not. */
-  async attempt(name: string, args: Record<string, unknown> = {}): Promise<Reply> {
-    const result = await this.client.callTool({ name, arguments: args }, this.requestOptions);
+  async attempt(name: string, args: object = {}): Promise<Reply> {
+    const result = await this.client.callTool({ name, arguments: { ...args } }, this.requestOptions);
     const content = result.content as any[];
     if (!result.isError && existsSync(CALLED_TOOLS)) appendFileSync(CALLED_TOOLS, `${name}\n`);
     return {
@@ -39,7 +41,10 @@ export class Agent {
     };
   }
 
-  async call(name: string, args: Record<string, unknown> = {}) {
+  async call<Name extends BerthTool['name']>(
+    name: Name,
+    ...[args]: ToolArguments<BerthTool, Name>
+  ): Promise<Reply<ToolData<BerthTool, Name>>> {
     const reply = await this.attempt(name, args);
     if (reply.isError) throw new Error(`${name} failed: ${reply.text}`);
     return reply;

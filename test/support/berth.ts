@@ -3,8 +3,6 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { auditFolder } from '../../server/kernel/audit/files.ts';
 import { entriesNewestFirst } from '../../server/kernel/audit/read.ts';
-import { Control } from '../../server/kernel/cli/control.ts';
-import type { Settings } from '../../server/kernel/settings/settings.ts';
 import { Agent } from './agent.ts';
 import { BerthServer, type ServerOptions } from './server.ts';
 
@@ -26,13 +24,13 @@ export class Berth extends BerthServer {
   }
 
   attempt: Agent['attempt'] = (name, args) => this.agent.attempt(name, args);
-  call: Agent['call'] = (name, args) => this.agent.call(name, args);
+  call: Agent['call'] = (name, ...args) => this.agent.call(name, ...args);
   fail: Agent['fail'] = (name, args) => this.agent.fail(name, args);
   sh: Agent['sh'] = (command, args) => this.agent.sh(command, args);
 
-  /** Calls the JSON API of the running server as the operator, and throws its error. */
-  api(method: string, path: string, body?: unknown) {
-    return new Control({ BERTH_DATA_DIR: this.dataDir } as Settings).api<any>(method, path, body);
+  /** For a route that no endpoint declares, or for input that is malformed on purpose. */
+  rawApi(method: string, url: string, body?: unknown): Promise<any> {
+    return this.control.transport({ method, url, body: JSON.stringify(body) });
   }
 
   write(files: Record<string, string | Buffer>) {

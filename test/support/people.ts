@@ -1,7 +1,11 @@
 import type { Page } from 'playwright-core';
-import type { Role, Scope } from '../../server/kernel/identity/caller.ts';
+import { createApi, type InputOf } from '../../client/api.ts';
+import type { BerthEndpoint } from '../../server/app/declarations.ts';
+import type { Role } from '../../server/kernel/identity/caller.ts';
 import type { Agent } from './agent.ts';
 import type { Berth } from './berth.ts';
+
+export type TokenScope = InputOf<BerthEndpoint, 'POST', '/api/tokens'>['scope'];
 
 export const PASSWORD = 'a password for the tests';
 
@@ -52,17 +56,17 @@ export class Person {
   }
 
   /** Calls the JSON API, and throws an error that has the reply's `code` and `status`. */
-  async api(method: string, path: string, body?: unknown): Promise<any> {
-    const response = await this.fetch(method, path, body);
+  readonly api = createApi<BerthEndpoint>(async ({ method, url, body }) => {
+    const response = await this.fetch(method, url, body && JSON.parse(body));
     const reply: any = await response.json();
     if (response.ok) return reply;
     throw Object.assign(new Error(`${reply.code}: ${reply.message}`), { code: reply.code, status: response.status });
-  }
+  });
 
   /** Another agent of theirs, with a token of this scope. */
-  async connect(scope: Scope = {}, name = 'agent') {
+  async connect(scope: TokenScope = {}, name = 'agent') {
     const { id, secret } = await this.api('POST', '/api/tokens', { name, scope });
-    return { tokenId: id as string, token: secret as string, agent: await this.berth.connect(secret) };
+    return { tokenId: id, token: secret, agent: await this.berth.connect(secret) };
   }
 
   /** Fills in the sign-in page that the browser is showing. */
@@ -77,7 +81,7 @@ export class Person {
 export async function addPerson(berth: Berth, name: string, role: Role = 'member') {
   const invitation =
     name === 'owner'
-      ? await berth.api('POST', '/api/members/owner/invitation', {})
+      ? await berth.api('POST', '/api/members/:member/invitation', { member: 'owner' })
       : (await berth.api('POST', '/api/members', { name, role })).invitation;
   const person = new Person(berth, name);
   person.cookie = cookieFrom(await postForm(berth.url + new URL(invitation.url).pathname, { password: PASSWORD }));

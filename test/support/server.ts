@@ -19,6 +19,8 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { Control } from '../../server/app/cli/control.ts';
+import type { AppSettings } from '../../server/app/settings/schema.ts';
 import { stopSandbox } from '../../server/runtimes/local/record.ts';
 import { BUNDLE_CACHE, MAIN } from './paths.ts';
 import { findProgram } from './programs.ts';
@@ -45,6 +47,10 @@ export class BerthServer {
   env: Record<string, string | undefined>;
   /** Descriptors of this process that the server inherits, by their number there. */
   inherits: Record<number, number> = {};
+
+  protected readonly control = new Control(() => ({ BERTH_DATA_DIR: this.dataDir }) as AppSettings);
+  /** Calls the JSON API of the running server as the operator, and throws its error. */
+  readonly api = this.control.api;
 
   constructor({ env, config }: ServerOptions = {}) {
     this.env = {

@@ -92,15 +92,18 @@ test('a link ends when it expires, is withdrawn, or its token is revoked, and se
   expect(await (await fetch(expiring)).text()).toContain('This link has expired');
 
   const withdrawn = await share('withdrawn.txt');
-  const { links } = await berth.api('GET', '/api/workspaces/default/links');
-  await berth.api('DELETE', `/api/workspaces/default/links/${links.find(({ path }) => path === 'withdrawn.txt').id}`);
+  const { links } = await berth.api('GET', '/api/workspaces/:workspace/links', { workspace: 'default' });
+  await berth.api('DELETE', '/api/workspaces/:workspace/links/:id', {
+    workspace: 'default',
+    id: links.find(({ path }) => path === 'withdrawn.txt').id,
+  });
   expect((await fetch(withdrawn)).status).toBe(404);
 
   const member = await addPerson(berth, 'sharer');
   const { url } = (await member.agent.call('share_file', { path: 'brief.txt' })).data;
   expect((await put(url.replace('/files/', '/upload/'), 'overwritten')).status).toBe(404);
   expect(await (await fetch(url)).text()).toBe('brief');
-  await member.api('DELETE', `/api/tokens/${member.tokenId}`);
+  await member.api('DELETE', '/api/tokens/:id', { id: member.tokenId });
   expect((await fetch(url)).status).toBe(404);
 });
 

@@ -116,7 +116,7 @@ test("a person joins an agent's terminal and types a password that neither the a
 
 test("a terminal's WebSocket needs a member on Berth's own origin, and is cut when they lose that role", async () => {
   const [member, viewer] = [await addPerson(berth, 'typist'), await addPerson(berth, 'watcher', 'viewer')];
-  const { id } = await member.api('POST', '/api/workspaces/default/terminals', {});
+  const { id } = await member.api('POST', '/api/workspaces/:workspace/terminals', { workspace: 'default' });
   const open = (headers) => new WebSocket(`${berth.url}/api/workspaces/default/terminals/${id}`, { headers });
   const strangers = [
     {},
@@ -129,7 +129,7 @@ test("a terminal's WebSocket needs a member on Berth's own origin, and is cut wh
   const socket = open(member.headers);
   expect(JSON.parse((await once(socket, 'message'))[0])).toEqual({ cols: 120, rows: 30 });
   const closed = once(socket, 'close');
-  await berth.api('PATCH', '/api/members/typist', { role: 'viewer' });
+  await berth.api('PATCH', '/api/members/:member', { member: 'typist', role: 'viewer' });
   await closed;
 });
 

@@ -47,7 +47,7 @@ test("a fork, and its fork, stay inside their parent's fence and are not shared"
 });
 
 test("a fork loses its parent's secrets when its creator loses the parent", async () => {
-  await berth.api('PUT', '/api/secrets/KEY', { value: 'a-value-for-the-test' });
+  await berth.api('PUT', '/api/secrets/:name', { name: 'KEY', value: 'a-value-for-the-test' });
   await ada.agent.call('create_workspace', { name: 'hers', from_workspace: 'fenced' });
   const keyLength = () => ada.agent.sh('printf %s "$KEY" | wc -c', { workspace: 'hers' });
   expect(await keyLength()).toBe('20\n');

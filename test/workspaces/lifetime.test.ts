@@ -61,7 +61,9 @@ describe('idleness', () => {
       .toSatisfy(
         (now) => now.memoryBytes > 150e6 && now.diskBytes > 3e6 && now.cpuSeconds > 0 && now.cpuPercent !== null,
       );
-    expect(await berth.api('POST', '/api/workspaces/watched/stop')).toMatchObject({ status: 'stopped' });
+    expect(await berth.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'watched' })).toMatchObject({
+      status: 'stopped',
+    });
     const after = await berth.call('read_process_output', { workspace: 'watched', id: data.id });
     expect(after.data.status).toBe('interrupted');
   });
@@ -78,8 +80,10 @@ describe('deletion and expiry', () => {
 
     await create('oops');
     expect(await berth.sh('ls -A', { workspace: 'oops' })).toBe('');
-    await expect(berth.api('POST', '/api/deleted-workspaces/oops/recover')).rejects.toThrow('is taken');
-    await berth.api('POST', `/api/deleted-workspaces/${id}/recover`, { name: 'oops-1' });
+    await expect(
+      berth.api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: 'oops' }),
+    ).rejects.toThrow('is taken');
+    await berth.api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: id, name: 'oops-1' });
     expect(await berth.sh('cat a.txt ~/b.txt', { workspace: 'oops-1' })).toBe('a\nb\n');
   });
 
@@ -88,16 +92,21 @@ describe('deletion and expiry', () => {
     await expect.poll(() => deletedOnes(berth)).toContainEqual(expect.objectContaining({ id, status: 'expired' }));
     await expect.poll(() => isSandboxRunning(berth, id)).toBe(false);
     expect((await berth.fail('list_files', { workspace: 'brief' })).message).toContain('has expired');
-    await berth.api('POST', '/api/deleted-workspaces/brief/recover');
+    await berth.api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: 'brief' });
     await berth.call('list_files', { workspace: 'brief' });
   });
 
   test('extending adds to the expiry, up to the limit', async () => {
     await create('longer', { ttl_minutes: 60 });
     const before = Date.parse((await view(berth, 'longer')).expiresAt);
-    const { expiresAt } = await berth.api('POST', '/api/workspaces/longer/extend', { minutes: 30 });
+    const { expiresAt } = await berth.api('POST', '/api/workspaces/:workspace/extend', {
+      workspace: 'longer',
+      minutes: 30,
+    });
     expect(Date.parse(expiresAt) - before).toBe(30 * 60_000);
-    await expect(berth.api('POST', '/api/workspaces/longer/extend', { minutes: 43_200 })).rejects.toThrow('at most');
+    await expect(
+      berth.api('POST', '/api/workspaces/:workspace/extend', { workspace: 'longer', minutes: 43_200 }),
+    ).rejects.toThrow('at most');
   });
 
   test('a named workspace is never deleted, and a purge follows no link out of its own folder', async () => {
@@ -107,7 +116,7 @@ describe('deletion and expiry', () => {
     const command = `ln -s ${berth.dir}/project link; mkdir -p a/b; touch a/b/c; chmod 0 a/b a; chmod 500 ~ .`;
     await berth.sh(command, { workspace: 'awkward' });
     await berth.call('delete_workspace', { name: 'awkward' });
-    await berth.api('DELETE', '/api/deleted-workspaces/awkward');
+    await berth.api('DELETE', '/api/deleted-workspaces/:workspace', { workspace: 'awkward' });
     expect(existsSync(folderOf(berth, id))).toBe(false);
     expect(readFileSync(join(berth.dir, 'project/keep.txt'), 'utf8')).toBe('kept');
   });

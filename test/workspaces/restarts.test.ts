@@ -59,7 +59,7 @@ test('a start finishes a deletion and a purge that a crash cut short, and expire
   await expect.poll(() => foldersOnDisk(berth).sort()).toEqual([deleting, due].sort());
   await expect.poll(() => [deleting, due].some((id) => isSandboxRunning(berth, id))).toBe(false);
   expect((await deletedOnes(berth)).map(({ status }: any) => status)).toEqual(['expired', 'deleted']);
-  await berth.api('POST', '/api/deleted-workspaces/deleting/recover');
+  await berth.api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: 'deleting' });
   expect(await berth.sh('cat a.txt', { workspace: 'deleting' })).toBe('kept\n');
 });
 

@@ -51,25 +51,43 @@ test('a third member cannot tell it from one that does not exist', async () => {
   for (const [tool, args] of Object.entries(attempts))
     expect((await cy.agent.fail(tool, args)).text).toBe(missing.text.replace('nope', 'pair'));
   expect((await (await berth.connect(cy.token, '/mcp/pair')).fail('list_files')).code).toBe('E_NOT_FOUND');
-  await expect(cy.api('GET', '/api/workspaces/pair')).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
-  await expect(cy.api('PUT', '/api/workspaces/pair/members/cy')).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
+  await expect(cy.api('GET', '/api/workspaces/:workspace', { workspace: 'pair' })).rejects.toMatchObject({
+    code: 'E_NOT_FOUND',
+  });
+  await expect(
+    cy.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'cy' }),
+  ).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
 });
 
 test('only its creator or an owner shares or deletes it, and a viewer only looks', async () => {
   expect((await bo.agent.fail('delete_workspace', { name: 'pair' })).code).toBe('E_DENIED');
-  await expect(bo.api('PUT', '/api/workspaces/pair/members/cy')).rejects.toMatchObject({ code: 'E_DENIED' });
-  await expect(vi.api('POST', '/api/workspaces/pair/stop')).rejects.toMatchObject({ status: 403 });
-  expect(await vi.api('GET', '/api/workspaces/pair')).toMatchObject({ members: ['bo', 'vi'], canManage: false });
-  expect(await ada.api('GET', '/api/workspaces/pair')).toMatchObject({ creator: 'ada', canManage: true });
+  await expect(
+    bo.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'cy' }),
+  ).rejects.toMatchObject({ code: 'E_DENIED' });
+  await expect(vi.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'pair' })).rejects.toMatchObject({
+    status: 403,
+  });
+  expect(await vi.api('GET', '/api/workspaces/:workspace', { workspace: 'pair' })).toMatchObject({
+    members: ['bo', 'vi'],
+    canManage: false,
+  });
+  expect(await ada.api('GET', '/api/workspaces/:workspace', { workspace: 'pair' })).toMatchObject({
+    creator: 'ada',
+    canManage: true,
+  });
 });
 
 test('sharing and unsharing apply to an agent that is already connected', async () => {
-  await ada.api('PUT', '/api/workspaces/pair/members/cy');
+  await ada.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'cy' });
   await cy.agent.call('list_files', { workspace: 'pair' });
-  await ada.api('DELETE', '/api/workspaces/pair/members/cy');
+  await ada.api('DELETE', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'cy' });
   expect((await cy.agent.fail('list_files', { workspace: 'pair' })).code).toBe('E_NOT_FOUND');
-  await expect(ada.api('PUT', '/api/workspaces/pair/members/zed')).rejects.toThrow('no member "zed"');
-  await expect(ada.api('DELETE', '/api/workspaces/pair/members/ada')).rejects.toThrow('always see it');
+  await expect(
+    ada.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'zed' }),
+  ).rejects.toThrow('no member "zed"');
+  await expect(
+    ada.api('DELETE', '/api/workspaces/:workspace/members/:member', { workspace: 'pair', member: 'ada' }),
+  ).rejects.toThrow('always see it');
 });
 
 test('the configuration decides who has a named workspace or a template', async () => {
@@ -77,7 +95,9 @@ test('the configuration decides who has a named workspace or a template', async 
   expect(await namesFor(berth)).toContain('vault');
   expect(await ada.api('GET', '/api/templates')).toEqual({ templates: [{ name: 'release' }] });
   expect((await cy.agent.fail('create_workspace', { name: 'x', template: 'release' })).code).toBe('E_NOT_FOUND');
-  await expect(berth.api('PUT', '/api/workspaces/payroll/members/cy')).rejects.toThrow('in the configuration');
+  await expect(
+    berth.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace: 'payroll', member: 'cy' }),
+  ).rejects.toThrow('in the configuration');
 });
 
 test('/mcp/<workspace> pins a connection to that workspace', async () => {
@@ -96,9 +116,13 @@ test("a member's quota holds against calls that race, and against recovery", asy
   const { name } = replies.find(({ isError }) => !isError)!.data;
   await cy.agent.call('delete_workspace', { name });
   await cy.agent.call('create_workspace', { name: 'three' });
-  await expect(cy.api('POST', `/api/deleted-workspaces/${name}/recover`)).rejects.toThrow('the quota is 1');
+  await expect(cy.api('POST', '/api/deleted-workspaces/:workspace/recover', { workspace: name })).rejects.toThrow(
+    'the quota is 1',
+  );
   expect((await bo.api('GET', '/api/deleted-workspaces')).workspaces).toEqual([]);
-  await expect(bo.api('DELETE', `/api/deleted-workspaces/${name}`)).rejects.toMatchObject({ code: 'E_NOT_FOUND' });
+  await expect(bo.api('DELETE', '/api/deleted-workspaces/:workspace', { workspace: name })).rejects.toMatchObject({
+    code: 'E_NOT_FOUND',
+  });
 });
 
 test('deleted files count toward the disk quota until they are purged', async () => {
@@ -106,12 +130,12 @@ test('deleted files count toward the disk quota until they are purged', async ()
   await bo.agent.sh('head -c 2M /dev/urandom > blob', { workspace: 'big' });
   await bo.agent.call('delete_workspace', { name: 'big' });
   expect((await bo.agent.fail('create_workspace', { name: 'more' })).code).toBe('E_NO_SPACE');
-  await bo.api('DELETE', '/api/deleted-workspaces/big');
+  await bo.api('DELETE', '/api/deleted-workspaces/:workspace', { workspace: 'big' });
   await bo.agent.call('create_workspace', { name: 'more' });
 });
 
 test("a removed member's workspace stays, and a new member of that name does not get it", async () => {
-  await berth.api('DELETE', '/api/members/bo');
-  expect(await berth.api('GET', '/api/workspaces/more')).toMatchObject({ creator: null });
+  await berth.api('DELETE', '/api/members/:member', { member: 'bo' });
+  expect(await berth.api('GET', '/api/workspaces/:workspace', { workspace: 'more' })).toMatchObject({ creator: null });
   expect(await namesFor(await addPerson(berth, 'bo'))).toEqual(['default']);
 });

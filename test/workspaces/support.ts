@@ -5,7 +5,7 @@ import type { Berth } from '../support/berth.ts';
 
 export const QUICK_POLL = { BERTH_WORKSPACE_POLL_SECONDS: '0.1' };
 
-export const view = (berth: Berth, name: string) => berth.api('GET', `/api/workspaces/${name}`);
+export const view = (berth: Berth, name: string) => berth.api('GET', '/api/workspaces/:workspace', { workspace: name });
 
 export async function statusOf(berth: Berth, name: string) {
   const { workspaces } = (await berth.call('list_workspaces')).data;

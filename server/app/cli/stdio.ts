@@ -17,9 +17,16 @@ interface Results {
   'tools/call': CallToolResult;
 }
 
-async function forward<Method extends keyof Results>(server: Transport, method: Method, params: object): Promise<Results[Method]> {
+async function forward<Method extends keyof Results>(
+  server: Transport,
+  method: Method,
+  params: object,
+): Promise<Results[Method]> {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
-  const reply = (await server({ method: 'POST', url: '/mcp', body })) as { result: Results[Method]; error?: { message: string } };
+  const reply = (await server({ method: 'POST', url: '/mcp', body })) as {
+    result: Results[Method];
+    error?: { message: string };
+  };
   if (reply.error) throw new Error(reply.error.message);
   return reply.result;
 }

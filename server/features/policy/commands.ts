@@ -59,7 +59,7 @@ async function check(api: PolicyApi, command: string, options: Options): Promise
 
 export function policyCommands(program: Command, context: ApiContext<PolicyEndpoint | ApprovalEndpoint>): void {
   approvalCommands(program, context);
- const { api }: ApiContext<PolicyEndpoint> = context;
+  const { api }: ApiContext<PolicyEndpoint> = context;
   const policy = program.command('policy').description('show or change what agents may do, and their standing orders');
   const add = (usage: string, description: string, isDefault = false): Command =>
     policy

@@ -42,7 +42,12 @@ function withScopeOptions(command: Command): Command {
     .option('--compact', 'list three tools that lead to the rest, for clients that take few');
 }
 
-function scopeFrom({ workspace, group, readOnly, compact }: ScopeOptions): InputOf<TokenEndpoint, 'POST', '/api/tokens'>['scope'] {
+function scopeFrom({
+  workspace,
+  group,
+  readOnly,
+  compact,
+}: ScopeOptions): InputOf<TokenEndpoint, 'POST', '/api/tokens'>['scope'] {
   return { workspaces: workspace, groups: group, readOnly, compact };
 }
 

@@ -25,7 +25,7 @@ export function testRoutes(scene: Scene, routes: (Route & { access: string })[])
 
   let requests: Requests;
   beforeAll(async () => {
-    requests = new Requests(berth.url, await berth.api('GET', '/api/openapi.json'));
+    requests = new Requests(berth.url, await berth.rawApi('GET', '/api/openapi.json'));
   });
 
   /** Each way to point a route at these workspaces and ids, or at Ann. */

@@ -52,16 +52,20 @@ export class Scene {
     for (const name of ['ann', 'outsider', 'teammate'] as const) this[name] = await addPerson(berth, name);
     // A compact token reaches a tool both ways: by its name, and through `tool_execute`.
     for (const person of [this.viewer, this.ann, this.outsider, this.teammate])
-      await person.api('PATCH', `/api/tokens/${person.tokenId}`, { scope: { compact: true } });
+      await person.api('PATCH', '/api/tokens/:id', { id: person.tokenId, scope: { compact: true } });
     await this.makeCredentials();
     const { ann } = this;
     await ann.api('POST', '/api/workspaces', { name: PRIVATE, from_workspace: 'default' });
     await ann.api('POST', '/api/workspaces', { name: SHARED, members: ['teammate', 'viewer'] });
     await ann.api('POST', '/api/workspaces', { name: DELETED });
-    await ann.api('DELETE', `/api/workspaces/${DELETED}`);
-    await ann.api('PUT', `/api/notion/connections/${MARK}`, { token: `ntn_${'a'.repeat(40)}` });
-    await this.outsider.api('PUT', '/api/notion/connections/own', { token: `ntn_${'b'.repeat(40)}` });
-    await berth.api('PUT', `/api/secrets/${MARK.toUpperCase()}`, { value: 'a-stored-value', workspaces: [PRIVATE] });
+    await ann.api('DELETE', '/api/workspaces/:workspace', { workspace: DELETED });
+    await ann.api('PUT', '/api/notion/connections/:name', { name: MARK, token: `ntn_${'a'.repeat(40)}` });
+    await this.outsider.api('PUT', '/api/notion/connections/:name', { name: 'own', token: `ntn_${'b'.repeat(40)}` });
+    await berth.api('PUT', '/api/secrets/:name', {
+      name: MARK.toUpperCase(),
+      value: 'a-stored-value',
+      workspaces: [PRIVATE],
+    });
     await berth.api('POST', '/api/network/rules', { host: `${MARK}.example.test`, workspace: PRIVATE });
     await berth.api('PATCH', '/api/policy', { workspace: PRIVATE, changes: { orders: MARK } });
     for (const workspace of [PRIVATE, SHARED]) this.ids[workspace] = await this.furnish(workspace);
@@ -115,12 +119,12 @@ export class Scene {
     const create = (fields) => berth.api('POST', '/api/tokens', { name: 'made', ...fields });
     for (const kind of ['agent', 'admin']) {
       const [revoked, expired] = [await create({ kind }), await create({ kind, expiresInDays: 1e-8 })];
-      await berth.api('DELETE', `/api/tokens/${revoked.id}`);
+      await berth.api('DELETE', '/api/tokens/:id', { id: revoked.id });
       this.ended[`a revoked ${kind} token`] = { authorization: `Bearer ${revoked.secret}` };
       this.ended[`an expired ${kind} token`] = { 'x-api-key': expired.secret };
     }
     const leaver = await addPerson(berth, 'leaver', 'owner');
-    await berth.api('DELETE', '/api/members/leaver');
+    await berth.api('DELETE', '/api/members/:member', { member: 'leaver' });
     this.ended["a removed member's token"] = { authorization: `Bearer ${leaver.token}` };
     this.ended["a removed member's cookie"] = leaver.headers;
     this.readOnlyAgent = (await this.ann.connect({ compact: true, readOnly: true })).agent;
@@ -133,8 +137,8 @@ export class Scene {
   private async furnish(workspace: string) {
     const { ann } = this;
     const call = async (tool: string, args: object) => (await ann.agent.call(tool, { workspace, ...args })).data;
-    const listed = async (path: string, field: string) =>
-      (await ann.api('GET', path))[field].find((each) => (each.workspace ?? workspace) === workspace);
+    const listed = async (path: string, field: string, input = {}) =>
+      (await ann.api('GET', path, input))[field].find((each) => (each.workspace ?? workspace) === workspace);
     const ask = async (command: string) => {
       const reply = ann.agent.attempt('run_terminal_command', { workspace, command }).catch(() => {});
       return { reply, ...(await vi.waitUntil(() => listed('/api/approvals', 'approvals'), 30_000)) };
@@ -142,17 +146,17 @@ export class Scene {
     await call('write_text_file', { path: 'note.txt', content: MARK });
     const app = await call('start_background_process', { command: APP, wait_for_port: 3000 });
     const allowed = await ask(`deploy ${MARK} allowed`);
-    await ann.api('POST', `/api/approvals/${allowed.id}`, { decision: 'always' });
+    await ann.api('POST', '/api/approvals/:id', { id: allowed.id, decision: 'always' });
     await allowed.reply;
     const waiting = await ask(`deploy ${MARK}`);
     const access = workspace === PRIVATE ? 'team' : 'link';
     await call('share_file', { path: 'note.txt' });
     return {
       process: app.id,
-      terminal: (await ann.api('POST', `/api/workspaces/${workspace}/terminals`, {})).id,
+      terminal: (await ann.api('POST', '/api/workspaces/:workspace/terminals', { workspace })).id,
       checkpoint: (await call('create_checkpoint', { label: MARK })).id,
       preview: (await call('share_preview', { port: 3000, confirm_public: true, access })).id,
-      link: (await listed(`/api/workspaces/${workspace}/links`, 'links')).id,
+      link: (await listed('/api/workspaces/:workspace/links', 'links', { workspace })).id,
       approval: waiting.id,
       task: waiting.taskId,
       allowance: (await listed('/api/allowances', 'allowances')).id,
