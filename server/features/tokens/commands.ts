@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Api, InputOf } from '../../../client/api.ts';
 import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
-import { TOOL_GROUPS, type ToolGroup } from '../../kernel/identity/tool-groups.ts';
+import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import type { IssuedToken, TokenView, tokenEndpoints } from './endpoints.ts';
 
@@ -10,7 +10,7 @@ type TokenApi = Api<TokenEndpoint>;
 
 interface ScopeOptions extends OutputOptions {
   workspace?: string[];
-  group?: ToolGroup[];
+  group?: string[];
   readOnly?: boolean;
   compact?: boolean;
 }

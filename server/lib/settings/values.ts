@@ -26,14 +26,14 @@ export const plainText = z
   .union([z.string(), z.number(), z.boolean()], { error: 'expected text; write "" for none' })
   .transform(String);
 
-/** It also accepts other letter case and stray spaces. The input type leaves those out, to catch a caller's typo. */
+/** It also accepts other letter case and stray spaces. So the input type is any string, with the choices as suggestions. */
 export function choice<const Choices extends readonly string[]>(
   choices: Choices,
-): z.ZodType<Choices[number], Choices[number]> {
+): z.ZodType<Choices[number], Choices[number] | (string & {})> {
   const error = `expected one of ${choices.join(', ')}`;
   return z.string({ error }).trim().toLowerCase().pipe(z.enum(choices, { error })) as z.ZodType<
     Choices[number],
-    Choices[number]
+    string
   >;
 }
 
