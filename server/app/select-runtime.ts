@@ -1,19 +1,51 @@
+import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { DATABASE_FILE } from '../kernel/store/database.ts';
+import { KeyValueStore } from '../kernel/store/key-value-store.ts';
+import { withDatabase } from '../kernel/store/with-database.ts';
 import type { Runtime } from '../kernel/workspaces/runtime.ts';
-import { installBundle, removeOtherBundles } from '../runtimes/bundle.ts';
+import { createLogger } from '../lib/log/logger.ts';
+import { type Bundle, bundlesFolder, installBundle, removeOtherBundles } from '../runtimes/bundle.ts';
 import { createLocalRuntime } from '../runtimes/local/index.ts';
-import type { AppSettings } from './settings/schema.ts';
+import type { RuntimeSettings } from '../runtimes/settings.ts';
 
-export async function selectRuntime(settings: AppSettings, installationId: string, log: Logger): Promise<Runtime> {
-  const isDocker = settings.BERTH_RUNTIME === 'docker';
-  const bundle = installBundle(settings.BERTH_DATA_DIR, isDocker ? 'copy' : 'link');
-  const runtime = isDocker
-    ? await (await import('../runtimes/docker/index.ts')).createDockerRuntime({ settings, installationId, bundle, log })
-    : createLocalRuntime({ settings, bundle, log });
-  // Not awaited, since an engine that is away must not hold up the start. The next start tidies up then.
+interface Dependencies {
+  settings: RuntimeSettings;
+  installationId: string;
+  bundle: Bundle;
+  log: Logger;
+}
+
+async function createRuntime(deps: Dependencies): Promise<Runtime> {
+  if (deps.settings.BERTH_RUNTIME === 'local') return createLocalRuntime(deps);
+  return (await import('../runtimes/docker/index.ts')).createDockerRuntime(deps);
+}
+
+/** The runtime of a server, with the daemon installed. */
+export async function selectRuntime(settings: RuntimeSettings, installationId: string, log: Logger): Promise<Runtime> {
+  const bundle = installBundle(settings.BERTH_DATA_DIR, settings.BERTH_RUNTIME === 'docker' ? 'copy' : 'link');
+  const runtime = await createRuntime({ settings, installationId, bundle, log });
+  // Not awaited, so that an unreachable engine does not delay the start. The next start then removes old bundles.
   runtime
     .running()
     .then((ids) => ids.length === 0 && removeOtherBundles(bundle))
     .catch(() => {});
   return runtime;
+}
+
+/** The runtime of a command. A command starts no workspace, so no daemon is installed or removed. */
+export function runtimeForCommand(settings: RuntimeSettings): Promise<Runtime> {
+  const dataDir = settings.BERTH_DATA_DIR;
+  const bundle = { dir: bundlesFolder(dataDir), version: '' };
+  return createRuntime({ settings, installationId: readInstallationId(dataDir), bundle, log: createLogger('warn') });
+}
+
+/** Tolerates a missing or damaged database, since that is the usual reason for a restore. */
+function readInstallationId(dataDir: string): string {
+  try {
+    const file = join(dataDir, DATABASE_FILE);
+    return withDatabase(file, (database) => new KeyValueStore(database).get('installation')) ?? 'unknown';
+  } catch {
+    return 'unknown';
+  }
 }

@@ -25,11 +25,13 @@ export interface Bundle {
   version: string;
 }
 
-/** Files of a package that nothing loads, and folders that are copied on their own account. */
+/** Files of a package that nothing loads, and folders that are copied separately. */
 const NOT_NEEDED = /\/(node_modules|obj\.target|\.deps|win32-[^/]+)$|\.(d\.ts|map|md)$/;
 
+export const BUNDLES_FOLDER = 'daemon';
+
 export function bundlesFolder(dataDir: string): string {
-  return join(dataDir, 'daemon');
+  return join(dataDir, BUNDLES_FOLDER);
 }
 
 /** A container needs its own copy of Node. A local sandbox sees the host's, whose libraries may be found relative to it. */
@@ -62,6 +64,10 @@ function isUsable(dir: string, node: 'copy' | 'link'): boolean {
 export function removeOtherBundles({ dir, version }: Bundle): void {
   const others = readdirSync(dirname(dir)).filter((name) => name !== version);
   for (const name of others) rmSync(join(dirname(dir), name), { recursive: true, force: true });
+}
+
+export function removeBundles(dataDir: string): void {
+  rmSync(bundlesFolder(dataDir), { recursive: true, force: true });
 }
 
 function copyPackage(name: string, neededBy: string, target: string): void {

@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { runtimeFolder } from '../../server/kernel/workspaces/definition.ts';
+import { runtimeFolder } from '../../server/runtimes/folders/layout.ts';
 import { birthOf } from '../../server/runtimes/local/record.ts';
 import { compile } from '../support/compile.ts';
 import { until } from '../support/processes.ts';

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import {
   appendFileSync,
   cpSync,
@@ -6,8 +7,10 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -86,6 +89,50 @@ test('restore refuses a running server, then present data, and with --force keep
   expect(readFileSync(join(replaced, 'workspaces/default/files/newer.txt'), 'utf8')).toBe('precious');
   await other.open();
   expect(await other.sh(LISTING)).toBe(listing);
+});
+
+/** Puts a part with a correct checksum into a backup. */
+function putPart(copy: string, path: string, isFolder: boolean, content: string) {
+  writeFileSync(join(copy, 'data', isFolder ? `${path}.tar.gz` : path), content);
+  const manifest = JSON.parse(readFileSync(join(copy, 'manifest.json'), 'utf8'));
+  const sha256 = createHash('sha256').update(content).digest('hex');
+  const others = manifest.parts.filter((part: any) => part.path !== path);
+  manifest.parts = [...others, { area: 'data', path, isFolder, bytes: content.length, sha256 }];
+  writeFileSync(join(copy, 'manifest.json'), JSON.stringify(manifest));
+}
+
+test.each(['workspaces/second/files', 'audit'])('a restore that fails on %s leaves the present data', async (path) => {
+  const other = ownBerth();
+  other.write({ 'newer.txt': 'precious' });
+  const copy = copyOfBackup(other);
+  putPart(copy, path, true, 'not an archive');
+  const entries = () => readdirSync(other.dataDir).filter((name) => name !== 'lock');
+  const before = entries();
+  expect(await other.cli('restore', copy, '--force')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining(`${path} could not be unpacked`),
+  });
+  expect([entries(), other.read('newer.txt')]).toEqual([before, 'precious']);
+});
+
+test('a stray file in a backup is named, and a purge also removes what --force kept', async () => {
+  const other = ownBerth();
+  const copy = copyOfBackup(other);
+  putPart(copy, 'workspaces/second/.DS_Store', false, 'x');
+  expect((await other.cli('restore', copy)).stdout).toContain('.DS_Store is no part of a workspace');
+  expect((await other.cli('restore', copy, '--force')).stdout).toContain('What the data folder held is in');
+  expect(await other.cli('uninstall', '--purge', '--yes')).toMatchObject({ exitCode: 0 });
+  expect(readdirSync(other.dataDir)).toEqual([]);
+});
+
+test('a backup does not go into a workspace that is linked to another disk', async () => {
+  const other = ownBerth();
+  await other.cli('restore', backup);
+  const [workspaces, disk] = [join(other.dataDir, 'workspaces'), join(other.dir, 'disk')];
+  renameSync(workspaces, disk);
+  symlinkSync(disk, workspaces);
+  const { stderr } = await other.cli('backup', join(disk, 'second/files/here'));
+  expect(stderr).toContain('cannot go inside workspaces/second/files');
 });
 
 test.each([

@@ -5,8 +5,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { MIGRATIONS } from '../../server/app/features.ts';
 import { openDatabase } from '../../server/kernel/store/database.ts';
-import type { SandboxSpec } from '../../server/kernel/workspaces/runtime.ts';
 import type { Bundle } from '../../server/runtimes/bundle.ts';
+import type { PlacedSpec } from '../../server/runtimes/folders/layout.ts';
 import { bareLauncher } from '../../server/runtimes/local/launcher.ts';
 import { type Berth, ownBerth } from '../support/berth.ts';
 import { deletedOnes, folderOf, foldersOnDisk, isSandboxRunning, QUICK_POLL, statusOf, view } from './support.ts';
@@ -34,7 +34,7 @@ test('a crash during set-up leaves no sandbox, no files and a free name', async 
 
 test('a daemon whose server dies before recording it never starts', () => {
   const folders = { files: '/', home: '/', state: '/' };
-  const { command, env } = bareLauncher({ dir: '/no-bundle' } as Bundle).daemon({ folders } as SandboxSpec);
+  const { command, env } = bareLauncher({ dir: '/no-bundle' } as Bundle).daemon({ folders } as PlacedSpec);
   const stderrAfter = (input: string) =>
     spawnSync(command[0]!, command.slice(1), { env, input, encoding: 'utf8' }).stderr;
   expect(stderrAfter('')).toBe('');

@@ -29,6 +29,7 @@ export function createProgram(control: Control = new Control(loadSettings)): Com
     api: control.api,
     connection: control,
     settings: loadSettings,
+    runtime: async () => (await import('../select-runtime.ts')).runtimeForCommand(loadSettings()),
     schemaVersion: schemaVersionOf(MIGRATIONS),
   };
   for (const manifest of FEATURES) if ('commands' in manifest) manifest.commands(program, context);

@@ -8,13 +8,13 @@ import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { failed, finding, ok, type Verdict } from '../../lib/check.ts';
 import { VERSION } from '../../lib/version.ts';
+import type { IngressSettings } from '../ingress/public.ts';
 import { machineChecks } from './machine-checks.ts';
 import { reachChecks } from './reach-checks.ts';
 import { runChecks } from './run-checks.ts';
-import type { DoctorSettings } from './settings.ts';
 
 interface Dependencies {
-  settings: DoctorSettings;
+  settings: IngressSettings;
   log: Logger;
   database: Database;
   addresses: Addresses;

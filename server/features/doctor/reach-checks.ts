@@ -8,17 +8,18 @@ import type { Tokens } from '../../kernel/identity/tokens.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
 import { VERSION } from '../../lib/version.ts';
-import type { DoctorSettings } from './settings.ts';
+import type { IngressSettings } from '../ingress/public.ts';
 
 const NAMED_TUNNEL_METRICS_URL = 'http://named-tunnel:2000';
 const DAY_MS = 86_400_000;
 const TOKEN_LIFETIME_MS = 60_000;
 /** Renewal begins with about a third of the lifetime left, so this little means that it is failing. */
 const LEAST_SHARE_OF_LIFETIME = 0.1;
-const CHECK_THE_WAY = 'Check BERTH_PUBLIC_URL, its DNS record, and that the tunnel or proxy runs and points at Berth.';
+const CHECK_THE_ROUTE =
+  'Check BERTH_PUBLIC_URL, its DNS record, and that the tunnel or proxy runs and points at Berth.';
 
 interface Dependencies {
-  settings: DoctorSettings;
+  settings: IngressSettings;
   database: Database;
   addresses: Addresses;
   tokens: Tokens;
@@ -71,7 +72,7 @@ async function checkCertificate(url: URL, signal: AbortSignal): Promise<Verdict>
     const isLate = left < (Date.parse(valid_to) - Date.parse(valid_from)) * LEAST_SHARE_OF_LIFETIME;
     return isLate ? warning(detail, remedy) : ok(detail);
   } catch (error) {
-    if (!isConnected) return failed(`${url.host} cannot be reached (${causeOf(error)}).`, CHECK_THE_WAY);
+    if (!isConnected) return failed(`${url.host} cannot be reached (${causeOf(error)}).`, CHECK_THE_ROUTE);
     return failed(`${url.host} has no certificate that clients accept (${causeOf(error)}).`, remedy);
   } finally {
     socket.destroy();
@@ -105,7 +106,7 @@ async function callAsClient(
   ]);
   const url = `${addresses.publicUrl}/mcp`;
   const headers: Record<string, string> = { authorization: `Bearer ${token}` };
-  // With no proxy on the way, nothing else would add it.
+  // The edge secret is added here when there is no proxy to add it.
   if (settings.BERTH_EDGE_SECRET && addresses.publicUrl === addresses.localUrl)
     headers[settings.BERTH_EDGE_SECRET_HEADER] = settings.BERTH_EDGE_SECRET;
   const client = new Client({ name: 'berth doctor', version: VERSION });
@@ -121,8 +122,8 @@ async function callAsClient(
     if (code === 401 && String(error).includes('BERTH_PUBLIC_TOKENS'))
       return ok(`Berth answers at ${url}; no tool was called, since it takes only OAuth there`);
     if (typeof code === 'number' && code >= 300) return failed(`${url} answers with HTTP ${code}.`, remedyFor(code));
-    if (error instanceof TypeError) return failed(`${url} cannot be reached (${causeOf(error)}).`, CHECK_THE_WAY);
-    return failed(`${url} does not answer as an MCP server.`, CHECK_THE_WAY);
+    if (error instanceof TypeError) return failed(`${url} cannot be reached (${causeOf(error)}).`, CHECK_THE_ROUTE);
+    return failed(`${url} does not answer as an MCP server.`, CHECK_THE_ROUTE);
   } finally {
     await client.close();
   }
@@ -133,5 +134,5 @@ function remedyFor(status: number): string {
   if (status === 401) return 'The proxy drops the Authorization header, or the address leads to another Berth.';
   if (status === 403)
     return 'Have the proxy keep the Host header and add the edge secret, if one is set. Turn off any rule against bots.';
-  return CHECK_THE_WAY;
+  return CHECK_THE_ROUTE;
 }

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { CommandContext } from '../../kernel/cli/context.ts';
 import { JSON_OPTION } from '../../lib/cli/output.ts';
-import type { RuntimeSettings } from '../../runtimes/settings.ts';
 
-export function maintenanceCommands(program: Command, context: CommandContext<RuntimeSettings>): void {
+export function maintenanceCommands(program: Command, context: CommandContext): void {
   program
     .command('backup')
     .description('copy the state, the settings and every workspace to a new folder; the server may be running')

@@ -3,11 +3,8 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
-import { disposableWorkspace, sandboxSpec } from '../../kernel/workspaces/definition.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
-import { removeFolders } from '../../kernel/workspaces/folders.ts';
 import { recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
-import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
@@ -182,17 +179,11 @@ export class Lifecycle {
   private async erase(id: string): Promise<void> {
     const { workspaces, audit } = this.deps;
     const record = workspaces.records.find(id) as WorkspaceRecord;
-    const spec = this.specOf(record);
-    await workspaces.runtime.stop(spec);
-    await removeFolders(workspaces.runtime, spec);
+    await workspaces.runtime.stop(id);
+    await workspaces.runtime.storage.remove(id);
     for (const hook of workspaces.hooks) await hook.purged?.(id);
     workspaces.records.remove(id);
     audit.record({ event: 'workspace.purged', workspace: record.name });
-  }
-
-  private specOf(record: WorkspaceRecord): SandboxSpec {
-    const { settings } = this.deps;
-    return sandboxSpec(settings.BERTH_DATA_DIR, disposableWorkspace(record, settings));
   }
 
   private inTurn<Result>(id: string, work: () => Promise<Result>): Promise<Result> {

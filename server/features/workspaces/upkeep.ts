@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { AuditLog } from '../../kernel/audit/log.ts';
-import { runtimeFolder } from '../../kernel/workspaces/definition.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -58,7 +57,7 @@ export class Upkeep {
   }
 
   private async checkSandboxes(): Promise<void> {
-    const { workspaces, settings } = this.deps;
+    const { workspaces } = this.deps;
     const askedAt = Date.now();
     const running = await workspaces.runtime.running();
     if (this.closing.signal.aborted) return;
@@ -66,8 +65,7 @@ export class Upkeep {
     for (const id of running) {
       const workspace = workspaces.byId(id);
       // One that was deleted before a crash, or taken out of the configuration. Its files are left alone.
-      if (!workspace)
-        strays.push(workspaces.runtime.stop({ id, runtimeDir: runtimeFolder(settings.BERTH_DATA_DIR, id) }));
+      if (!workspace) strays.push(workspaces.runtime.stop(id));
       else if (!workspace.hasStoppedSince(askedAt)) void this.check(workspace);
     }
     await Promise.all(strays);

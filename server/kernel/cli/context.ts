@@ -1,5 +1,6 @@
 import type { Api, Declaration } from '../../../client/api.ts';
 import type { Settings } from '../settings/settings.ts';
+import type { Runtime } from '../workspaces/runtime.ts';
 import type { Connection } from './connection.ts';
 
 /** The endpoints that a `defineEndpoints` value makes. */
@@ -19,6 +20,8 @@ export interface CommandContext<Own extends Settings = Settings, Endpoints exten
   extends ApiContext<Endpoints> {
   /** Reads the settings, and throws if one is wrong. */
   settings(): Own;
+  /** The runtime, for work on storage and on sandboxes that already run. It cannot start a workspace. */
+  runtime(): Promise<Runtime>;
   /** The newest version of the database that this program knows. */
   schemaVersion: number;
 }

@@ -11,20 +11,12 @@ import type { SandboxSpec } from './runtime.ts';
 export const DEFAULT_WORKSPACE = 'default';
 
 export interface WorkspaceDefinition {
-  /** Never used for a second workspace, unlike a name. */
+  /** Unique for all time. A name can be used again. */
   id: string;
   name: string;
-  /** Created at run time, as against named in the configuration. */
+  /** Created at run time, not named in the configuration. */
   disposable?: boolean;
   settings: WorkspaceSettings & { network: Settings['BERTH_NETWORK'] };
-}
-
-export function workspacesFolder(dataDir: string): string {
-  return join(dataDir, 'workspaces');
-}
-
-export function runtimeFolder(dataDir: string, id: string): string {
-  return join(workspacesFolder(dataDir), id, 'runtime');
 }
 
 /** Whether a `members` list of the configuration admits a member. No list admits all. */
@@ -33,13 +25,11 @@ export function isListed(member: Member | undefined, members: string[] | undefin
   return member !== undefined && (hasRole(member, 'owner') || members.includes(member.name.toLowerCase()));
 }
 
-export function sandboxSpec(dataDir: string, { id, settings }: WorkspaceDefinition): SandboxSpec {
-  const folder = join(workspacesFolder(dataDir), id);
+export function sandboxSpec({ id, settings }: WorkspaceDefinition): SandboxSpec {
   const { memory_mb, cpus, pids } = settings.limits;
   return {
     id,
-    folders: { files: settings.dir ?? join(folder, 'files'), home: join(folder, 'home'), state: join(folder, 'state') },
-    runtimeDir: runtimeFolder(dataDir, id),
+    dir: settings.dir,
     network: settings.network === 'full' ? 'full' : 'loopback',
     image: settings.image,
     limits: { memoryMb: memory_mb, cpus, pids },
@@ -58,7 +48,7 @@ export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] 
 
 /**
  * What the configuration now says of the template or named workspace that a disposable one follows. Its secrets come
- * along only while the creator may use it, so that a fork is no way to keep them.
+ * along only while the creator may use it, so that forking cannot keep a secret after access ends.
  */
 export function inheritedSettings(
   record: WorkspaceRecord,
@@ -88,18 +78,18 @@ function checkedFolder(name: string, dir: string, { BERTH_DATA_DIR, sourceFiles 
     "Berth's configuration file": sourceFiles.config,
   };
   for (const [what, path] of Object.entries(guarded)) {
-    if (contains(folder, realPlace(path))) {
+    if (contains(folder, realPathOf(path))) {
       throw new OperatorError(
         `${subject} contains the place of ${what}, which agents could then read and change. Choose another folder, or start Berth from elsewhere.`,
       );
     }
   }
-  if (contains(realPlace(BERTH_DATA_DIR), folder))
+  if (contains(realPathOf(BERTH_DATA_DIR), folder))
     throw new OperatorError(`${subject} is inside the data folder. Choose one outside it.`);
   return folder;
 }
 
-/** Where a path is, or would be once created. */
-function realPlace(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPlace(dirname(path)), basename(path));
+/** Like `realpath`, for a path that may not exist yet. */
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }

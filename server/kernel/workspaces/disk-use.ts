@@ -1,6 +1,5 @@
 import { MB } from '../../lib/sizes.ts';
 import type { Settings } from '../settings/settings.ts';
-import { measureFolders } from './folders.ts';
 import type { Workspace } from './workspace.ts';
 import type { Workspaces } from './workspaces.ts';
 
@@ -16,7 +15,7 @@ interface Dependencies {
 /** How much each workspace holds, as last measured, against its soft budget. */
 export class DiskUse {
   private readonly bytes = new WeakMap<Workspace, number | undefined>();
-  private readonly measurements = new WeakMap<Workspace, { startedAt: number; restUntil: number }>();
+  private readonly measurements = new WeakMap<Workspace, { startedAt: number; nextDueAt: number }>();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: Dependencies) {}
@@ -35,20 +34,20 @@ export class DiskUse {
     return (this.bytesOf(workspace) ?? 0) > (this.budgetOf(workspace) ?? Number.POSITIVE_INFINITY) * timesBudget;
   }
 
-  /** Whether it may have changed since it was measured, and has rested since. */
+  /** Whether it may have changed since it was measured, and the pause between measurements is over. */
   isDue(workspace: Workspace, lastActiveAt: number): boolean {
     const last = this.measurements.get(workspace);
-    return !last || (lastActiveAt >= last.startedAt && Date.now() >= last.restUntil);
+    return !last || (lastActiveAt >= last.startedAt && Date.now() >= last.nextDueAt);
   }
 
   async measure(workspace: Workspace): Promise<void> {
     const { runtime, records } = this.deps.workspaces;
     const startedAt = Date.now();
     const signal = AbortSignal.any([this.closing.signal, AbortSignal.timeout(MEASURING_LIMIT_MS)]);
-    const bytes = await measureFolders(runtime, workspace.spec, signal);
+    const bytes = await runtime.storage.measure(workspace.spec, signal);
     // A slower measurement that began earlier must not replace a newer one.
     if ((this.measurements.get(workspace)?.startedAt ?? 0) > startedAt) return;
-    this.measurements.set(workspace, { startedAt, restUntil: startedAt + (Date.now() - startedAt) / MEASURING_SHARE });
+    this.measurements.set(workspace, { startedAt, nextDueAt: startedAt + (Date.now() - startedAt) / MEASURING_SHARE });
     if (bytes === this.bytesOf(workspace)) return;
     this.bytes.set(workspace, bytes);
     if (!workspace.definition.disposable || records.find(workspace.id)) records.setDiskUse(workspace.id, bytes);

@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { PROTOCOL_VERSION } from '../../../sandbox-image/protocol/link.ts';
@@ -34,12 +33,12 @@ interface Dependencies {
 }
 
 const HANDSHAKE_TIMEOUT_MS = 30_000;
-/** A restart ends the workspace's processes, so one bad handshake is not reason enough. */
+/** One failed handshake does not restart a workspace, since a restart ends its processes. */
 const FAILURES_BEFORE_RESTART = 2;
 /** How long a stop waits for a handshake that is under way. */
-const STOP_PATIENCE_MS = 2000;
+const STOP_GRACE_MS = 2000;
 
-/** A workspace as the server uses it: any call wakes it, and mends its link if that broke. */
+/** A workspace as the server uses it: any call wakes it, and reconnects its link if that broke. */
 export class Workspace implements Daemon {
   readonly id: string;
   readonly name: string;
@@ -122,11 +121,11 @@ export class Workspace implements Daemon {
   stop(): Promise<void> {
     const connecting = this.connecting;
     this.stopping ??= (async () => {
-      const impatience = setInterval(() => this.newestLink?.close(), STOP_PATIENCE_MS);
+      const closeTimer = setInterval(() => this.newestLink?.close(), STOP_GRACE_MS);
       await connecting?.catch(() => {});
-      clearInterval(impatience);
+      clearInterval(closeTimer);
       this.link?.close();
-      await this.dependencies.runtime.stop(this.spec);
+      await this.dependencies.runtime.stop(this.id);
     })().finally(() => {
       this.stopping = undefined;
       this.stoppedAt = Date.now();
@@ -176,17 +175,9 @@ export class Workspace implements Daemon {
 
   private async connect(isRetry = false): Promise<Link> {
     const { runtime, hooks, log } = this.dependencies;
-    const { folders, runtimeDir } = this.spec;
-    const ownFolders = [
-      folders.home,
-      folders.state,
-      runtimeDir,
-      ...(this.definition.settings.dir ? [] : [folders.files]),
-    ];
-    for (const folder of ownFolders) mkdirSync(folder, { recursive: true });
     if (this.failedHandshakes >= FAILURES_BEFORE_RESTART) {
       log.warn({ workspace: this.name }, 'Restarting a workspace whose daemon does not answer');
-      await runtime.stop(this.spec);
+      await runtime.stop(this.id);
       this.failedHandshakes = 0;
     }
 
@@ -201,7 +192,7 @@ export class Workspace implements Daemon {
     } catch (error) {
       link.close();
       const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
-      // A daemon that died just now still looked alive to `start`.
+      // Retry once, since a daemon that has just died may still have looked alive to `start`.
       if (!isRetry && !timedOut && !this.stopping) return this.connect(true);
       this.failedHandshakes++;
       log.warn({ workspace: this.name, err: error }, 'A workspace did not answer its handshake');
@@ -212,7 +203,7 @@ export class Workspace implements Daemon {
     }
     if (mustUpgrade) {
       link.close();
-      await runtime.stop(this.spec);
+      await runtime.stop(this.id);
       return this.connect(true);
     }
     this.failedHandshakes = 0;

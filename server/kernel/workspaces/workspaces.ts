@@ -167,7 +167,7 @@ export class Workspaces {
 
   private add(definition: WorkspaceDefinition): Workspace {
     const { runtime, hooks, log } = this;
-    const spec = sandboxSpec(this.settings.BERTH_DATA_DIR, definition);
+    const spec = sandboxSpec(definition);
     const workspace = new Workspace(definition, spec, { runtime, hooks, log });
     this.byName.set(definition.name, workspace);
     return workspace;

@@ -8,16 +8,21 @@ import type {
   Runtime,
   RuntimeDescription,
   Sandbox,
-  SandboxJob,
-  SandboxJobResult,
   SandboxSpec,
   SandboxUsage,
 } from '../../kernel/workspaces/runtime.ts';
+import type { WorkspaceStorage } from '../../kernel/workspaces/storage.ts';
+import type { Check } from '../../lib/check.ts';
 import { contains } from '../../lib/paths.ts';
-import type { Bundle } from '../bundle.ts';
+import type { ProgramResult } from '../../lib/run-program.ts';
+import { BUNDLES_FOLDER, type Bundle, removeBundles } from '../bundle.ts';
+import type { SandboxJob } from '../folders/job.ts';
+import { createFolders, type PlacedSpec, place, WORKSPACES_FOLDER } from '../folders/layout.ts';
+import { FolderStorage } from '../folders/storage.ts';
+import { dockerChecks } from './checks.ts';
 import { bind, LABELS, workspaceContainer } from './containers.ts';
 import { type Engine, ignoreStatus } from './engine.ts';
-import { type Host, learnHost } from './host.ts';
+import { type Host, inspectHost } from './host.ts';
 import { ensureImage, localImageId } from './images.ts';
 import { runJob } from './jobs.ts';
 import { openRelay } from './relay.ts';
@@ -35,23 +40,29 @@ export interface DockerOptions {
 
 /** One container for each workspace. The engine's labels are the only record, so any process can take over. */
 export class DockerRuntime implements Runtime {
-  private known: Host | undefined;
+  readonly storage: WorkspaceStorage;
+  readonly dataEntries: string[] = [WORKSPACES_FOLDER, BUNDLES_FOLDER];
+  private knownHost: Host | undefined;
 
   constructor(
     private readonly engine: Engine,
     private readonly options: DockerOptions,
-  ) {}
+  ) {
+    this.storage = new FolderStorage(options.dataDir, (job) => this.runJob(job));
+  }
 
   get description(): RuntimeDescription {
-    const enforcesLimits = Object.values(this.known?.canLimit ?? {}).every(Boolean);
+    const enforcesLimits = Object.values(this.knownHost?.canLimit ?? {}).every(Boolean);
     return { name: 'docker', isolation: 'container', enforcesLimits };
   }
 
-  async start(spec: SandboxSpec): Promise<Sandbox> {
+  async start(requested: SandboxSpec): Promise<Sandbox> {
+    const spec = place(this.options.dataDir, requested);
+    createFolders(spec);
     const image = spec.image ?? this.options.image;
     const [host, found] = await Promise.all([
       this.host(),
-      this.engine.find((docker) => docker.getContainer(this.nameOf(spec)).inspect()),
+      this.engine.find((docker) => docker.getContainer(this.nameOf(spec.id)).inspect()),
     ]);
     const mounts = [
       bind(host.paths.ofWorkspaceFolder(spec.folders.files), SANDBOX.files, 'writable'),
@@ -68,9 +79,9 @@ export class DockerRuntime implements Runtime {
       return { outdated: !sameImage || found.Config.Labels[LABELS.bundle] !== bundle.version };
     }
 
-    // Before anything is stopped, so that a missing image costs no running process.
+    // The image comes first, so that no running process is ended when it is missing.
     await ensureImage(this.engine, image);
-    if (found) await this.stop(spec);
+    if (found) await this.stop(spec.id);
     const user = await this.userFor(spec, host);
     const readOnly = { [SANDBOX.bundle]: bundle.dir, ...(await writeAccounts(spec.runtimeDir, user)) };
     for (const [target, path] of Object.entries(readOnly)) mounts.push(bind(host.paths.of(path), target, 'read-only'));
@@ -85,27 +96,27 @@ export class DockerRuntime implements Runtime {
     };
     const container = workspaceContainer(placement, { network, limits: spec.limits, host });
     await this.engine.ask(async (docker) =>
-      (await docker.createContainer({ ...container, name: this.nameOf(spec) })).start(),
+      (await docker.createContainer({ ...container, name: this.nameOf(spec.id) })).start(),
     );
     return { outdated: false };
   }
 
   async connect(spec: SandboxSpec): Promise<Duplex> {
-    const first = await openRelay(this.engine, this.nameOf(spec));
+    const first = await openRelay(this.engine, this.nameOf(spec.id));
     if (first) return first;
     // The engine reports a container as running for a moment after its daemon has died.
-    await this.stop(spec);
+    await this.stop(spec.id);
     await this.start(spec);
-    const second = await openRelay(this.engine, this.nameOf(spec));
+    const second = await openRelay(this.engine, this.nameOf(spec.id));
     if (second) return second;
     throw new BerthError(
       'E_WORKSPACE_UNAVAILABLE',
-      `The workspace's daemon does not start. Its image needs bash, glibc, libstdc++ and libatomic; the operator finds the cause with \`docker logs ${this.nameOf(spec)}\`.`,
+      `The workspace's daemon does not start. Its image needs bash, glibc, libstdc++ and libatomic; the operator finds the cause with \`docker logs ${this.nameOf(spec.id)}\`.`,
     );
   }
 
-  async stop(spec: Pick<SandboxSpec, 'id'>): Promise<void> {
-    const name = this.nameOf(spec);
+  async stop(id: string): Promise<void> {
+    const name = this.nameOf(id);
     await this.engine.ask(async (docker) => {
       const container = docker.getContainer(name);
       await container.remove({ force: true, v: true }).catch(async (error) => {
@@ -127,7 +138,7 @@ export class DockerRuntime implements Runtime {
     const usage = new Map<string, SandboxUsage>();
     const measure = async (id: string): Promise<void> => {
       const stats = await this.engine.find((docker) =>
-        docker.getContainer(this.nameOf({ id })).stats({ stream: false, 'one-shot': true }),
+        docker.getContainer(this.nameOf(id)).stats({ stream: false, 'one-shot': true }),
       );
       if (stats) usage.set(id, usageOf(stats));
     };
@@ -135,7 +146,19 @@ export class DockerRuntime implements Runtime {
     return usage;
   }
 
-  async runJob(job: SandboxJob): Promise<SandboxJobResult> {
+  checks(): Check[] {
+    return dockerChecks(this, (job) => this.runJob(job), this.options);
+  }
+
+  async uninstall(): Promise<{ nextStep: string }> {
+    removeBundles(this.options.dataDir);
+    return {
+      nextStep:
+        "`docker compose --profile '*' down --rmi local --volumes` removes the containers, images and certificates.",
+    };
+  }
+
+  private async runJob(job: SandboxJob): Promise<ProgramResult> {
     const { image, ociRuntime } = this.options;
     const [host] = await Promise.all([this.host(), ensureImage(this.engine, image)]);
     const labels = { ...this.labels(host), [LABELS.job]: job.command[0] ?? '' };
@@ -143,15 +166,15 @@ export class DockerRuntime implements Runtime {
   }
 
   private async host(): Promise<Host> {
-    if (this.known) return this.known;
-    this.known = await learnHost(this.engine, this.options.dataDir);
+    if (this.knownHost) return this.knownHost;
+    this.knownHost = await inspectHost(this.engine, this.options.dataDir);
     if (!this.description.enforcesLimits) {
-      this.options.log.warn(this.known.canLimit, 'The Docker engine cannot enforce every limit on a workspace');
+      this.options.log.warn(this.knownHost.canLimit, 'The Docker engine cannot enforce every limit on a workspace');
     }
-    return this.known;
+    return this.knownHost;
   }
 
-  private nameOf({ id }: Pick<SandboxSpec, 'id'>): string {
+  private nameOf(id: string): string {
     return `berth-${this.options.installationId}-${id}`;
   }
 
@@ -161,15 +184,15 @@ export class DockerRuntime implements Runtime {
 
   /** The engine routes nothing between two networks, so a workspace alone on one reaches no other container. */
   private async ownNetwork(spec: SandboxSpec, Labels: Record<string, string>): Promise<string> {
-    const Name = this.nameOf(spec);
+    const Name = this.nameOf(spec.id);
     await this.engine.ask((docker) =>
       docker.createNetwork({ Name, Labels, CheckDuplicate: true }).catch(ignoreStatus(409)),
     );
     return Name;
   }
 
-  /** The operator, unless that is the host's real root: then whoever owns a mounted folder, or a user of no rank. */
-  private async userFor(spec: SandboxSpec, host: Host): Promise<User> {
+  /** The operator, unless that is the host's real root: then whoever owns a mounted folder, or an unprivileged user. */
+  private async userFor(spec: PlacedSpec, host: Host): Promise<User> {
     const operator = operatorIn(host);
     if (host.rootless || operator.uid !== 0) return operator;
     const owner = await lstat(spec.folders.files);

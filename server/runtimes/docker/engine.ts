@@ -20,7 +20,7 @@ const REFUSALS: [RegExp, string][] = [
   ],
 ];
 
-/** The Docker engine, which may be away at any time. Every failure leaves here as a `BerthError`. */
+/** The Docker engine, which may be unreachable at any time. Every failure leaves here as a `BerthError`. */
 export class Engine {
   private client: Docker | undefined;
 
@@ -59,7 +59,7 @@ export class Engine {
 
   private explain(error: unknown): BerthError {
     this.log.warn({ reason: messageOf(error) }, 'The Docker engine failed a request');
-    // It may come back as another version.
+    // The next request negotiates the version again, since the engine may have been upgraded.
     this.client = undefined;
     return new BerthError('E_WORKSPACE_UNAVAILABLE', remedyFor(error), { cause: error });
   }

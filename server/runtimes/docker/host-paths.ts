@@ -28,7 +28,7 @@ export class HostPaths {
     );
   }
 
-  /** Folders that look unrelated from inside the server's container can still be nested on the host. */
+  /** Refuses a folder that holds a private one. Host paths are compared, since mounts can hide that they are nested. */
   ofWorkspaceFolder(path: string): string {
     const folder = this.of(path);
     const secrets = this.deepestFirst ? this.privateFolders.map((secret) => this.translate(secret)) : [];

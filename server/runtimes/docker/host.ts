@@ -9,13 +9,13 @@ export interface Host {
   /** Root in a container is then the operator's own account. */
   rootless: boolean;
   cpus: number;
-  /** A rootless engine often has no say over some of these. */
+  /** A rootless engine often cannot enforce some of these. */
   canLimit: { memory: boolean; cpus: boolean; pids: boolean };
   /** The Compose project that the server is part of. */
   project: string | undefined;
 }
 
-export async function learnHost(engine: Engine, dataDir: string): Promise<Host> {
+export async function inspectHost(engine: Engine, dataDir: string): Promise<Host> {
   const [info, own] = await Promise.all([engine.ask((docker) => docker.info()), ownContainer(engine)]);
   return {
     paths: new HostPaths(own?.Mounts, [dataDir, process.cwd()]),

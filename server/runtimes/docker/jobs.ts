@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { SandboxJob, SandboxJobResult } from '../../kernel/workspaces/runtime.ts';
+import type { ProgramResult } from '../../lib/run-program.ts';
+import type { SandboxJob } from '../folders/job.ts';
 import { bind, confined, type Placement } from './containers.ts';
 import { type Engine, ignoreStatus } from './engine.ts';
 import { stdioOf } from './frames.ts';
@@ -18,7 +19,7 @@ export async function runJob(
   host: Host,
   placement: Omit<Placement, 'mounts'>,
   job: SandboxJob,
-): Promise<SandboxJobResult> {
+): Promise<ProgramResult> {
   job.signal?.throwIfAborted();
   const mounts = Object.entries(job.folders).map(([name, folder]) =>
     bind(host.paths.of(folder), `${JOB_FOLDER}/${name}`, job.writable ? 'writable' : 'read-only'),

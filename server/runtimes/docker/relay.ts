@@ -7,7 +7,7 @@ import { stdioOf } from './frames.ts';
 /** Longer than the relay waits for the daemon. */
 const GREETING_TIMEOUT_MS = 45_000;
 
-/** The stream to a container's daemon once that has spoken, or nothing if the container or its daemon is gone. */
+/** The stream to a container's daemon once that has sent its first frame, or nothing if the container or its daemon is gone. */
 export async function openRelay(engine: Engine, container: string): Promise<Duplex | undefined> {
   const connection = await engine.ask(async (docker) => {
     const exec = await docker
@@ -19,7 +19,7 @@ export async function openRelay(engine: Engine, container: string): Promise<Dupl
   if (!connection) return undefined;
   (connection as Socket).setNoDelay?.(true);
   const { stdio } = stdioOf(connection);
-  if (await greets(stdio)) return stdio;
+  if (await receivesGreeting(stdio)) return stdio;
   stdio.destroy();
   return undefined;
 }
@@ -28,7 +28,7 @@ const SETTINGS_FRAME = 4;
 const FRAME_TYPE_OFFSET = 3;
 
 /** An HTTP/2 server opens with its settings. An exec that could not start prints the engine's complaint instead. */
-function greets(stdio: Duplex): Promise<boolean> {
+function receivesGreeting(stdio: Duplex): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(settle, GREETING_TIMEOUT_MS, false);
     const fail = (): void => settle(false);

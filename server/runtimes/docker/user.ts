@@ -18,7 +18,7 @@ export function operatorIn(host: Host): User {
   return { uid: process.getuid?.() ?? UNPRIVILEGED.uid, gid: process.getgid?.() ?? UNPRIVILEGED.gid };
 }
 
-/** No image knows the operator's uid, and `whoami`, `ssh` and many libraries fail for a user with no name. */
+/** Writes `passwd` and `group` for the user, since `whoami`, `ssh` and many libraries fail for a uid with no name. */
 export async function writeAccounts(runtimeDir: string, { uid, gid }: User): Promise<Record<string, string>> {
   const accounts = {
     passwd: [

@@ -3,18 +3,28 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
 import { BerthError, isDiskFull } from '../../../sandbox-image/protocol/errors.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
-import { runtimeFolder, workspacesFolder } from '../../kernel/workspaces/definition.ts';
-import type { Runtime, Sandbox, SandboxSpec } from '../../kernel/workspaces/runtime.ts';
+import type { Runtime, Sandbox } from '../../kernel/workspaces/runtime.ts';
 import { explainError } from '../../lib/explain-error.ts';
+import { runProgram } from '../../lib/run-program.ts';
 import { connectToSocket, listenOnSocket } from '../../lib/unix-socket.ts';
-import type { Bundle } from '../bundle.ts';
+import { BUNDLES_FOLDER, type Bundle, removeBundles } from '../bundle.ts';
+import type { RunJob } from '../folders/job.ts';
+import {
+  createFolders,
+  type PlacedSpec,
+  place,
+  runtimeFolder,
+  WORKSPACES_FOLDER,
+  workspacesFolder,
+} from '../folders/layout.ts';
+import { FolderStorage } from '../folders/storage.ts';
 import { probeBubblewrap, systemMounts } from './bubblewrap.ts';
-import { runLocalJob } from './job.ts';
+import { localChecks } from './checks.ts';
 import { bareLauncher, INFO_FD, sandboxedLauncher } from './launcher.ts';
 import { birthOf, liveRecord, saveRecord, stopSandbox } from './record.ts';
 import { usageOfTrees } from './usage.ts';
@@ -25,8 +35,8 @@ interface Dependencies {
   log: Logger;
 }
 
-const socketOf = ({ runtimeDir }: SandboxSpec): string => join(runtimeDir, 'link.sock');
-const logOf = ({ runtimeDir }: SandboxSpec): string => join(runtimeDir, 'daemon.log');
+const socketOf = ({ runtimeDir }: PlacedSpec): string => join(runtimeDir, 'link.sock');
+const logOf = ({ runtimeDir }: PlacedSpec): string => join(runtimeDir, 'daemon.log');
 
 /** Runs each daemon on this machine, under bubblewrap where that is installed. */
 export function createLocalRuntime({ settings, bundle, log }: Dependencies): Runtime {
@@ -34,14 +44,13 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
   const mounts =
     process.platform === 'linux' ? systemMounts([BERTH_DATA_DIR, sourceFiles.env, sourceFiles.config]) : undefined;
   const sandboxed = mounts !== undefined && probeBubblewrap(mounts);
-  // Named in full, since it is started with the sandbox's PATH.
+  // The absolute path is needed, since bwrap is started with the sandbox's PATH.
   const bwrap = (): string => execFileSync('/bin/sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
   const launcher = sandboxed ? sandboxedLauncher(bundle, mounts, bwrap()) : bareLauncher(bundle);
 
-  const specificationOf = ({ folders, network }: SandboxSpec): string =>
-    JSON.stringify({ folders, network, sandboxed });
+  const specificationOf = ({ folders, network }: PlacedSpec): string => JSON.stringify({ folders, network, sandboxed });
 
-  function unavailable(spec: SandboxSpec, cause: unknown): BerthError {
+  function unavailable(spec: PlacedSpec, cause: unknown): BerthError {
     if (isDiskFull(cause)) return explainError(cause, log);
     const output = existsSync(logOf(spec)) ? readFileSync(logOf(spec), 'utf8').slice(0, 2000) : '';
     log.error({ workspace: spec.id, err: cause, output }, 'A workspace could not be started');
@@ -55,7 +64,7 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
    * The daemon inherits a socket that already listens, in a folder that the sandbox cannot see. So nothing in the
    * workspace can redirect the server's connection, and a link made at once simply waits for the daemon to come up.
    */
-  async function launch(spec: SandboxSpec): Promise<void> {
+  async function launch(spec: PlacedSpec): Promise<void> {
     const {
       command: [program, ...args],
       env,
@@ -90,11 +99,11 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
       process.kill(pid, 'SIGKILL');
       throw error;
     }
-    // A sandbox that has died already fails its handshake.
+    // A write error is ignored: a sandbox that has died fails its handshake instead.
     child.stdin?.on('error', () => {}).end('\n');
   }
 
-  function isListening(spec: SandboxSpec): Promise<boolean> {
+  function isListening(spec: PlacedSpec): Promise<boolean> {
     return connectToSocket(socketOf(spec)).then(
       (socket) => Boolean(socket.destroy()),
       () => false,
@@ -112,9 +121,18 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     return pids;
   }
 
-  return {
+  const runJob: RunJob = async (job) => {
+    const { cleanUp, ...launch } = launcher.job(job);
+    return runProgram({ ...job, ...launch }).finally(cleanUp);
+  };
+
+  const runtime: Runtime = {
     description: { name: 'local', isolation: sandboxed ? 'bubblewrap' : 'none', enforcesLimits: false },
-    async start(spec): Promise<Sandbox> {
+    storage: new FolderStorage(BERTH_DATA_DIR, runJob),
+    dataEntries: [WORKSPACES_FOLDER, BUNDLES_FOLDER],
+    async start(requested): Promise<Sandbox> {
+      const spec = place(BERTH_DATA_DIR, requested);
+      createFolders(spec);
       const record = liveRecord(spec.runtimeDir);
       if (record?.specification === specificationOf(spec) && (await isListening(spec))) {
         return { outdated: record.bundleVersion !== bundle.version };
@@ -123,10 +141,18 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
       await launch(spec).catch((error) => Promise.reject(unavailable(spec, error)));
       return { outdated: false };
     },
-    connect: (spec) => connectToSocket(socketOf(spec)).catch((error) => Promise.reject(unavailable(spec, error))),
-    stop: ({ runtimeDir }) => stopSandbox(runtimeDir),
+    connect(requested): Promise<Duplex> {
+      const spec = place(BERTH_DATA_DIR, requested);
+      return connectToSocket(socketOf(spec)).catch((error) => Promise.reject(unavailable(spec, error)));
+    },
+    stop: (id) => stopSandbox(runtimeFolder(BERTH_DATA_DIR, id)),
     running: async () => [...firstProcesses().keys()],
     usage: () => usageOfTrees(firstProcesses()),
-    runJob: (job) => runLocalJob(launcher.job(job), job),
+    checks: () => localChecks(runtime, runJob, BERTH_DATA_DIR),
+    async uninstall(): Promise<{ nextStep: string }> {
+      removeBundles(BERTH_DATA_DIR);
+      return { nextStep: '`npm uninstall --global berth`, or deleting the checkout, removes the program.' };
+    },
   };
+  return runtime;
 }

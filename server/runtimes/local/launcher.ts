@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DAEMON_EXECUTABLE, SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
-import type { SandboxJob, SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import type { Bundle } from '../bundle.ts';
+import type { SandboxJob } from '../folders/job.ts';
+import type { PlacedSpec } from '../folders/layout.ts';
 import { ISOLATION, SANDBOX_UID } from './bubblewrap.ts';
 
 export interface Launch {
@@ -15,17 +16,17 @@ export interface Launch {
 
 /** How programs are started on this machine: under bubblewrap, or bare. */
 export interface Launcher {
-  daemon(spec: SandboxSpec): Launch;
+  daemon(spec: PlacedSpec): Launch;
   job(job: SandboxJob): Launch;
 }
 
 /** The descriptor on which bubblewrap tells the id of the sandbox's first process. */
 export const INFO_FD = 4;
 
-/** Holds the daemon back until the server has recorded it, so that a crash in between leaves no sandbox that nobody knows. */
+/** Holds the daemon back until the server has recorded it, so that a crash in between leaves no unrecorded sandbox. */
 const ONCE_RECORDED = ['/bin/sh', '-c', 'read -r recorded && unset PWD && exec "$@" </dev/null', 'sh'];
 
-/** Node passes on high descriptors that the server inherited, such as a lock's. An open folder is a way out of a sandbox. */
+/** Closes the descriptors that Node passes on from the server, since an open folder is a way out of a sandbox. */
 const WITHOUT_INHERITED = [
   ...['bash', '--norc', '-c'],
   `for fd in /dev/fd/*; do fd=\${fd##*/}; [[ $fd = [0-${INFO_FD}*] ]] || eval "exec $fd>&-"; done; exec "$@"`,

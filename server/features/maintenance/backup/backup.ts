@@ -4,16 +4,19 @@ import { dirname, join, resolve } from 'node:path';
 import { errnoOf } from '../../../../sandbox-image/protocol/errors.ts';
 import { auditFolder } from '../../../kernel/audit/files.ts';
 import type { CommandContext } from '../../../kernel/cli/context.ts';
+import type { Settings } from '../../../kernel/settings/settings.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
+import { withDatabase } from '../../../kernel/store/with-database.ts';
+import type { Runtime } from '../../../kernel/workspaces/runtime.ts';
 import { inUnits, type OutputOptions, print, progress } from '../../../lib/cli/output.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
 import { contains } from '../../../lib/paths.ts';
+import { type PackResult, packTar } from '../../../lib/tar.ts';
 import { VERSION } from '../../../lib/version.ts';
-import type { RuntimeSettings } from '../../../runtimes/settings.ts';
-import { openSandboxes, requireInstallation, withDatabase } from '../data-folder.ts';
-import { type Packed, pack } from './archive.ts';
-import { listSources, type Source } from './contents.ts';
-import { digestOf, FORMAT, MANIFEST_FILE, type Manifest, storedAt } from './manifest.ts';
+import { requireInstallation } from '../data-folder.ts';
+import { type Pack, serverFolder, writeArchive } from './archive.ts';
+import { listSources, type Source, sourceExists } from './contents.ts';
+import { digestOf, FORMAT, MANIFEST_FILE, type Manifest, pathOfStoragePart, storedAt } from './manifest.ts';
 
 const TRIES_WHILE_CHANGING = 3;
 const PROGRESS_MS = 5000;
@@ -25,7 +28,7 @@ export function timeAsName(): string {
 export async function backup(
   named: string | undefined,
   options: OutputOptions,
-  context: CommandContext<RuntimeSettings>,
+  context: CommandContext,
 ): Promise<void> {
   const settings = context.settings();
   requireInstallation(settings);
@@ -36,9 +39,10 @@ export async function backup(
   let draft: string | undefined;
   try {
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    refuseExposedPlace(realpathSync(dirname(target)), settings);
+    const runtime = await context.runtime();
+    await refuseCopiedFolder(realpathSync(dirname(target)), settings, runtime);
     draft = await mkdtemp(`${target}.partial-`);
-    const { manifest, changing } = await copyAll(settings, draft, options, interrupted.signal);
+    const { manifest, changing } = await copyAll(settings, runtime, draft, options, interrupted.signal);
     writeFileSync(join(draft, MANIFEST_FILE), JSON.stringify(manifest, null, 2), { flush: true });
     renameSync(draft, target);
     report(options, target, manifest, changing);
@@ -50,52 +54,61 @@ export async function backup(
   }
 }
 
-function refuseExposedPlace(place: string, settings: RuntimeSettings): void {
-  const copied = [settings.BERTH_DATA_DIR, ...[...listSources(settings)].map(({ from }) => from)];
-  const holder = copied.find((folder) => existsSync(folder) && contains(realpathSync(folder), place));
+/** A backup may not go inside what it copies: it would include itself, and an agent could read the key in it. */
+async function refuseCopiedFolder(parent: string, settings: Settings, runtime: Runtime): Promise<void> {
+  const copied: (string | undefined)[] = [settings.BERTH_DATA_DIR];
+  for await (const { from } of listSources(settings, runtime)) copied.push(typeof from === 'string' ? from : from.dir);
+  const part = await runtime.storage.findContaining(parent);
+  const holder =
+    copied.find((folder) => folder && existsSync(folder) && contains(realpathSync(folder), parent)) ??
+    (part && pathOfStoragePart(part));
   if (holder) throw new OperatorError(`A backup cannot go inside ${holder}, which it copies. Name another folder.`);
 }
 
 async function copyAll(
-  settings: RuntimeSettings,
+  settings: Settings,
+  runtime: Runtime,
   draft: string,
   options: OutputOptions,
   signal: AbortSignal,
 ): Promise<{ manifest: Manifest; changing: string[] }> {
-  const sandboxes = await openSandboxes(settings);
   const createdAt = new Date().toISOString();
   const parts: Manifest['parts'] = [];
   const missed: string[] = [];
   const changing: string[] = [];
 
-  async function packSettled({ from, path }: Source, archive: string): Promise<void> {
+  async function packUntilStable({ from, path }: Source, archive: string): Promise<void> {
+    const pack: Pack = (output) =>
+      typeof from === 'string'
+        ? packTar(serverFolder(from), output, signal)
+        : runtime.storage.export(from, output, signal);
     const size = (): string => inUnits(statSync(archive, { throwIfNoEntry: false })?.size ?? 0);
     const ticks = setInterval(() => progress(options, `  ${size()} so far`), PROGRESS_MS);
-    // The audit log only grows, so any beginning of it is whole.
-    const isSettled = ({ changed }: Packed): boolean => !changed || from === auditFolder(settings.BERTH_DATA_DIR);
+    // A change to the audit log needs no second try, since it is only appended to.
+    const isStable = ({ changed }: PackResult): boolean => !changed || from === auditFolder(settings.BERTH_DATA_DIR);
     try {
-      let packed = await pack(sandboxes, from, archive, signal);
-      for (let tries = 1; !isSettled(packed) && tries < TRIES_WHILE_CHANGING; tries++)
-        packed = await pack(sandboxes, from, archive, signal);
-      if (!isSettled(packed)) changing.push(path);
+      let packed = await writeArchive(archive, pack);
+      for (let tries = 1; !isStable(packed) && tries < TRIES_WHILE_CHANGING; tries++)
+        packed = await writeArchive(archive, pack);
+      if (!isStable(packed)) changing.push(path);
       missed.push(...packed.unreadable.map((file) => join(path, file)));
     } finally {
       clearInterval(ticks);
     }
   }
 
-  for (const source of listSources(settings)) {
+  for await (const source of listSources(settings, runtime)) {
     signal.throwIfAborted();
     const { from, ...part } = source;
     const stored = storedAt(draft, part);
     mkdirSync(dirname(stored), { recursive: true });
     if (part.area !== 'settings') progress(options, `Copying ${part.path}`);
     try {
-      await (part.isFolder ? packSettled(source, stored) : copyWhole(from, stored));
+      await (typeof from === 'string' && !part.isFolder ? copyWhole(from, stored) : packUntilStable(source, stored));
       parts.push({ ...part, ...(await digestOf(stored)) });
     } catch (error) {
       // A workspace may be purged while the backup runs.
-      if (existsSync(from)) throw error;
+      if (await sourceExists(source, runtime)) throw error;
       rmSync(stored, { force: true });
     }
   }

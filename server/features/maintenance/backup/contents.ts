@@ -4,49 +4,63 @@ import type { Settings } from '../../../kernel/settings/settings.ts';
 import { controlSocketPath } from '../../../kernel/store/control-socket.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
 import { configuredWorkspaces } from '../../../kernel/workspaces/definition.ts';
+import type { Runtime } from '../../../kernel/workspaces/runtime.ts';
+import { REPLACED_FOLDER, type StoragePart } from '../../../kernel/workspaces/storage.ts';
 import { LOGS_FOLDER } from '../../../lib/log/log-file.ts';
-import { bundlesFolder } from '../../../runtimes/bundle.ts';
-import { PART_DEPTHS, type Part } from './manifest.ts';
+import { PART_DEPTHS, type Part, pathOfStoragePart } from './manifest.ts';
 
-/** Where `restore --force` puts what the data folder held. */
-export const REPLACED_FOLDER = 'replaced';
 export const SETTINGS_NAMES = { env: 'env', config: 'berth.yaml' };
-const NOT_STATE = ['lock', basename(controlSocketPath('')), basename(bundlesFolder('')), LOGS_FOLDER, REPLACED_FOLDER];
-/** A database's journal, which its snapshot takes in, and records of sandboxes that run now. */
-const LEFT_OUT = /\.db-(wal|shm|journal)$|^workspaces\/[^/]+\/runtime$/;
+const NOT_STATE = ['lock', basename(controlSocketPath('')), LOGS_FOLDER, REPLACED_FOLDER];
+/** A database's journal is left out, since the database's snapshot includes it. */
+const JOURNAL = /\.db-(wal|shm|journal)$/;
 
 export interface Source extends Pick<Part, 'area' | 'path' | 'isFolder'> {
-  from: string;
+  /** The path of a file or folder of the server's, or a part of a workspace's storage. */
+  from: string | StoragePart;
 }
 
-/** All but what is known not to matter, so that a feature's new folder is covered without a word here. */
-export function stateEntries(dataDir: string): string[] {
-  return readdirSync(dataDir).filter((name) => !name.startsWith('.') && !NOT_STATE.includes(name));
+/** The server's own entries in the data folder. Unknown ones count, so that a feature's new folder is backed up. */
+export function stateEntries(dataDir: string, runtime: Runtime): string[] {
+  const excluded = [...NOT_STATE, ...runtime.dataEntries];
+  return readdirSync(dataDir).filter((name) => !name.startsWith('.') && !excluded.includes(name));
 }
 
-/** The main database comes first, so that the rest holds at least all that it knows of. */
-export function* listSources(settings: Settings): Generator<Source> {
+/** The rest is listed only after the main database has been copied, so that it covers all that the copy refers to. */
+export async function* listSources(settings: Settings, runtime: Runtime): AsyncGenerator<Source> {
   const dataDir = settings.BERTH_DATA_DIR;
   yield { area: 'data', path: DATABASE_FILE, isFolder: false, from: join(dataDir, DATABASE_FILE) };
+  for (const kind of ['env', 'config'] as const) {
+    const from = settings.sourceFiles[kind];
+    if (existsSync(from)) yield { area: 'settings', path: SETTINGS_NAMES[kind], isFolder: false, from };
+  }
+  yield* stateSources(dataDir, runtime);
+  for (const part of await runtime.storage.list()) yield storageSource('data', part);
+  for (const { id, settings: own } of configuredWorkspaces(settings))
+    if (own.dir) yield storageSource('folders', { id, dir: own.dir, part: 'files' });
+}
+
+export async function sourceExists({ from }: Source, runtime: Runtime): Promise<boolean> {
+  if (typeof from === 'string') return existsSync(from);
+  if (from.dir) return existsSync(from.dir);
+  return (await runtime.storage.list()).some(({ id, part }) => id === from.id && part === from.part);
+}
+
+function storageSource(area: Part['area'], from: StoragePart): Source {
+  return { area, path: pathOfStoragePart(from), isFolder: true, from };
+}
+
+function stateSources(dataDir: string, runtime: Runtime): Source[] {
   const descend = (path: string, depth: number): string[] => {
     if (depth === 1) return [path];
     if (!statSync(join(dataDir, path), { throwIfNoEntry: false })?.isDirectory()) return [];
     return readdirSync(join(dataDir, path)).flatMap((name) => descend(`${path}/${name}`, depth - 1));
   };
-  const paths = stateEntries(dataDir)
+  const paths = stateEntries(dataDir, runtime)
     .flatMap((name) => descend(name, PART_DEPTHS.get(name) ?? 1))
-    .filter((path) => path !== DATABASE_FILE && !LEFT_OUT.test(path));
-  const data = paths.flatMap((path): Source[] => {
+    .filter((path) => path !== DATABASE_FILE && !JOURNAL.test(path));
+  return paths.flatMap((path): Source[] => {
     const from = join(dataDir, path);
     const entry = statSync(from, { throwIfNoEntry: false });
     return entry?.isDirectory() || entry?.isFile() ? [{ area: 'data', path, isFolder: entry.isDirectory(), from }] : [];
   });
-  const folders = configuredWorkspaces(settings).flatMap(({ name, settings: { dir } }): Source[] =>
-    dir ? [{ area: 'folders', path: `workspaces/${name}/files`, isFolder: true, from: dir }] : [],
-  );
-  const files = (['env', 'config'] as const).flatMap((kind): Source[] => {
-    const from = settings.sourceFiles[kind];
-    return existsSync(from) ? [{ area: 'settings', path: SETTINGS_NAMES[kind], isFolder: false, from }] : [];
-  });
-  yield* [...files, ...data, ...folders];
 }

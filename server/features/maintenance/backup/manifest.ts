@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { StoragePart } from '../../../kernel/workspaces/storage.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
 
 export const MANIFEST_FILE = 'manifest.json';
@@ -45,6 +46,16 @@ const manifest = z.object({
   missed: z.array(z.string()),
 });
 export type Manifest = z.output<typeof manifest>;
+
+export function pathOfStoragePart({ id, part }: StoragePart): string {
+  return `workspaces/${id}/${part}`;
+}
+
+/** The part of a workspace's storage that a path in a backup names, if it names one. */
+export function storagePartAt(path: string): StoragePart | undefined {
+  const [root, id, part] = path.split('/');
+  return root === 'workspaces' && id && part ? { id, part } : undefined;
+}
 
 export function storedAt(backup: string, { area, path, isFolder }: Pick<Part, 'area' | 'path' | 'isFolder'>): string {
   return join(backup, area, isFolder ? `${path}.tar.gz` : path);

@@ -1,39 +1,37 @@
-import {
-  chmodSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmdirSync,
-} from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { CommandContext } from '../../../kernel/cli/context.ts';
 import type { Settings } from '../../../kernel/settings/settings.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
+import { withDatabase } from '../../../kernel/store/with-database.ts';
+import type { Runtime } from '../../../kernel/workspaces/runtime.ts';
+import { REPLACED_FOLDER, type StorageImport } from '../../../kernel/workspaces/storage.ts';
 import { type OutputOptions, print, progress } from '../../../lib/cli/output.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
 import { contains } from '../../../lib/paths.ts';
-import type { RuntimeSettings } from '../../../runtimes/settings.ts';
-import { claimStopped, openSandboxes, removeFolder, type Sandboxes, stopAll, withDatabase } from '../data-folder.ts';
-import { unpack } from './archive.ts';
+import { unpackTar } from '../../../lib/tar.ts';
+import { claimStopped, stopAll } from '../data-folder.ts';
+import { readArchive, serverFolder } from './archive.ts';
 import { timeAsName } from './backup.ts';
-import { REPLACED_FOLDER, SETTINGS_NAMES, stateEntries } from './contents.ts';
-import { digestOf, type Manifest, readManifest, storedAt } from './manifest.ts';
+import { SETTINGS_NAMES, stateEntries } from './contents.ts';
+import { digestOf, type Manifest, type Part, readManifest, storagePartAt, storedAt } from './manifest.ts';
 
 export interface RestoreOptions extends OutputOptions {
   check?: boolean;
   force?: boolean;
 }
 
-const STAGING_FOLDER = '.restoring';
+const STAGING_FOLDER = '.restoring-state';
 
-export async function restore(
-  named: string,
-  options: RestoreOptions,
-  context: CommandContext<RuntimeSettings>,
-): Promise<void> {
+/** A backup, unpacked beside the present data. */
+interface Staged {
+  /** Holds the server's own files. */
+  folder: string;
+  workspaces: StorageImport;
+}
+
+export async function restore(named: string, options: RestoreOptions, context: CommandContext): Promise<void> {
   const backup = resolve(named);
   const manifest = readManifest(backup);
   const { createdAt } = manifest;
@@ -48,16 +46,17 @@ export async function restore(
   if (contains(dataDir, backup)) throw new OperatorError(`Move the backup out of the data folder, ${dataDir}, first.`);
   const claim = claimStopped(settings, 'restore <folder>');
   try {
-    if (stateEntries(dataDir).length > 0 && !options.force) {
+    const runtime = await context.runtime();
+    const hasData = stateEntries(dataDir, runtime).length > 0 || (await runtime.storage.list()).length > 0;
+    if (hasData && !options.force) {
       throw new OperatorError(
         `${dataDir} already holds data. --force moves it to ${join(dataDir, REPLACED_FOLDER)} and restores; or set BERTH_DATA_DIR to an empty folder.`,
       );
     }
     await verify(backup, manifest, options);
-    const sandboxes = await openSandboxes(settings);
-    const staging = await stage(backup, manifest, join(dataDir, STAGING_FOLDER), sandboxes, options);
-    await stopAll(sandboxes, dataDir);
-    const replaced = swapIn(staging, dataDir);
+    const staged = await stage(backup, manifest, join(dataDir, STAGING_FOLDER), runtime, options);
+    await stopAll(runtime);
+    const replaced = await swapIn(staged, dataDir, runtime);
     const notes = [
       ...(replaced ? [`What the data folder held is in ${replaced}. Delete it when you are sure.`] : []),
       ...restoreOutside(backup, manifest, settings),
@@ -82,55 +81,72 @@ async function verify(backup: string, { parts }: Manifest, options: OutputOption
   }
 }
 
-/** Unpacks beside the present data, which a failure therefore leaves as it was. */
+/** Unpacks beside the present data, so that a failure leaves that as it was. */
 async function stage(
   backup: string,
   { parts }: Manifest,
-  staging: string,
-  sandboxes: Sandboxes,
+  folder: string,
+  runtime: Runtime,
   options: OutputOptions,
-): Promise<string> {
-  await removeFolder(sandboxes, staging);
+): Promise<Staged> {
+  rmSync(folder, { recursive: true, force: true });
+  const staged = { folder, workspaces: await runtime.storage.beginImport() };
   try {
-    for (const part of parts.filter(({ area }) => area === 'data')) {
-      const path = join(staging, part.path);
-      mkdirSync(part.isFolder ? path : dirname(path), { recursive: true });
-      if (part.isFolder) {
-        progress(options, `Unpacking ${part.path}`);
-        await unpack(sandboxes, storedAt(backup, part), path);
-      } else {
-        copyFileSync(storedAt(backup, part), path);
-        chmodSync(path, 0o600);
-      }
+    for (const part of parts.filter((each) => each.area === 'data' && !isStrayFile(each))) {
+      if (part.isFolder) progress(options, `Unpacking ${part.path}`);
+      await stagePart(storedAt(backup, part), part, staged);
     }
-    // Containers are named after the installation, and a copy must not take over those of its original.
+    // The copy gets a new installation id, so that it cannot take over the sandboxes of its original.
     const forget = "DELETE FROM facts WHERE name = 'installation'";
-    withDatabase(join(staging, DATABASE_FILE), (database) => database.exec(forget));
-    return staging;
+    withDatabase(join(folder, DATABASE_FILE), (database) => database.exec(forget));
+    return staged;
   } catch (error) {
-    await removeFolder(sandboxes, staging).catch(() => {});
+    await staged.workspaces.discard().catch(() => {});
+    rmSync(folder, { recursive: true, force: true });
     throw error;
   }
 }
 
-/** Returns where the earlier content went, if there was any. */
-function swapIn(staging: string, dataDir: string): string | undefined {
-  const present = stateEntries(dataDir);
-  let replaced: string | undefined;
-  if (present.length > 0) {
-    mkdirSync(join(dataDir, REPLACED_FOLDER), { recursive: true });
-    replaced = mkdtempSync(join(dataDir, REPLACED_FOLDER, `${timeAsName()}-`));
-    for (const name of present) renameSync(join(dataDir, name), join(replaced, name));
-  }
-  for (const name of readdirSync(staging)) renameSync(join(staging, name), join(dataDir, name));
-  rmdirSync(staging);
-  return replaced;
+/** An older backup can hold a file that lay beside a workspace's parts, such as `.DS_Store`. Storage has no place for it. */
+function isStrayFile({ path, isFolder }: Part): boolean {
+  return !isFolder && storagePartAt(path) !== undefined;
+}
+
+async function stagePart(stored: string, part: Part, { folder, workspaces }: Staged): Promise<void> {
+  const storagePart = storagePartAt(part.path);
+  if (storagePart) return readArchive(stored, (archive) => workspaces.add(storagePart, archive));
+  const path = join(folder, part.path);
+  mkdirSync(part.isFolder ? path : dirname(path), { recursive: true });
+  if (part.isFolder) return readArchive(stored, (archive) => unpackTar(serverFolder(path), archive));
+  copyFileSync(stored, path);
+  chmodSync(path, 0o600);
+}
+
+/**
+ * Returns where the earlier content went, if there was any. The old database leaves first and the new one arrives
+ * last, so that a crash in between never pairs a database with the other's workspaces.
+ */
+async function swapIn({ folder, workspaces }: Staged, dataDir: string, runtime: Runtime): Promise<string | undefined> {
+  const keepAs = `${timeAsName()}-${randomBytes(3).toString('hex')}`;
+  const replaced = join(dataDir, REPLACED_FOLDER, keepAs);
+  const present = stateEntries(dataDir, runtime);
+  if (present.length > 0) mkdirSync(replaced, { recursive: true, mode: 0o700 });
+  moveEntries(present, dataDir, replaced);
+  await workspaces.commit(keepAs);
+  moveEntries(readdirSync(folder), folder, dataDir);
+  rmdirSync(folder);
+  return existsSync(replaced) ? replaced : undefined;
+}
+
+function moveEntries(names: string[], from: string, to: string): void {
+  for (const name of names) renameSync(join(from, name), join(to, name));
 }
 
 /** Nothing outside the data folder is overwritten. A missing configuration file is put back, since it holds the policy. */
 function restoreOutside(backup: string, { parts }: Manifest, { sourceFiles }: Settings): string[] {
   return parts.flatMap((part) => {
     const stored = storedAt(backup, part);
+    if (isStrayFile(part)) return `${part.path} is no part of a workspace, and is left out. Its copy is ${stored}.`;
     if (part.area === 'data') return [];
     if (part.area === 'folders')
       return `Workspace "${part.path.split('/')[1]}" was a folder of yours, which is left alone. Its copy is ${stored}.`;
