@@ -1,7 +1,6 @@
 import { validate } from '@readme/openapi-parser';
 import { beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { RAW_ROUTES } from '../../server/features/openapi/raw-routes.ts';
 import { useBerth } from '../support/berth.ts';
 import { declaredSurface } from './declared.ts';
 
@@ -32,7 +31,8 @@ test('it has every route under /api with the role that it needs, and no route th
   expect(wanted.map(({ name, access }) => `${name} ${access}`).filter((each) => !documented.includes(each))).toEqual(
     [],
   );
-  expect(Object.keys(RAW_ROUTES).filter((key) => !routes.some(({ name }) => name === key))).toEqual([]);
+  const served = routes.map(({ name, access }) => `${name.replace(/\*$/, ':name')} ${access}`);
+  expect(documented.filter((each) => !served.includes(each))).toEqual([]);
 });
 
 test('parameters and bodies have their place, type, bounds and choices', () => {

@@ -1,12 +1,24 @@
 import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import type { Transport } from '@modelcontextprotocol/server';
 import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
 import type { Events } from '../../kernel/events.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
 import { HttpError } from '../../lib/http-error.ts';
-import { MCP_ROUTE } from './route.ts';
+import { mcpRoute } from './route.ts';
 import { type Backend, type BackendFactory, createMcpServer } from './server.ts';
+
+const STREAM_ROUTE = mcpRoute({
+  summary: "Open the event stream of MCP's older transport",
+  produces: 'text/event-stream',
+});
+const MESSAGES_ROUTE = mcpRoute({
+  summary: 'Send an MCP message, to be answered on an event stream',
+  query: { sessionId: z.string() },
+  consumes: 'application/json',
+  status: 202,
+});
 
 const STREAMS_PER_TOKEN = 32;
 const KEEP_ALIVE_MS = 20_000;
@@ -31,7 +43,7 @@ export function registerLegacySse(
 ): void {
   const sessions = new Map<string, Session>();
 
-  app.get('/sse', { ...MCP_ROUTE, exposeHeadRoute: false }, async (request, reply) => {
+  app.get('/sse', { ...STREAM_ROUTE, exposeHeadRoute: false }, async (request, reply) => {
     const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
     if (reply.raw.destroyed) return reply.hijack();
     if ([...sessions.values()].filter(({ caller }) => caller.id === request.caller.id).length >= STREAMS_PER_TOKEN) {
@@ -67,7 +79,7 @@ export function registerLegacySse(
     }).connect(transport as unknown as Transport);
   });
 
-  app.post<{ Querystring: { sessionId?: string } }>('/messages', MCP_ROUTE, async (request, reply) => {
+  app.post<{ Querystring: { sessionId?: string } }>('/messages', MESSAGES_ROUTE, async (request, reply) => {
     const session = sessions.get(request.query.sessionId ?? '');
     if (session?.caller.id !== request.caller.id) {
       throw new HttpError(

@@ -1,11 +1,14 @@
-import type { FastifyRequest } from 'fastify';
+import type { FastifyRequest, RouteShorthandOptions } from 'fastify';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { RouteDescription } from '../../kernel/http/route-description.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 
 /** Room for a 10 MB file even where JSON's escapes triple it. */
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 
-export const MCP_ROUTE = { config: { access: 'agent' }, bodyLimit: MAX_BODY_BYTES } as const;
+export function mcpRoute(openapi?: RouteDescription): Pick<RouteShorthandOptions, 'config' | 'bodyLimit'> {
+  return { config: { access: 'agent', openapi }, bodyLimit: MAX_BODY_BYTES };
+}
 
 /** The request's caller, narrowed to one workspace if the address names one. */
 export function callerOf({ caller, params }: FastifyRequest): Caller {

@@ -10,7 +10,7 @@ import {
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { HttpError } from '../../lib/http-error.ts';
 import { exchange } from './exchange.ts';
-import { callerOf, MCP_ROUTE } from './route.ts';
+import { callerOf, mcpRoute } from './route.ts';
 import { type BackendFactory, createMcpServer, isHandshake } from './server.ts';
 
 const LARGEST_BATCH = 32;
@@ -83,10 +83,14 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
     return route.kind === 'legacy' ? serveLegacy(request, reply) : serveModern(request, reply);
   }
 
-  for (const url of ['/mcp', '/mcp/:workspace']) {
-    app.post(url, MCP_ROUTE, serve);
+  const summaries = {
+    '/mcp': 'Send an MCP message, over Streamable HTTP',
+    '/mcp/:workspace': 'Send an MCP message, for one workspace',
+  };
+  for (const [url, summary] of Object.entries(summaries)) {
+    app.post(url, mcpRoute({ summary, consumes: 'application/json', produces: 'application/json' }), serve);
     app.route({
-      ...MCP_ROUTE,
+      ...mcpRoute(),
       method: ['GET', 'DELETE'],
       url,
       handler: (_request, reply) =>

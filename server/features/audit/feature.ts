@@ -67,7 +67,9 @@ export const auditFeature = defineFeature(({ audit }: Dependencies) => {
       }),
     ],
     routes(app): void {
-      app.get('/api/audit.csv', { config: { access: 'owner' }, exposeHeadRoute: false }, async (request, reply) => {
+      const openapi = { summary: 'Export the audit log, newest first', query: filterInput, produces: 'text/csv' };
+      const config = { access: 'owner', openapi } as const;
+      app.get('/api/audit.csv', { config, exposeHeadRoute: false }, async (request, reply) => {
         const filter = new AuditFilter(readInput(csvInput, request.query));
         const { auditCsv } = await import('./csv.ts');
         return reply

@@ -18,7 +18,11 @@ export const metricsFeature = defineFeature((deps: Dependencies) => {
   const tally = new Tally(deps);
   return {
     routes(app): void {
-      const config = { access: 'owner', ownToken: deps.settings.BERTH_METRICS_TOKEN } as const;
+      const openapi = {
+        summary: "Give metrics in Prometheus's text format. Also takes BERTH_METRICS_TOKEN",
+        produces: 'text/plain',
+      };
+      const config = { access: 'owner', openapi, ownToken: deps.settings.BERTH_METRICS_TOKEN } as const;
       app.get('/metrics', { config }, async (_request, reply) => {
         const text = expose([...(await workspaceMetrics(deps.workspaces)), ...tally.metrics(), ...processMetrics()]);
         return reply.type('text/plain; version=0.0.4; charset=utf-8').header('cache-control', 'no-store').send(text);

@@ -8,7 +8,8 @@ interface Dependencies {
 export const openapiFeature = defineFeature(({ addresses }: Dependencies) => {
   return {
     routes(app): void {
-      app.get('/api/openapi.json', { config: { access: 'viewer' } }, async (_request, reply) => {
+      const openapi = { summary: 'Give this document', produces: 'application/json' };
+      app.get('/api/openapi.json', { config: { access: 'viewer', openapi } }, async (_request, reply) => {
         const { openApiDocument } = await import('./openapi.ts');
         return reply.header('cache-control', 'no-store').send(openApiDocument(app, addresses.publicUrl));
       });

@@ -7,12 +7,12 @@ function convert(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
     io,
     unrepresentable: 'any',
     override({ zodSchema, jsonSchema }): void {
-      // A reply may gain fields.
+      // Replies allow other fields, because a later version may add some.
       if (io === 'output' && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
       // zod leaves out the default of a value that it converts.
       if (zodSchema instanceof z.ZodDefault) jsonSchema.default ??= zodSchema.def.defaultValue;
       if (io === 'output' || !(zodSchema instanceof z.ZodPipe)) return;
-      // `choice` and `wholeNumber` take text as people type it; what a script should send is their far end.
+      // `choice` and `wholeNumber` also accept loosely typed text. The document shows the parsed type instead.
       const { out } = zodSchema;
       if (!(out instanceof z.ZodEnum || out instanceof z.ZodNumber)) return;
       delete jsonSchema.anyOf;

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { ERROR_CODES } from '../../../sandbox-image/protocol/errors.ts';
 import { type Endpoint, takesBody } from '../../kernel/http/endpoint.ts';
 import type { Access } from '../../kernel/http/gate.ts';
+import type { RouteDescription } from '../../kernel/http/route-description.ts';
 import { VERSION } from '../../lib/version.ts';
 import { replySchema, requestSchema } from './json-schema.ts';
-import { RAW_ROUTES, type RawRoute } from './raw-routes.ts';
 
 interface Operation {
   method: string;
@@ -61,8 +61,8 @@ function fromEndpoint(declared: Endpoint): Operation {
   };
 }
 
-function fromRawRoute(method: string, url: string, access: Access, route: RawRoute): Operation {
-  const { summary, query, takes, gives, status = 200 } = route;
+function fromRawRoute(method: string, url: string, access: Access, description: RouteDescription): Operation {
+  const { summary, query, consumes, produces, status = 200 } = description;
   const path = templateOf(url);
   return {
     method,
@@ -70,25 +70,25 @@ function fromRawRoute(method: string, url: string, access: Access, route: RawRou
     access,
     summary,
     parameters: { ...Object.fromEntries(namesIn(path).map((name) => [name, z.string()])), ...query },
-    requestBody: takes ? { required: true, content: { [takes]: {} } } : undefined,
-    responses: { [status]: { description: 'Done.', content: gives && { [gives]: {} } } },
+    requestBody: consumes ? { required: true, content: { [consumes]: {} } } : undefined,
+    responses: { [status]: { description: 'Done.', content: produces && { [produces]: {} } } },
   };
 }
 
-function rendered({ method, path, access, summary, parameters, requestBody, responses }: Operation): object {
+function renderOperation({ method, path, access, summary, parameters, requestBody, responses }: Operation): object {
   const { properties = {}, required = [] } = requestSchema(parameters);
   const words = path
     .replace(/^\/api/, '')
     .replaceAll('{', 'by-')
     .match(/[a-z]+/gi) ?? ['root'];
-  const isAgents = access === 'agent';
+  const isForAgents = access === 'agent';
   return {
     operationId: method.toLowerCase() + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join(''),
     summary,
-    description: access === 'public' || isAgents ? undefined : `Needs at least the ${access} role.`,
+    description: access === 'public' || isForAgents ? undefined : `Needs at least the ${access} role.`,
     tags: words.slice(0, 1),
     'x-access': access,
-    security: access === 'public' ? [] : [{ [isAgents ? 'agentToken' : 'adminToken']: [] }],
+    security: access === 'public' ? [] : [{ [isForAgents ? 'agentToken' : 'adminToken']: [] }],
     parameters: Object.entries(properties).map(([name, schema]) => ({
       name,
       in: namesIn(path).includes(name) ? 'path' : 'query',
@@ -99,25 +99,25 @@ function rendered({ method, path, access, summary, parameters, requestBody, resp
     requestBody,
     responses: {
       ...responses,
-      default: isAgents ? { description: 'A JSON-RPC error.' } : { $ref: '#/components/responses/Error' },
+      default: isForAgents ? { description: 'A JSON-RPC error.' } : { $ref: '#/components/responses/Error' },
     },
   };
 }
 
-export function openApiDocument({ endpoints, declaredRoutes }: FastifyInstance, url: string): object {
-  const raw = declaredRoutes.flatMap((route) =>
-    [route.method].flat().flatMap((method) => {
-      const described = RAW_ROUTES[`${method} ${route.url}`];
-      return described ? fromRawRoute(method, route.url, route.config?.access as Access, described) : [];
-    }),
+export function openApiDocument({ endpoints, declaredRoutes }: FastifyInstance, serverUrl: string): object {
+  // A HEAD route shares the config of its GET route, and is left out.
+  const raw = declaredRoutes.flatMap(({ method, url, config: { access, openapi } = {} }) =>
+    [method]
+      .flat()
+      .flatMap((each) => (access && openapi && each !== 'HEAD' ? fromRawRoute(each, url, access, openapi) : [])),
   );
   const paths: Record<string, object> = {};
   for (const operation of [...endpoints.map(fromEndpoint), ...raw])
-    paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: rendered(operation) };
+    paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: renderOperation(operation) };
   return {
     openapi: '3.1.0',
     info: { title: 'Berth', version: VERSION },
-    servers: [{ url }],
+    servers: [{ url: serverUrl }],
     paths,
     components: COMPONENTS,
   };

@@ -64,7 +64,7 @@ export const terminalsFeature = defineFeature(
       routes(app): void {
         app.get(
           '/api/workspaces/:workspace/terminals/:id',
-          { config: { access: 'member' } },
+          { config: { access: 'member', openapi: { summary: 'Join a terminal over a WebSocket', status: 101 } } },
           async (request: Joining, reply) => {
             const { member, params, ip: address } = request;
             const workspace = workspaces.getToChange(member, params.workspace);

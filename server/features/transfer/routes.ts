@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditEvent } from '../../kernel/audit/entry.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
@@ -23,6 +24,8 @@ interface Transfer {
 
 const PUBLIC = { config: { access: 'public' } } as const;
 const FILE_ROUTE = '/api/workspaces/:workspace/file';
+const FILE_QUERY = { path: z.string().describe('A path in the workspace.') };
+const UPLOAD = { consumes: 'application/octet-stream', produces: 'application/json' };
 
 interface Dependencies {
   settings: TransferSettings;
@@ -81,7 +84,7 @@ export function registerTransferRoutes(
   }
 
   app.route({
-    ...PUBLIC,
+    config: { access: 'public', openapi: { summary: 'Download by a link from share_file', produces: '*/*' } },
     method: ['GET', 'HEAD'],
     url: '/files/:secret/*',
     handler: forPeople((request, reply) =>
@@ -93,8 +96,9 @@ export function registerTransferRoutes(
     PUBLIC,
     forPeople(({ params }, reply) => sendPage(reply, uploadPage(links.find(params.secret, 'upload', 'drop')))),
   );
-  for (const url of ['/upload/:secret', '/upload/:secret/*']) {
-    app.put(url, PUBLIC, async (request: ByLink, reply) => {
+  for (const [url, target] of Object.entries({ '/upload/:secret': 'one file', '/upload/:secret/*': 'a folder' })) {
+    const openapi = { summary: `Upload by a link from request_upload for ${target}`, ...UPLOAD };
+    app.put(url, { config: { access: 'public', openapi } }, async (request: ByLink, reply) => {
       const link = links.find(request.params.secret, 'upload', 'drop');
       const path = link.kind === 'drop' ? posix.join(link.path, fileName(request.params['*'])) : link.path;
       return upload(request, reply, { ...transferOf(link), path });
@@ -104,11 +108,15 @@ export function registerTransferRoutes(
   app.route({
     method: ['GET', 'HEAD'],
     url: FILE_ROUTE,
-    config: { access: 'viewer' },
+    config: {
+      access: 'viewer',
+      openapi: { summary: 'Download a file, or a folder as an archive', query: FILE_QUERY, produces: '*/*' },
+    },
     handler: async (request: ByMember, reply) =>
       download(request, reply, memberTransfer(request, workspaces.get(request.member, request.params.workspace))),
   });
-  app.put(FILE_ROUTE, { config: { access: 'member' } }, async (request: ByMember, reply) =>
+  const openapi = { summary: 'Upload a file', query: FILE_QUERY, ...UPLOAD };
+  app.put(FILE_ROUTE, { config: { access: 'member', openapi } }, async (request: ByMember, reply) =>
     upload(request, reply, memberTransfer(request, workspaces.getToChange(request.member, request.params.workspace))),
   );
 }

@@ -11,6 +11,7 @@ import { type Credentials, OPERATOR, presentedToken, STDIO_CALLER } from '../ide
 import { onlyReads, signInPath } from '../identity/sessions.ts';
 import type { Settings } from '../settings/settings.ts';
 import { OpenRequests } from './open-requests.ts';
+import type { RouteDescription } from './route-description.ts';
 
 /** Who may use a route: anyone, an agent, or a person with at least this role. */
 export type Access = 'public' | 'agent' | Role;
@@ -23,6 +24,8 @@ declare module 'fastify' {
     internal?: boolean;
     /** A token that opens this route alone, by any hostname, for a program that should be nobody's admin. */
     ownToken?: string;
+    /** Puts the route in the OpenAPI document. An endpoint needs none. */
+    openapi?: RouteDescription;
   }
   interface FastifyRequest {
     /** Set on `agent` routes. */
