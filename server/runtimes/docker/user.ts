@@ -8,7 +8,7 @@ export interface User {
   gid: number;
 }
 
-export const ROOT: User = { uid: 0, gid: 0 };
+const ROOT: User = { uid: 0, gid: 0 };
 /** Who a workspace is when the operator is root. */
 export const UNPRIVILEGED: User = { uid: 1000, gid: 1000 };
 

@@ -7,7 +7,7 @@ import type { SandboxJob } from '../folders/job.ts';
 import type { PlacedSpec } from '../folders/layout.ts';
 import { ISOLATION, SANDBOX_UID } from './bubblewrap.ts';
 
-export interface Launch {
+interface Launch {
   command: string[];
   env: Record<string, string>;
   cwd: string;
