@@ -7,6 +7,7 @@ import type { Events } from '../../kernel/events.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { explainError } from '../../lib/explain-error.ts';
+import { Mutex } from '../../lib/mutex.ts';
 import { exchange } from './exchange.ts';
 import type { Changes, ChangesQuery, Checkpoint, NewCheckpoint, Omissions, Restored } from './model.ts';
 import { treePath } from './paths.ts';
@@ -56,8 +57,8 @@ class StaleCache extends Error {}
 /** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
 export class History {
   private readonly stores: Stores;
-  private readonly turns = new Map<string, Promise<unknown>>();
-  private readonly restores = new Map<string, Promise<unknown>>();
+  private readonly scans = new Mutex();
+  private readonly restores = new Mutex();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: Dependencies) {
@@ -70,7 +71,7 @@ export class History {
     details: NewCheckpoint,
     options: ScanOptions = {},
   ): Promise<Checkpoint & { leftOut: Omissions }> {
-    return this.inTurn(workspace, async (store) => {
+    return this.exclusively(workspace, async (store) => {
       const scanned = await this.scan(workspace, store, options);
       const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
       this.deps.events.emit('checkpoint.saved', workspace);
@@ -80,7 +81,7 @@ export class History {
 
   /** Records that a workspace was found empty. It asks nothing more of the workspace, which may change meanwhile. */
   async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
-    await this.inTurn(workspace, (store) => store('addEmpty', workspace.id, mode, details));
+    await this.exclusively(workspace, (store) => store('addEmpty', workspace.id, mode, details));
     this.deps.events.emit('checkpoint.saved', workspace);
   }
 
@@ -103,7 +104,7 @@ export class History {
       const { root, ...start } = await store('find', workspace.id, from);
       const end =
         to === undefined
-          ? await this.inTurn(workspace, () => this.scan(workspace, store, { signal }))
+          ? await this.exclusively(workspace, () => this.scan(workspace, store, { signal }))
           : (await store('find', workspace.id, to)).root;
       return { from: start, ...(await store('changes', root, end, { ...query, path })) };
     });
@@ -111,7 +112,7 @@ export class History {
 
   restore(workspace: Workspace, { checkpoint, paths = ['.'], author, signal }: RestoreRequest): Promise<Restored> {
     const chosen = paths.map(treePath);
-    const restoring = this.inTurn(workspace, async (store) => {
+    const restoring = this.exclusively(workspace, async (store) => {
       const { id, root } = await store('find', workspace.id, checkpoint);
       const now = await this.scan(workspace, store, { signal });
       await store('planRestore', workspace.id, now, root, chosen);
@@ -131,13 +132,13 @@ export class History {
       });
       return { id, undoId: undo.id, ...outcome, leftOut: await store('omissions', root) };
     });
-    remember(this.restores, workspace.id, restoring);
+    void this.restores.run(workspace.id, () => restoring.catch(() => {}));
     return restoring;
   }
 
   /** Settles when the restores that were asked for so far are over. */
   restoring({ id }: Workspace): Promise<unknown> | undefined {
-    return this.restores.get(id);
+    return this.restores.pending(id);
   }
 
   /** Gives a new workspace the files of another, and a place in its store. */
@@ -145,10 +146,10 @@ export class History {
     await this.stores.use(source.id, async (store) => {
       const root =
         checkpoint === undefined
-          ? await this.inTurn(source, () => this.scan(source, store, { signal }))
+          ? await this.exclusively(source, () => this.scan(source, store, { signal }))
           : (await store('find', source.id, checkpoint)).root;
       this.stores.share(workspace.id, source.id);
-      await this.inTurn(workspace, async () => {
+      await this.exclusively(workspace, async () => {
         await store('add', workspace.id, root, { kind: 'origin', label: `Forked from ${source.name}` });
         await store('planRestore', workspace.id, await this.scan(workspace, store, { signal }), root, ['']);
         const { problems } = await this.carryOut(workspace, store, signal);
@@ -171,14 +172,8 @@ export class History {
   }
 
   /** A workspace does one scan or restore at a time, so that no checkpoint sees half of a restore. */
-  private inTurn<Result>({ id }: Workspace, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
-    const earlier = this.turns.get(id);
-    const turn = this.stores.use(id, async (store) => {
-      await earlier;
-      return work(store);
-    });
-    remember(this.turns, id, turn);
-    return turn;
+  private exclusively<Result>({ id }: Workspace, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
+    return this.stores.use(id, (store) => this.scans.run(id, () => work(store)));
   }
 
   /** Brings the store up to date with the workspace, and returns the hash of its tree. */
@@ -226,11 +221,4 @@ export class History {
       problems: [...plan.problems, ...answer.problems].slice(0, MAX_LISTED_PROBLEMS),
     };
   }
-}
-
-/** Holds `work` under `key`, as a promise that never rejects, until it settles or later work takes its place. */
-function remember(pending: Map<string, Promise<unknown>>, key: string, work: Promise<unknown>): void {
-  const forget = (): unknown => pending.get(key) === settled && pending.delete(key);
-  const settled: Promise<unknown> = work.then(forget, forget);
-  pending.set(key, settled);
 }
