@@ -37,7 +37,7 @@ export async function buildApp(kernel: Kernel, features: Feature[], reserve: Res
   for (const endpoint of app.endpoints) registerEndpoint(app, kernel, endpoint);
   for (const feature of features) {
     for (const tool of feature.tools ?? []) kernel.catalog.add(tool);
-    if (feature.step) kernel.dispatcher.use(feature.step);
+    kernel.dispatcher.use(feature.steps ?? {});
     if (feature.routes) app.register(async (scope) => feature.routes?.(scope));
   }
   await app.ready();

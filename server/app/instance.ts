@@ -37,6 +37,7 @@ export async function openInstance(settings: AppSettings, log: Logger): Promise<
       rmSync(controlSocketPath(settings.BERTH_DATA_DIR), { force: true });
       control.close().closeAllConnections();
       app.server.closeAllConnections();
+      kernel.disk.close();
       // Features first: the server cannot finish closing while they hold upgraded sockets.
       for (const feature of features.toReversed()) await feature.close?.();
       await app.close();

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
+import { Guard } from '../kernel/access/guard.ts';
 import { Pauses } from '../kernel/access/pauses.ts';
 import { Addresses } from '../kernel/addresses.ts';
 import { auditFolder } from '../kernel/audit/files.ts';
@@ -13,10 +14,11 @@ import { Credentials } from '../kernel/identity/credentials.ts';
 import { Members } from '../kernel/identity/members.ts';
 import { Sessions } from '../kernel/identity/sessions.ts';
 import { Tokens } from '../kernel/identity/tokens.ts';
-import { Masks } from '../kernel/masking/masking.ts';
+import { Masking } from '../kernel/masking/masking.ts';
 import { type Database, openDatabase } from '../kernel/store/database.ts';
 import { KeyValueStore } from '../kernel/store/key-value-store.ts';
 import { Vault } from '../kernel/store/vault.ts';
+import { DiskUse } from '../kernel/workspaces/disk-use.ts';
 import { Workspaces } from '../kernel/workspaces/workspaces.ts';
 import { MIGRATIONS } from './features.ts';
 import { selectRuntime } from './select-runtime.ts';
@@ -31,7 +33,7 @@ export interface Kernel {
   keyValues: KeyValueStore;
   vault: Vault;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   addresses: Addresses;
   members: Members;
   sessions: Sessions;
@@ -39,6 +41,8 @@ export interface Kernel {
   credentials: Credentials;
   workspaces: Workspaces;
   pauses: Pauses;
+  disk: DiskUse;
+  guard: Guard;
   catalog: Catalog;
   tasks: Tasks;
   dispatcher: Dispatcher;
@@ -57,23 +61,31 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
   const vault = new Vault(dataDir);
   const events = new Events();
   const audit = new AuditLog(auditFolder(dataDir), settings.BERTH_AUDIT_KEEP_MB * 2 ** 20, log, events);
-  const masks = new Masks();
+  const masking = new Masking();
 
   const addresses = new Addresses(settings, events);
   const members = new Members(database);
   const sessions = new Sessions(database, addresses);
   const tokens = new Tokens(database);
   const credentials = new Credentials(settings, tokens, sessions);
-  const workspaces = new Workspaces(settings, database, await selectRuntime(settings, installationId, log), log);
+  const workspaces = new Workspaces(
+    settings,
+    database,
+    await selectRuntime(settings, installationId, log),
+    masking,
+    log,
+  );
   const pauses = new Pauses(database, events);
+  const disk = new DiskUse({ settings, workspaces });
+  const guard = new Guard({ settings, events, credentials, workspaces, pauses, disk });
   const catalog = new Catalog();
   const tasks = new Tasks(database, log);
   const dispatcher = new Dispatcher({
     catalog,
     tasks,
-    workspaces,
+    guard,
     audit,
-    masks,
+    masking,
     events,
     log,
     waitMs: settings.BERTH_CALL_WAIT_MS,
@@ -86,7 +98,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     keyValues,
     vault,
     audit,
-    masks,
+    masking,
     addresses,
     members,
     sessions,
@@ -94,6 +106,8 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     credentials,
     workspaces,
     pauses,
+    disk,
+    guard,
     catalog,
     tasks,
     dispatcher,

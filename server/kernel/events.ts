@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 
 /** Each event's arguments, by its name. A part adds the events that it emits to this interface. */
 export interface EventMap {
-  /** A credential ended or was narrowed, or a workspace was unshared or deleted. The guard checks all that is open. */
+  /** A credential ended or was narrowed, a workspace was unshared or deleted, or a preview was stopped. The guard checks all that is open. */
   'access.changed': [];
 }
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
 import type { Check } from '../lib/check.ts';
-import type { CallStep } from './calls/call.ts';
+import type { CallStage, CallStep } from './calls/call.ts';
 import type { Endpoint } from './http/endpoint.ts';
 import type { Interceptor } from './http/listener.ts';
 import type { Caller } from './identity/caller.ts';
@@ -29,8 +29,8 @@ export interface Feature {
   /** Services for the features after it in the list, which take them by these names. Their types are in its `public.ts`. */
   provides?: object;
   tools?: Tool[];
-  /** Runs around every call. */
-  step?: CallStep;
+  /** What it does around every call, by its place in `CALL_STAGES`. */
+  steps?: Partial<Record<CallStage, CallStep>>;
   endpoints?: Endpoint[];
   /** Pages, streams and other routes that are not plain JSON. Runs as a Fastify plugin of its own. */
   routes?(app: FastifyInstance): Promise<void> | void;

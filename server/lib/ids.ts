@@ -1,9 +1,7 @@
-import { hash, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 
-/** An id of 64 random bits. It uses `randomUUID`, which is buffered and so fast enough for every call. */
 export function newId(prefix: string): string {
-  const uuid = randomUUID();
-  return `${prefix}_${uuid.slice(0, 8)}${uuid.slice(-8)}`;
+  return `${prefix}_${randomBytes(8).toString('hex')}`;
 }
 
 /** 256 random bits, which is why a fast hash is enough to store one. */

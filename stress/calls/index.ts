@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { ERROR_CODES } from '../../sandbox-image/protocol/errors.ts';
 import { allTools } from '../../scripts/reference/tools.ts';
-import { COMPACT_TOOLS } from '../../server/features/compact/tools.ts';
 import { NotionStandIn, TOKEN } from '../../test/notion/stand-in/server.ts';
 import type { Client, Fields } from '../support/client.ts';
 import { type Run, Tally } from '../support/run.ts';
@@ -45,12 +44,12 @@ export async function badCalls(run: Run): Promise<void> {
       await setScene(client, generator, port);
       const calls = Array.from({ length: Math.min(CALLS_IN_A_SCENE, total - made) }, (_, index) => {
         const { tool, arguments: reader } = tools[(made + index) % tools.length] as (typeof tools)[number];
-        return { name: tool.name, args: generator.spoiltCall(tool.name, reader.jsonSchema) };
+        return { name: tool.name, isCompact: tool.compact, args: generator.spoiltCall(tool.name, reader.jsonSchema) };
       }).values();
       const makeCalls = async (): Promise<void> => {
-        for (const { name, args } of calls) {
+        for (const { name, isCompact, args } of calls) {
           await run.check(`${name} ${abridged(args)}`, async () => {
-            const code = await checkedCall(target, COMPACT_TOOLS.includes(name) ? compact : client, name, args);
+            const code = await checkedCall(target, isCompact ? compact : client, name, args);
             outcomes.add(code);
             if (code !== 'E_INVALID_ARGUMENT' && code !== 'E_DISABLED') pastValidation.add(name);
           });

@@ -121,7 +121,7 @@ describe('cancelling', () => {
     const task = new Task('caller', 'run_terminal_command');
     const running = runTerminalCommand.run(
       { command: 'sleep 320' },
-      { workspace: daemon.link, onCancel: (listener) => task.onCancel(listener), waitLeftMs: () => 45_000 },
+      { workspace: daemon.link, signal: task.signal, waitLeftMs: () => 45_000 },
     );
     await expect.poll(() => find('sleep 320')).toBeDefined();
     task.cancel();
@@ -131,7 +131,7 @@ describe('cancelling', () => {
   test('a task that is already cancelled starts no command', async () => {
     const task = new Task('caller', 'run_terminal_command');
     task.cancel();
-    const context = { workspace: daemon.link, onCancel: (listener) => task.onCancel(listener), waitLeftMs: () => 1 };
+    const context = { workspace: daemon.link, signal: task.signal, waitLeftMs: () => 1 };
     await expect(runTerminalCommand.run({ command: 'sleep 319' }, context)).rejects.toMatchObject({
       name: 'AbortError',
     });

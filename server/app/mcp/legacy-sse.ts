@@ -2,9 +2,7 @@ import type { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js
 import type { Transport } from '@modelcontextprotocol/server';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { Events } from '../../kernel/events.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
 import { HttpError } from '../../lib/http-error.ts';
 import { mcpRoute } from './route.ts';
 import { type Backend, type BackendFactory, createMcpServer } from './server.ts';
@@ -30,20 +28,16 @@ interface Session {
   caller: Caller;
 }
 
-interface Dependencies {
-  credentials: Credentials;
-  events: Events;
-}
-
 /** The HTTP+SSE transport of the 2024-11-05 revision. A stream takes messages from the token that opened it only. */
 export function registerLegacySse(
   app: FastifyInstance,
-  { credentials, events }: Dependencies,
+
   backendFor: BackendFactory,
 ): void {
   const sessions = new Map<string, Session>();
 
-  app.get('/sse', { ...STREAM_ROUTE, exposeHeadRoute: false }, async (request, reply) => {
+  const config = { ...STREAM_ROUTE.config, recheckMs: KEEP_ALIVE_MS };
+  app.get('/sse', { config, exposeHeadRoute: false }, async (request, reply) => {
     const { SSEServerTransport } = await import('@modelcontextprotocol/sdk/server/sse.js');
     if (reply.raw.destroyed) return reply.hijack();
     if ([...sessions.values()].filter(({ caller }) => caller.id === request.caller.id).length >= STREAMS_PER_TOKEN) {
@@ -59,17 +53,13 @@ export function registerLegacySse(
     const session: Session = { transport, caller: request.caller };
     const current = (): Backend => backendFor(session.caller, request.ip);
 
-    const closeUnlessWelcome = async (): Promise<void> => {
-      const caller = await credentials.agent(request.raw).catch(() => undefined);
-      if (!caller || reply.raw.writableLength > MOST_UNREAD_BYTES) reply.raw.destroy();
+    const timer = setInterval(() => {
+      if (reply.raw.writableLength > MOST_UNREAD_BYTES) reply.raw.destroy();
       else reply.raw.write(': keep-alive\n\n');
-    };
-    const timer = setInterval(closeUnlessWelcome, KEEP_ALIVE_MS);
-    events.on('access.changed', closeUnlessWelcome);
+    }, KEEP_ALIVE_MS);
     sessions.set(transport.sessionId, session);
     reply.raw.once('close', () => {
       clearInterval(timer);
-      events.off('access.changed', closeUnlessWelcome);
       sessions.delete(transport.sessionId);
     });
     await createMcpServer({

@@ -1,5 +1,6 @@
 import type { FastifyRequest, RouteShorthandOptions } from 'fastify';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import { scopeIncludes } from '../../kernel/access/rights.ts';
 import type { RouteDescription } from '../../kernel/http/route-description.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 
@@ -14,7 +15,7 @@ export function mcpRoute(openapi?: RouteDescription): Pick<RouteShorthandOptions
 export function callerOf({ caller, params }: FastifyRequest): Caller {
   const pinned = (params as { workspace?: string }).workspace?.toLowerCase();
   if (!pinned) return caller;
-  if (caller.scope.workspaces && !caller.scope.workspaces.includes(pinned)) {
+  if (!scopeIncludes(caller, pinned)) {
     throw new BerthError(
       'E_DENIED',
       'This token does not include the workspace in the address. Connect to /mcp, or ask for a wider token.',

@@ -1,9 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Dispatcher } from '../../kernel/calls/dispatcher.ts';
-import type { Events } from '../../kernel/events.ts';
 import type { Feature } from '../../kernel/feature.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
 import { registerBodyParser } from './body.ts';
 import { registerLegacySse } from './legacy-sse.ts';
@@ -12,10 +10,8 @@ import { registerStreamableHttp } from './streamable.ts';
 
 interface Dependencies {
   settings: Settings;
-  credentials: Credentials;
   catalog: Catalog;
   dispatcher: Dispatcher;
-  events: Events;
 }
 
 export async function registerMcp(app: FastifyInstance, deps: Dependencies, features: Feature[]): Promise<void> {
@@ -30,5 +26,5 @@ export async function registerMcp(app: FastifyInstance, deps: Dependencies, feat
   registerBodyParser(app);
   const backendFor = backendFactory(deps, features);
   registerStreamableHttp(app, backendFor);
-  registerLegacySse(app, deps, backendFor);
+  registerLegacySse(app, backendFor);
 }

@@ -1,14 +1,14 @@
 import { z } from 'zod';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { type Pauses, pauseSchema } from '../../kernel/access/pauses.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { pollInput, pollOutput } from '../../kernel/http/long-poll.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { activitySchema, type Feeds } from './feed.ts';
 
 interface Dependencies {
-  workspaces: Workspaces;
   pauses: Pauses;
+  guard: Guard;
   events: Events;
 }
 
@@ -25,7 +25,7 @@ export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Fee
       input: { workspace, ...pollInput },
       output: state.extend({ calls: z.array(activitySchema), ...pollOutput }),
       async handle(input, { member, request }) {
-        const { id } = deps.workspaces.get(member, input.workspace);
+        const { id } = deps.guard.workspaceToView(member, input.workspace);
         const feed = feeds.of(id);
         const before = { calls: [], cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
         if (!(await feed.changes.wait(deps, request, input))) return before;
@@ -40,7 +40,7 @@ export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Fee
       input: { workspace, reason: z.string().trim().max(500).optional() },
       output: state,
       handle(input, { member }) {
-        const { id } = deps.workspaces.getToChange(member, input.workspace);
+        const { id } = deps.guard.workspaceToChange(member, input.workspace);
         pauses.pause(id, member.name, input.reason);
         return { paused: pauses.of(id) ?? null };
       },
@@ -53,7 +53,7 @@ export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Fee
       input: { workspace },
       output: state,
       handle(input, { member }) {
-        pauses.resume(deps.workspaces.getToChange(member, input.workspace).id);
+        pauses.resume(deps.guard.workspaceToChange(member, input.workspace).id);
         return { paused: null };
       },
     }),

@@ -1,22 +1,24 @@
+import type { Guard } from '../../kernel/access/guard.ts';
 import { describePause, type Pauses } from '../../kernel/access/pauses.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { activityEndpoints } from './endpoints.ts';
 import { Feeds } from './feed.ts';
 
 interface Dependencies {
-  masks: Masks;
+  masking: Masking;
   workspaces: Workspaces;
   pauses: Pauses;
+  guard: Guard;
   events: Events;
 }
 
 /** Lets people watch a workspace's calls, and pause them. */
 export const activityFeature = defineFeature((deps: Dependencies) => {
-  const { events, workspaces, pauses, masks } = deps;
-  const feeds = new Feeds(masks.apply);
+  const { events, workspaces, pauses, masking } = deps;
+  const feeds = new Feeds(masking.text);
   events.on('call.started', feeds.record).on('call.updated', feeds.record).on('call.finished', feeds.record);
   events.on('pause.changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
   workspaces.use({

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type LanguageServer, LSP_TIMEOUT_MS, QUERY_ACTIONS } from '../../../sandbox-image/protocol/lsp.ts';
 import { path, pathSubject } from '../../kernel/tools/arguments.ts';
 import { CHANGES, defineTools, READS, workspaceTool } from '../../kernel/tools/tool.ts';
+import { MATCHES_OMITTED } from '../../kernel/tools/traits.ts';
 import { counted, noteLine, withNote } from '../../lib/wording.ts';
 
 /** Allows for three waits: in the queue, for the language server to start, and for the request. */
@@ -31,6 +32,12 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
         const cut = `Truncated to ${answer.results.length} of ${answer.total}. search_text or a command gives the rest.`;
         const none = `No ${input.action} found for ${[input.path, input.line, input.column].filter(Boolean).join(':')}.`;
         return withNote(answer, answer.truncated ? cut : answer.total === 0 ? none : undefined);
+      },
+      omitQuotes(answer, isHidden) {
+        const results = answer.results.filter(({ path }) => !isHidden(path));
+        return results.length < answer.results.length
+          ? { output: { ...answer, results }, notice: MATCHES_OMITTED }
+          : undefined;
       },
       render: ({ results, note }) =>
         (

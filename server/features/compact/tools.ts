@@ -3,23 +3,11 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { type Catalog, listingOf } from '../../kernel/calls/catalog.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
-import { defineTools, EXECUTES, READS, serverTool, type ToolInput } from '../../kernel/tools/tool.ts';
-
-export const TOOL_EXECUTE = 'tool_execute';
-export const COMPACT_TOOLS = ['tools_list', 'tool_describe', TOOL_EXECUTE];
-
-/** The dispatcher makes this call in place of `tool_execute`, so access, policy, tasks and audit see only the real tool. */
-export function innerCall(input: ToolInput): { name: string; arguments: unknown } {
-  const { name, arguments: given } = input as { name: string; arguments?: ToolInput };
-  if (name === TOOL_EXECUTE) {
-    throw new BerthError('E_INVALID_ARGUMENT', 'tool_execute cannot call itself. Name the tool that does the work.');
-  }
-  return { name, arguments: given };
-}
+import { defineTools, EXECUTES, READS, serverTool } from '../../kernel/tools/tool.ts';
 
 /** The whole listing of a token in compact mode. */
 export const compactTools = defineTools((catalog: Catalog) => {
-  const shared = { group: 'tasks', availableTo: ({ scope }: Caller) => scope.compact === true } as const;
+  const shared = { group: 'tasks', compact: true, availableTo: ({ scope }: Caller) => scope.compact === true } as const;
   return [
     serverTool({
       ...shared,
@@ -52,6 +40,13 @@ export const compactTools = defineTools((catalog: Catalog) => {
       description: 'Calls a tool that tools_list names, and gives its result.',
       annotations: EXECUTES,
       input: { name: z.string(), arguments: z.record(z.string(), z.unknown()).optional() },
+      forwards({ name, arguments: given }) {
+        if (name !== 'tool_execute') return { name, arguments: given };
+        throw new BerthError(
+          'E_INVALID_ARGUMENT',
+          'tool_execute cannot call itself. Name the tool that does the work.',
+        );
+      },
       run: () => Promise.reject(new Error('The dispatcher calls the inner tool instead')),
       render: () => '',
     }),

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { isLoopback } from '../../lib/network/hostnames.ts';
 import { CLIENT_NAMES, CLIENTS, type ClientGuide } from './clients.ts';
 import type { ConnectSettings } from './settings.ts';
@@ -21,7 +21,7 @@ interface Dependencies {
   settings: ConnectSettings;
   addresses: Addresses;
   tokens: Tokens;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const connectEndpoint = defineEndpoints((deps: Dependencies) => {
@@ -33,11 +33,11 @@ export const connectEndpoint = defineEndpoints((deps: Dependencies) => {
     input: { client: z.enum(CLIENT_NAMES), workspace: z.string().optional(), newToken: z.boolean().default(true) },
     output: guide,
     handle({ client: name, workspace: asked, newToken }, { member }) {
-      const { addresses, settings, tokens, workspaces } = deps;
+      const { addresses, settings, tokens, guard } = deps;
       const client: ClientGuide = CLIENTS[name];
       if (settings.BERTH_INGRESS === 'quick-tunnel' && addresses.publicUrl === addresses.localUrl && client.isHosted)
         throw new BerthError('E_BUSY', 'The quick tunnel has no address yet. `berth doctor` says why.');
-      const workspace = asked === undefined ? undefined : workspaces.get(member, asked).name;
+      const workspace = asked === undefined ? undefined : guard.workspaceToView(member, asked).name;
       const url = `${addresses.publicUrl}/mcp${workspace ? `/${workspace}` : ''}`;
       const scope = workspace ? { workspaces: [workspace] } : {};
       const token =

@@ -1,9 +1,11 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
+import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { connectEndpoint } from './endpoint.ts';
 import { clientsEndpoint, LatestCalls, latestCallsEndpoint } from './first-run.ts';
 import type { ConnectSettings } from './settings.ts';
@@ -14,13 +16,13 @@ interface Dependencies {
   keyValues: KeyValueStore;
   addresses: Addresses;
   tokens: Tokens;
-  workspaces: Workspaces;
+  guard: Guard;
+  events: Events;
 }
 
 export const connectFeature = defineFeature((deps: Dependencies) => {
   const latestCalls = new LatestCalls(deps);
   return {
-    step: latestCalls.step,
-    endpoints: [clientsEndpoint(), latestCallsEndpoint(latestCalls), connectEndpoint(deps)],
+    endpoints: withoutMasking([clientsEndpoint(), latestCallsEndpoint(latestCalls), connectEndpoint(deps)]),
   };
 });

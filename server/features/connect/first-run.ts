@@ -1,13 +1,14 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { CallStep } from '../../kernel/calls/call.ts';
+import type { Call } from '../../kernel/calls/call.ts';
+import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
 import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
 import { CLIENTS } from './clients.ts';
 
-const FIRST_CALL_FACT = 'first-call';
+const FIRST_CALL_KEY = 'first-call';
 const MOST_AGENTS = 1000;
 
 const latestCall = z.object({ tokenId: z.string(), client: z.string(), tool: z.string(), at: z.string() });
@@ -41,6 +42,7 @@ export const clientsEndpoint = defineEndpoints(() => {
 interface Dependencies {
   log: Logger;
   keyValues: KeyValueStore;
+  events: Events;
 }
 
 /** Tells a person who is setting up a client that it has got through. */
@@ -50,18 +52,18 @@ export class LatestCalls {
   private firstCallAt: string | undefined;
 
   constructor(private readonly deps: Dependencies) {
-    this.firstCallAt = deps.keyValues.get(FIRST_CALL_FACT);
+    this.firstCallAt = deps.keyValues.get(FIRST_CALL_KEY);
+    deps.events.on('call.started', (call) => this.note(call));
   }
 
-  readonly step: CallStep = ({ caller, tool }, next) => {
+  private note({ caller, tool }: Call): void {
     // Such a token can do no work: it is a check, as `berth doctor` makes, and no agent.
-    if (caller.scope.groups?.every((group) => group === 'info')) return next();
+    if (caller.scope.groups?.every((group) => group === 'info')) return;
     this.firstCallAt ??= this.noteFirstCall();
     this.byToken.delete(caller.id);
     this.byToken.set(caller.id, { memberId: caller.member.id, client: caller.name, tool: tool.name, at: Date.now() });
     if (this.byToken.size > MOST_AGENTS) this.byToken.delete(this.byToken.keys().next().value as string);
-    return next();
-  };
+  }
 
   of(member: Member): AgentsView {
     return {
@@ -76,7 +78,7 @@ export class LatestCalls {
   private noteFirstCall(): string {
     const now = new Date().toISOString();
     try {
-      this.deps.keyValues.set(FIRST_CALL_FACT, now);
+      this.deps.keyValues.set(FIRST_CALL_KEY, now);
     } catch (error) {
       // A full disk must not fail the call for the sake of a sign.
       this.deps.log.warn({ err: error }, 'The time of the first call was not saved');

@@ -38,6 +38,8 @@ export const delegateTask = defineTools(({ settings, database, tasks }: Dependen
     description:
       "Hands a prompt to the operator's coding agent in the workspace, as a task. continue_task_id carries on an earlier one.",
     annotations: EXECUTES,
+    preview: ({ prompt }) => ({ kind: 'text', text: prompt }),
+    usesNetwork: true,
     availableTo: () => settings.delegate !== undefined,
     input: { prompt: z.string().trim().min(1).max(LONGEST_PROMPT), continue_task_id: z.string().optional() },
     async run({ prompt, continue_task_id: earlierId }, context) {

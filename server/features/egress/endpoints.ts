@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { HostPattern } from '../../lib/network/hosts.ts';
@@ -33,12 +34,13 @@ export type RefusedView = z.output<typeof refusedHost>;
 
 interface Dependencies {
   workspaces: Workspaces;
+  guard: Guard;
   rules: NetworkRules;
   refusals: Refusals;
   gateway: Gateway;
 }
 
-export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, gateway }: Dependencies) => {
+export const egressEndpoints = defineEndpoints(({ workspaces, guard, rules, refusals, gateway }: Dependencies) => {
   const view = ({ id, host, isPrivate, workspaceId, addedBy, addedAt }: Rule): RuleView => ({
     id,
     host,
@@ -57,7 +59,7 @@ export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, g
       input: { workspace: z.string() },
       output: z.object({ mode: z.string(), allowHosts: z.array(z.string()), privateHosts: z.array(z.string()) }),
       handle(input, { member }) {
-        const workspace = workspaces.get(member, input.workspace);
+        const workspace = guard.workspaceToView(member, input.workspace);
         return { mode: modeInForce(workspaces.runtime, workspace), ...rules.hostsOf(workspace) };
       },
     }),
@@ -69,7 +71,7 @@ export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, g
       input: { workspace: z.string().optional() },
       output: z.object({ refused: z.array(refusedHost) }),
       handle(input, { member }) {
-        const shown = input.workspace ? [workspaces.get(member, input.workspace)] : workspaces.visibleTo(member);
+        const shown = input.workspace ? [guard.workspaceToView(member, input.workspace)] : guard.visibleTo(member);
         const names = new Map(shown.map(({ id, name }) => [id, name]));
         const refused = refusals.all().flatMap(({ workspaceId, host, reason, count, lastAt }) => {
           const workspace = names.get(workspaceId);
@@ -89,7 +91,7 @@ export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, g
       input: { workspace: z.string(), host: z.string().optional() },
       output: z.object({}),
       handle({ workspace, host }, { member }) {
-        refusals.forget(workspaces.get(member, workspace).id, host);
+        refusals.forget(guard.workspaceToView(member, workspace).id, host);
         return {};
       },
     }),
@@ -110,7 +112,7 @@ export const egressEndpoints = defineEndpoints(({ workspaces, rules, refusals, g
       input: { host: hostPattern, private: z.boolean().default(false), workspace: z.string().optional() },
       output: rule,
       handle({ host, private: isPrivate, workspace }, { member }) {
-        const workspaceId = workspace === undefined ? EVERY_WORKSPACE : workspaces.get(member, workspace).id;
+        const workspaceId = workspace === undefined ? EVERY_WORKSPACE : guard.workspaceToView(member, workspace).id;
         const added = rules.add({ workspaceId, host, isPrivate: isPrivate ? 1 : 0, addedBy: member.name });
         refusals.settle(workspaceId, HostPattern.parse(host) as HostPattern, isPrivate);
         return view(added);

@@ -1,10 +1,9 @@
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
-import { withNotice } from '../../kernel/calls/call.ts';
 import { defineFeature } from '../../kernel/feature.ts';
-import type { ToolGroup } from '../../kernel/identity/tool-groups.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
-import type { ToolResult } from '../../kernel/tools/tool.ts';
 import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -16,11 +15,9 @@ import { modeInForce, PROXY_VARIABLES, refuseUnenforceableModes, usesProxy } fro
 import { Refusals } from './refusals.ts';
 import { NetworkRules } from './rules.ts';
 import type { EgressSettings } from './settings.ts';
+import { refusalNotices } from './step.ts';
 import { serveTunnels } from './tunnel-session.ts';
 
-/** The tools whose results a refusal can explain. */
-const CONNECTING_GROUPS: ToolGroup[] = ['processes', 'browser', 'previews'];
-const NOTICES_PER_RESULT = 5;
 const REOPEN_DELAY_MS = 500;
 const HOSTS_DESCRIBED = 50;
 
@@ -28,8 +25,9 @@ interface Dependencies {
   settings: EgressSettings;
   database: Database;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const egressFeature = defineFeature((deps: Dependencies) => {
@@ -61,21 +59,8 @@ export const egressFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
-    endpoints: egressEndpoints({ workspaces, rules, refusals, gateway }),
-    async step({ tool, input, workspace, caller }, next): Promise<ToolResult> {
-      const isCreating = tool.name === 'create_workspace';
-      if (!isCreating && !(workspace && CONNECTING_GROUPS.includes(tool.group))) return next();
-      const startedAt = Date.now();
-      const result = await next();
-      if (isCreating && result.data.code === 'E_EXISTS') return result;
-      // A new workspace is known by its name alone, and is gone again if its clone failed.
-      const news = refusals.takeNews(caller.id, ({ workspaceId, workspaceName, at }) =>
-        workspace ? workspaceId === workspace.id : workspaceName === input.name && at >= startedAt,
-      );
-      const more = news.length - NOTICES_PER_RESULT;
-      const notices = [...news.slice(0, NOTICES_PER_RESULT), ...(more > 0 ? [`${more} more hosts were refused.`] : [])];
-      return notices.reduce(withNotice, result);
-    },
+    endpoints: withoutMasking(egressEndpoints({ workspaces, guard: deps.guard, rules, refusals, gateway })),
+    steps: { network: refusalNotices(refusals) },
     describe(workspace): Record<string, unknown> {
       if (!isProxied(workspace)) return {};
       const { allowHosts, privateHosts } = rules.hostsOf(workspace);

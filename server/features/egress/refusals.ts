@@ -1,5 +1,5 @@
 import type { AuditLog } from '../../kernel/audit/log.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { type Destination, formatDestination, type HostPattern, parseDestination } from '../../lib/network/hosts.ts';
@@ -34,7 +34,7 @@ const NEWS_LIFE_MS = 10 * 60_000;
 interface Dependencies {
   database: Database;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
 }
 
 function explain(host: string, reason: RefusalReason): string {
@@ -58,7 +58,7 @@ export class Refusals {
 
   /** Returns the explanation. */
   record(workspace: Workspace, destination: Destination, reason: RefusalReason): string {
-    const host = this.deps.masks.apply(formatDestination(destination));
+    const host = this.deps.masking.text(formatDestination(destination));
     const message = explain(host, reason);
     if (!this.audit(workspace, host, message)) return message;
     this.store(workspace.id, host, reason);

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { fileOperations, scaledImage } from '../../../sandbox-image/protocol/files.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 
 const workspace = z.string();
@@ -15,12 +14,11 @@ const textPage = fileOperations['files.readText'].output;
 export type TextPage = z.output<typeof textPage>;
 
 interface Dependencies {
-  masks: Masks;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** For looking. Whole files go in and out through `/api/workspaces/:workspace/file`. */
-export const fileEndpoints = defineEndpoints(({ workspaces, masks }: Dependencies) => {
+export const fileEndpoints = defineEndpoints(({ guard }: Dependencies) => {
   return [
     endpoint({
       method: 'GET',
@@ -30,7 +28,7 @@ export const fileEndpoints = defineEndpoints(({ workspaces, masks }: Dependencie
       input: { workspace, path: path.default('.'), offset: wholeNumber(0).default(0) },
       output: listing,
       handle: ({ workspace: name, ...page }, { member }) =>
-        workspaces.get(member, name).call('files.list', { ...page, depth: 1, includeHidden: true, ignore: [] }),
+        guard.workspaceToView(member, name).call('files.list', { ...page, depth: 1, includeHidden: true, ignore: [] }),
     }),
     endpoint({
       method: 'GET',
@@ -39,11 +37,8 @@ export const fileEndpoints = defineEndpoints(({ workspaces, masks }: Dependencie
       summary: 'Read a page of a text file, with secrets masked. `nextLine` and `nextColumn` lead to the next',
       input: { workspace, path, line: wholeNumber(1).optional(), column: wholeNumber(1).optional() },
       output: textPage,
-      async handle({ workspace: name, path, line, column }, { member }) {
-        const wanted = { path, startLine: line, startColumn: column };
-        const page = await workspaces.get(member, name).call('files.readText', wanted);
-        return { ...page, text: masks.apply(page.text) };
-      },
+      handle: ({ workspace: name, path, line, column }, { member }) =>
+        guard.workspaceToView(member, name).call('files.readText', { path, startLine: line, startColumn: column }),
     }),
     endpoint({
       method: 'GET',
@@ -52,7 +47,8 @@ export const fileEndpoints = defineEndpoints(({ workspaces, masks }: Dependencie
       summary: 'Read a picture, scaled down if it is large',
       input: { workspace, path },
       output: scaledImage,
-      handle: ({ workspace: name, path }, { member }) => workspaces.get(member, name).call('files.readImage', { path }),
+      handle: ({ workspace: name, path }, { member }) =>
+        guard.workspaceToView(member, name).call('files.readImage', { path }),
     }),
   ];
 });

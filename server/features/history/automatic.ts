@@ -189,6 +189,6 @@ export function authorOf({ caller }: Pick<Call, 'caller'>): string {
 }
 
 function isSweeping({ tool, input, subjects }: Call): boolean {
-  if (tool.name === 'delete_path') return input.recursive === true && input.permanent === true;
+  if (tool.sweeps) return tool.sweeps(input);
   return subjects.commands?.some((command) => SWEEPING_COMMAND.test(command.slice(0, 10_000))) ?? false;
 }

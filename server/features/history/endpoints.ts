@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { flag, wholeNumber } from '../../lib/settings/values.ts';
 import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
@@ -12,11 +12,11 @@ const workspace = z.string();
 const paging = { offset: wholeNumber(0).default(0), limit: wholeNumber(1, 5000).default(500) };
 
 interface Dependencies {
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const historyEndpoints = defineEndpoints(
-  ({ workspaces }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
+  ({ guard }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
     return [
       endpoint({
         method: 'GET',
@@ -31,7 +31,7 @@ export const historyEndpoints = defineEndpoints(
           problem: z.object({ at: z.string(), message: z.string() }).optional(),
         }),
         async handle({ workspace: name, offset, limit }, { member }) {
-          const found = workspaces.get(member, name);
+          const found = guard.workspaceToView(member, name);
           return { ...(await history.list(found, offset, limit)), problem: automatic.problemOf(found) };
         },
       }),
@@ -43,7 +43,7 @@ export const historyEndpoints = defineEndpoints(
         input: { workspace, label: inputs.label },
         output: checkpointSchema.extend({ leftOut: omissionsSchema }),
         handle: ({ workspace: name, label = '' }, { member }) =>
-          history.create(workspaces.getToChange(member, name), { kind: 'manual', label, author: member.name }),
+          history.create(guard.workspaceToChange(member, name), { kind: 'manual', label, author: member.name }),
       }),
       endpoint({
         method: 'DELETE',
@@ -53,7 +53,7 @@ export const historyEndpoints = defineEndpoints(
         input: { workspace, id: inputs.checkpoint },
         output: z.object({}),
         async handle({ workspace: name, id }, { member }) {
-          await history.remove(workspaces.getToManage(member, name), id);
+          await history.remove(guard.workspaceToManage(member, name), id);
           return {};
         },
       }),
@@ -65,7 +65,7 @@ export const historyEndpoints = defineEndpoints(
         input: { workspace, id: inputs.checkpoint, paths: inputs.paths },
         output: restoredSchema,
         handle: ({ workspace: name, id, paths }, { member }) =>
-          history.restore(workspaces.getToChange(member, name), { checkpoint: id, paths, author: member.name }),
+          history.restore(guard.workspaceToChange(member, name), { checkpoint: id, paths, author: member.name }),
       }),
       endpoint({
         method: 'GET',
@@ -82,7 +82,10 @@ export const historyEndpoints = defineEndpoints(
         },
         output: changesSchema,
         handle: ({ workspace: name, diff, ...query }, { member }) =>
-          history.changes(workspaces.get(member, name), { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 }),
+          history.changes(guard.workspaceToView(member, name), {
+            ...query,
+            diffCharacters: diff ? DIFF_CHARACTERS : 0,
+          }),
       }),
     ];
   },

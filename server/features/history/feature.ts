@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
@@ -16,6 +17,7 @@ interface Dependencies {
   database: Database;
   audit: AuditLog;
   workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
@@ -29,7 +31,7 @@ export const historyFeature = defineFeature((deps: Dependencies) => {
   });
   return {
     tools: historyTools(history),
-    step: automatic.step,
+    steps: { checkpoint: automatic.step },
     endpoints: historyEndpoints(deps, history, automatic),
     describe(workspace): Record<string, unknown> {
       const problem = automatic.problemOf(workspace);

@@ -21,6 +21,8 @@ export const workspaceInfo = defineTools(({ workspaces, settings, features }: De
     description:
       'Describes the workspace: isolation, network, limits, installed toolchains, running processes and open ports.',
     annotations: READS,
+    // This is how an agent learns of a pause.
+    ignoresPause: true,
     input: {},
     async run(_input, { workspace, caller, signal }) {
       const { name: runtime, isolation, enforcesLimits } = workspaces.runtime.description;

@@ -3,6 +3,7 @@ import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import { OWNER_ID } from '../../kernel/identity/caller.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { Sessions } from '../../kernel/identity/sessions.ts';
@@ -39,7 +40,7 @@ export const membersFeature = defineFeature((deps: Dependencies) => {
   const invitations = new Invitations(deps.database, deps.addresses);
 
   return {
-    endpoints: [...sessionEndpoints(deps), ...memberEndpoints(deps, invitations)],
+    endpoints: withoutMasking([...sessionEndpoints(deps), ...memberEndpoints(deps, invitations)]),
     routes(app): void {
       app.register(async (forms) => {
         await acceptOwnForms(forms, deps);

@@ -1,4 +1,5 @@
 import { defineFeature } from '../../kernel/feature.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
@@ -29,7 +30,7 @@ export const notionFeature = defineFeature((deps: Dependencies) => {
       ...notionFileTools(access, settings.BERTH_UPLOAD_MB),
       ...projectTools(access, listProjects(settings.projects)),
     ],
-    endpoints: notionEndpoints(deps, connections),
+    endpoints: withoutMasking(notionEndpoints(deps, connections)),
     checks: [connectionsCheck(settings, connections)],
     instructions({ member }): string | undefined {
       const labels = connections.usableBy(member).map((each) => labelFor(member, each));

@@ -1,11 +1,11 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Interaction, InteractionResults } from 'oidc-provider';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import { field, fieldValues } from '../../kernel/http/forms.ts';
 import { sendPage } from '../../kernel/http/page.ts';
 import type { Scope } from '../../kernel/identity/caller.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
 import { InvalidClient } from './client-metadata.ts';
 import type { Clients } from './clients.ts';
@@ -20,7 +20,7 @@ const UNCLAIMED_GRANT_MS = 10 * MINUTE_MS;
 interface Dependencies {
   audit: AuditLog;
   tokens: Tokens;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
@@ -37,7 +37,7 @@ function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
 }
 
 export function registerConsent(app: FastifyInstance, deps: Dependencies, host: ProviderHost, clients: Clients): void {
-  const { workspaces, tokens, audit } = deps;
+  const { guard, tokens, audit } = deps;
   const url = `${PATHS.consent}/:uid`;
   const route = { config: { access: 'viewer' }, bodyLimit: 64 * 1024 } as const;
 
@@ -49,7 +49,7 @@ export function registerConsent(app: FastifyInstance, deps: Dependencies, host: 
     const client = interaction && (await clients.find(field(interaction.params, 'client_id')));
     if (!client || interaction.uid !== field(request.params, 'uid'))
       throw new InvalidClient('This request is finished, is over an hour old, or was started in another browser.');
-    const names = workspaces.visibleTo(member).map(({ name }) => name);
+    const names = guard.visibleTo(member).map(({ name }) => name);
     const pinned = workspaceOf(field(interaction.params, 'resource'));
     if (pinned && !names.includes(pinned))
       throw new InvalidClient(`The client's address names the workspace "${pinned}", and you have none of that name.`);

@@ -1,5 +1,6 @@
 import formBody from '@fastify/formbody';
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
@@ -10,7 +11,6 @@ import { statusOf, type TokenRecord, type Tokens } from '../../kernel/identity/t
 import type { Database } from '../../kernel/store/database.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { Clients } from './clients.ts';
 import { registerConsent } from './consent.ts';
@@ -33,7 +33,7 @@ interface Dependencies {
   members: Members;
   tokens: Tokens;
   credentials: Credentials;
-  workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 

@@ -25,7 +25,7 @@ const workspace = z.string().optional().describe("Unset: the server's policy.");
 
 export const policyEndpoints = defineEndpoints(({ deps, policies, judge }: PolicyServices) => {
   const placeOf = (member: Member, name?: string): Workspace | undefined =>
-    name === undefined ? undefined : deps.workspaces.get(member, name);
+    name === undefined ? undefined : deps.guard.workspaceToView(member, name);
 
   function view(place?: Workspace): PolicyView {
     const policy = policies.at(place);

@@ -1,12 +1,14 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { describePause, type Pause, type Pauses } from '../../kernel/access/pauses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Call, CallStep } from '../../kernel/calls/call.ts';
 import type { Catalog } from '../../kernel/calls/catalog.ts';
+import { holdCall } from '../../kernel/calls/hold.ts';
 import type { Tasks } from '../../kernel/calls/tasks.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -17,15 +19,15 @@ import { isStricter, type Tier } from './document.ts';
 import type { Policies } from './policies.ts';
 import type { ToolPolicy } from './policy.ts';
 import type { Judge, Verdict } from './rules/judge.ts';
-import { QUOTE_FILTERS } from './rules/quoted-files.ts';
 import type { Webhook } from './webhook.ts';
 
 interface Dependencies {
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   credentials: Credentials;
   workspaces: Workspaces;
   pauses: Pauses;
+  guard: Guard;
   catalog: Catalog;
   tasks: Tasks;
   events: Events;
@@ -56,8 +58,7 @@ export class Enforcer {
   };
 
   private async govern(call: Call, next: Next): Promise<ToolResult> {
-    const { approvals, allowances } = this.services;
-    const { pauses } = this.services.deps;
+    const { deps, approvals, allowances } = this.services;
     let isApproved = false;
     // Policy may change during any wait, so each is followed by a fresh look.
     for (;;) {
@@ -66,10 +67,10 @@ export class Enforcer {
       const pause = this.pauseOf(call);
       if (pause) {
         call.task.progress = describePause(pause);
-        await this.hold(call, (signal) => pauses.resumed(pause.workspaceId, signal));
+        await holdCall(deps, call, (signal) => deps.pauses.resumed(pause.workspaceId, signal));
       } else if (verdict.tier === 'ask' && !isApproved && !allowances.covers(call)) {
         call.task.status = 'pending_approval';
-        await this.hold(call, (signal) => approvals.obtain(call, explain(call, verdict), signal));
+        await holdCall(deps, call, (signal) => approvals.obtain(call, explain(call, verdict), signal));
         isApproved = true;
       } else {
         if (verdict.tier === 'notify') this.notify(call, verdict);
@@ -78,10 +79,9 @@ export class Enforcer {
     }
   }
 
-  /** Deleting or forking a workspace does not run in it, and is that workspace's business all the same. */
   private placeOf({ workspace, caller, tool, input }: Call): Workspace | undefined {
-    const name = tool.group === 'workspaces' && (tool.name === 'delete_workspace' ? input.name : input.from_workspace);
-    return name ? this.services.deps.workspaces.pick(caller, name as string) : workspace;
+    const name = tool.about?.(input);
+    return name ? this.services.deps.guard.workspaceFor(caller, name) : workspace;
   }
 
   private policyFor(call: Call): ToolPolicy {
@@ -92,8 +92,7 @@ export class Enforcer {
 
   private pauseOf(call: Call): Pause | undefined {
     const place = this.placeOf(call);
-    // `workspace_info` is how an agent learns of a pause.
-    return place && call.tool.group !== 'info' ? this.services.deps.pauses.of(place.id) : undefined;
+    return place && !call.tool.ignoresPause ? this.services.deps.guard.pauseOf(place) : undefined;
   }
 
   /** Holds the paths that a call comes upon while it runs to the tier that it has passed. */
@@ -109,14 +108,8 @@ export class Enforcer {
       const message = `This call would also use ${path.slice(0, 300)}. ${explain(call, verdictAt(path))}`;
       throw new BerthError('E_DENIED', `${message} Leave that file out, or ask an owner.`);
     };
-    if (hidesFiles && call.workspace && call.tool.name === 'share_file') {
-      const { pathsInDownload } = await import('./rules/shared-folder.ts');
-      for await (const path of pathsInDownload(call.workspace, call.input.path as string, call.task.signal))
-        await call.requirePaths([path]);
-    }
-    const result = await next();
-    const filter = QUOTE_FILTERS[call.tool.name];
-    return filter && hidesFiles && !result.isError ? filter(call, result, isGuarded) : result;
+    if (hidesFiles) call.isHidden = isGuarded;
+    return next();
   }
 
   private async verdictOn(call: Call, policy: ToolPolicy): Promise<Verdict> {
@@ -131,50 +124,6 @@ export class Enforcer {
     const verdict = policy.rules.length > 0 ? (await this.services.judge()).verdict(policy, call) : policy;
     if (verdict.tier !== 'deny') return verdict;
     throw new BerthError('E_DENIED', `${explain(call, verdict)} Nothing was run. Only an owner can change the policy.`);
-  }
-
-  /** A wait ends early if the call is cancelled or its caller loses the right to make it. */
-  private async hold(call: Call, wait: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const { deps } = this.services;
-    const { task } = call;
-    const ending = new AbortController();
-    const cancel = (): void => ending.abort(task.signal.reason);
-    const check = (): void => {
-      try {
-        this.checkAccess(call);
-      } catch (error) {
-        ending.abort(error);
-      }
-    };
-    task.signal.throwIfAborted();
-    task.signal.addEventListener('abort', cancel);
-    deps.events.on('access.changed', check);
-    try {
-      await deps.tasks.hold(task, async () => {
-        const waiting = wait(ending.signal);
-        deps.events.emit('call.updated', call);
-        await waiting;
-        this.checkAccess(call);
-      });
-    } catch (error) {
-      throw ending.signal.aborted ? ending.signal.reason : error;
-    } finally {
-      task.signal.removeEventListener('abort', cancel);
-      deps.events.off('access.changed', check);
-    }
-    task.status = 'running';
-    task.progress = undefined;
-    deps.events.emit('call.updated', call);
-  }
-
-  private checkAccess({ caller, tool, workspace }: Call): void {
-    const { credentials, catalog, workspaces } = this.services.deps;
-    const current = credentials.current(caller);
-    if (!current) throw new BerthError('E_DENIED', 'The token ended while this call waited, so it did not run.');
-    catalog.find(current, tool.name);
-    if (workspace && workspaces.pick(current, workspace.name) !== workspace) {
-      throw new BerthError('E_NOT_FOUND', 'The workspace was deleted while this call waited, so it did not run.');
-    }
   }
 
   private notify(call: Call, verdict: Verdict): void {
@@ -193,7 +142,7 @@ export class Enforcer {
     webhook.announce({
       kind: 'notice',
       title: `${caller.name} (${caller.member.name}) runs ${tool.name}${workspace ? ` in ${workspace.name}` : ''}`,
-      detail: summaryOf(call, deps.masks.apply),
+      detail: summaryOf(call, deps.masking.text),
     });
   }
 }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Pauses } from '../../kernel/access/pauses.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
@@ -6,8 +7,9 @@ import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Tasks } from '../../kernel/calls/tasks.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { Allowances } from './approvals/allowances.ts';
@@ -26,11 +28,12 @@ interface Dependencies {
   log: Logger;
   database: Database;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   addresses: Addresses;
   credentials: Credentials;
   workspaces: Workspaces;
   pauses: Pauses;
+  guard: Guard;
   catalog: Catalog;
   tasks: Tasks;
   events: Events;
@@ -61,8 +64,8 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
-    step: new Enforcer(services).step,
-    endpoints: [...policyEndpoints(services), ...approvalEndpoints(services)],
+    steps: { policy: new Enforcer(services).step },
+    endpoints: [...withoutMasking(policyEndpoints(services)), ...approvalEndpoints(services)],
     routes: (app) => registerApprovalPage(app, approvals),
     instructions(caller): string | undefined {
       const orders = policies.ofCaller(caller).ordersFor(caller.name);

@@ -1,4 +1,5 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
@@ -18,6 +19,7 @@ interface Dependencies {
   settings: PolicySettings;
   database: Database;
   workspaces: Workspaces;
+  guard: Guard;
   catalog: Catalog;
 }
 
@@ -49,7 +51,7 @@ export class Policies {
   /** For what has no workspace of its own: that of the workspace which the caller uses by default. */
   ofCaller(caller: Caller): Policy {
     try {
-      return this.at(this.deps.workspaces.pick(caller));
+      return this.at(this.deps.guard.workspaceFor(caller));
     } catch (error) {
       if (error instanceof BerthError) return this.at();
       throw error;
@@ -58,13 +60,10 @@ export class Policies {
 
   /** Whether a tool is worth listing: it can run somewhere that the caller reaches. */
   offers(caller: Caller, tool: Tool): boolean {
-    const { workspaces } = this.deps;
     const permits = (policy: Policy): boolean => policy.of(tool).enabled && policy.of(tool).tier !== 'deny';
-    const reaches = ({ name }: Workspace): boolean => caller.scope.workspaces?.includes(name) ?? true;
+
     if (permits(this.ofCaller(caller))) return true;
-    return (
-      tool.usesWorkspace && workspaces.visibleTo(caller.member).some((each) => reaches(each) && permits(this.at(each)))
-    );
+    return tool.usesWorkspace && this.deps.guard.reachableBy(caller).some((each) => permits(this.at(each)));
   }
 
   configured(workspace?: Workspace): PolicyDocument {
@@ -83,7 +82,7 @@ export class Policies {
     this.store(workspace?.id ?? WHOLE_SERVER, document);
   }
 
-  /** Or an agent could leave a workspace's rules behind by forking it. */
+  /** A fork inherits its source's policy, so that forking cannot escape a rule. */
   inherit(fork: Workspace, source: Workspace): void {
     const document = this.edits.get(source.id);
     if (document) this.store(fork.id, document);

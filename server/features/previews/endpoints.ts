@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -21,9 +22,10 @@ export type ListedPreview = z.output<typeof listedPreview>;
 
 interface Dependencies {
   workspaces: Workspaces;
+  guard: Guard;
 }
 
-export const previewEndpoints = defineEndpoints(({ workspaces }: Dependencies, previews: Previews) => {
+export const previewEndpoints = defineEndpoints(({ workspaces, guard }: Dependencies, previews: Previews) => {
   function find(member: Member, id: string): Preview {
     const preview = previews.records.find(id.trim());
     if (preview && previews.mayOpen(member, preview)) return preview;
@@ -53,7 +55,7 @@ export const previewEndpoints = defineEndpoints(({ workspaces }: Dependencies, p
       input: { workspace: z.string().optional() },
       output: z.object({ previews: z.array(listedPreview) }),
       handle({ workspace }, { member }) {
-        const only = workspace ? workspaces.get(member, workspace).id : undefined;
+        const only = workspace ? guard.workspaceToView(member, workspace).id : undefined;
         const listed = previews
           .live()
           .filter((each) => previews.mayOpen(member, each) && (only === undefined || each.workspaceId === only));

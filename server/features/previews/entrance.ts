@@ -37,7 +37,7 @@ export class Entrance {
     return undefined;
   }
 
-  isStillWelcome({ key, preview }: Visit): boolean {
+  isAuthorized({ key, preview }: Visit): boolean {
     return typeof this.visitWith(key, new URL(preview.origin).host) === 'object';
   }
 

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -23,15 +23,15 @@ interface Dependencies {
   audit: AuditLog;
   addresses: Addresses;
   members: Members;
-  credentials: Credentials;
   workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
 export const previewsFeature = defineFeature((deps: Dependencies) => {
   const previews = new Previews(deps);
   const gateway = new Gateway(deps, previews);
-  deps.events.on('preview.stopped', () => gateway.traffic.recheck());
+
   deps.events.on('access.changed', () => previews.stopOrphans());
   deps.workspaces.use({ deleted: () => previews.stopOrphans() });
   // A quick tunnel that starts again has a new hostname, and the old links lead nowhere.

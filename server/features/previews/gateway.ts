@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex, Writable } from 'node:stream';
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Interceptor } from '../../kernel/http/listener.ts';
@@ -21,6 +22,7 @@ interface Dependencies {
   log: Logger;
   audit: AuditLog;
   addresses: Addresses;
+  guard: Guard;
 }
 
 /** Everything that arrives for a preview's origin. */
@@ -34,7 +36,7 @@ export class Gateway implements Interceptor {
     private readonly previews: Previews,
   ) {
     this.entrance = new Entrance(deps, previews);
-    this.traffic = new Traffic((visit) => this.entrance.isStillWelcome(visit));
+    this.traffic = new Traffic(deps.guard, (visit) => this.entrance.isAuthorized(visit));
     this.isProxy = trustedProxies(deps.settings);
   }
 

@@ -1,22 +1,15 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { Events } from '../../kernel/events.ts';
 import { type Caller, hasRole, type Member } from '../../kernel/identity/caller.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
 import { asMember, type Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { newId } from '../../lib/ids.ts';
 import { PreviewOrigins } from './origins.ts';
 import { type Preview, PreviewRecords } from './records.ts';
 import type { PreviewsSettings } from './settings.ts';
-
-declare module '../../kernel/events.ts' {
-  interface EventMap {
-    'preview.stopped': [];
-  }
-}
 
 export const LINK_PATH = '/__berth/open';
 
@@ -36,8 +29,7 @@ interface Dependencies {
   database: Database;
   addresses: Addresses;
   members: Members;
-  credentials: Credentials;
-  workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
@@ -114,7 +106,7 @@ export class Previews {
       this.records.stop(id);
       this.holds.get(id)?.();
     }
-    this.deps.events.emit('preview.stopped');
+    if (previews.length > 0) this.deps.events.emit('access.changed');
   }
 
   /** Makes it final for previews that lost their footing, so that one does not come back when access does. */
@@ -137,11 +129,7 @@ export class Previews {
   /** The workspace that a preview leads to, for as long as whoever shared it could still do so. */
   workspaceOf(preview: Preview): Workspace | undefined {
     if (preview.stoppedAt !== null || preview.expiresAt <= Date.now()) return undefined;
-    const { workspaces, credentials } = this.deps;
-    const workspace = workspaces.byId(preview.workspaceId);
-    const sharer = credentials.current({ id: preview.callerId })?.member;
-    const isAllowed = workspace && sharer && hasRole(sharer, 'member') && workspaces.isVisibleTo(sharer, workspace);
-    return isAllowed ? workspace : undefined;
+    return this.deps.guard.onBehalfOf(preview.callerId, preview.workspaceId, { changes: true })?.workspace;
   }
 
   mayStop(member: Member, preview: Preview): boolean {
@@ -150,7 +138,7 @@ export class Previews {
 
   mayOpen(member: Member, preview: Preview): boolean {
     const workspace = this.workspaceOf(preview);
-    if (!workspace || !this.deps.workspaces.isVisibleTo(member, workspace)) return false;
+    if (!workspace || !this.deps.guard.isVisibleTo(member, workspace)) return false;
     return preview.access === 'team' || this.mayStop(member, preview);
   }
 
@@ -159,9 +147,11 @@ export class Previews {
     return record && asMember(record);
   }
 
-  private reaches({ member, scope }: Caller, preview: Preview): boolean {
-    const name = this.workspaceOf(preview)?.name ?? '';
-    return member.id === preview.memberId && (scope.workspaces?.includes(name) ?? true);
+  private reaches(caller: Caller, preview: Preview): boolean {
+    const workspace = this.workspaceOf(preview);
+    return (
+      caller.member.id === preview.memberId && workspace !== undefined && this.deps.guard.reaches(caller, workspace)
+    );
   }
 
   private link({ id, origin }: Preview, visitorId: string | null, expiresAt: number): string {

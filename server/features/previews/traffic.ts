@@ -1,21 +1,26 @@
 import type { Writable } from 'node:stream';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { AppAgent } from './app-agent.ts';
 import type { Visit } from './entrance.ts';
 
 const RECHECK_MS = 1000;
 
-/** What is open through previews now, so that it can be cut when its visitor's access ends. */
+/** What is open through previews now, and the pools of connections to their apps. */
 export class Traffic {
   private readonly open = new Map<Writable, Visit>();
   private readonly agents = new Map<string, AppAgent>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly isStillWelcome: (visit: Visit) => boolean) {}
+  constructor(
+    private readonly guard: Guard,
+    private readonly isAuthorized: (visit: Visit) => boolean,
+  ) {}
 
   watch(connection: Writable, visit: Visit): void {
     this.open.set(connection, visit);
     connection.once('close', () => this.open.delete(connection));
-    this.timer ??= setInterval(() => this.recheck(), RECHECK_MS).unref();
+    this.guard.watchConnection(connection, { isAuthorized: () => this.isAuthorized(visit), everyMs: RECHECK_MS });
+    this.timer ??= setInterval(() => this.dropIdleAgents(), RECHECK_MS).unref();
   }
 
   agentFor({ preview, workspace }: Visit): AppAgent {
@@ -24,8 +29,7 @@ export class Traffic {
     return agent;
   }
 
-  recheck(): void {
-    for (const [connection, visit] of this.open) if (!this.isStillWelcome(visit)) connection.destroy();
+  private dropIdleAgents(): void {
     const inUse = new Set([...this.open.values()].map(({ preview }) => preview.id));
     for (const [id, agent] of this.agents) {
       if (!inUse.has(id) && Object.keys(agent.freeSockets).length === 0) this.agents.delete(id);

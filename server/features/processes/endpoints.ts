@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { processOperations } from '../../../sandbox-image/protocol/processes.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { redactPatterns } from '../../kernel/audit/summary.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
@@ -24,11 +25,12 @@ const outputPage = processOperations['processes.read'].output.pick({
 export type OutputPage = z.output<typeof outputPage>;
 
 interface Dependencies {
-  masks: Masks;
+  masking: Masking;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
-export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependencies) => {
+export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }: Dependencies) => {
   // A page that is left open asks again and again, which must not undo a stop.
   const isAwake = async (subject: Workspace): Promise<boolean> =>
     !subject.hasStoppedSince(Date.now()) &&
@@ -43,12 +45,12 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
       input: { workspace },
       output: processList,
       async handle(input, { member }) {
-        const subject = workspaces.get(member, input.workspace);
+        const subject = guard.workspaceToView(member, input.workspace);
         if (!(await isAwake(subject))) return { processes: [], isStopped: true };
         const { processes } = await subject.call('processes.list', {});
         const masked = processes.map((each) => ({
           ...each,
-          command: redactPatterns(masks.apply(each.command)).slice(0, 1000),
+          command: redactPatterns(masking.text(each.command)).slice(0, 1000),
         }));
         return { processes: masked, isStopped: false };
       },
@@ -61,11 +63,10 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
       input: { workspace, id, cursor: wholeNumber(0).optional() },
       output: outputPage,
       async handle({ workspace: name, ...wanted }, { member }) {
-        const subject = workspaces.get(member, name);
+        const subject = guard.workspaceToView(member, name);
         if (!(await isAwake(subject)))
           return { status: 'interrupted' as const, output: '', cursor: wanted.cursor ?? 0, remainingBytes: 0 };
-        const page = await subject.call('processes.read', { ...wanted, screen: false });
-        return { ...page, output: masks.apply(page.output) };
+        return subject.call('processes.read', { ...wanted, screen: false });
       },
     }),
     endpoint({
@@ -76,7 +77,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, masks }: Dependen
       input: { workspace, id },
       output: processOperations['processes.stop'].output,
       handle: ({ workspace: name, id }, { member }) =>
-        workspaces.getToChange(member, name).call('processes.stop', { id }),
+        guard.workspaceToChange(member, name).call('processes.stop', { id }),
     }),
   ];
 });

@@ -1,12 +1,14 @@
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineFeature } from '../../kernel/feature.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { processEndpoints } from './endpoints.ts';
 import { processTools } from './tools/index.ts';
 
 interface Dependencies {
-  masks: Masks;
+  masking: Masking;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const processesFeature = defineFeature((deps: Dependencies) => ({

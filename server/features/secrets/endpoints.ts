@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { SecretStore, StoredSecret } from './store.ts';
@@ -18,11 +19,12 @@ export type SecretView = z.output<typeof secret>;
 
 interface Dependencies {
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** No endpoint returns a value. `deliver` brings workspaces that are awake up to date. */
 export const secretEndpoints = defineEndpoints(
-  ({ workspaces }: Dependencies, store: SecretStore, deliver: () => Promise<void>) => {
+  ({ workspaces, guard }: Dependencies, store: SecretStore, deliver: () => Promise<void>) => {
     const view = ({ name, value, updatedBy, updatedAt }: StoredSecret): SecretView => ({
       name,
       readable: value !== undefined,
@@ -54,7 +56,7 @@ export const secretEndpoints = defineEndpoints(
         input: { name: secretName, value: secretValue, workspaces: z.array(z.string()).max(100).default([]) },
         output: secret,
         handle({ name, value, workspaces: names }, { member }) {
-          const receivers = names.map((each) => workspaces.get(member, each));
+          const receivers = names.map((each) => guard.workspaceToView(member, each));
           store.set({ name, value }, member.name);
           for (const workspace of receivers) store.give(name, workspace);
           return delivered(name);
@@ -82,7 +84,7 @@ export const secretEndpoints = defineEndpoints(
         input: { workspace: z.string() },
         output: z.object({ secrets: z.array(z.string()), missing: z.array(z.string()) }),
         handle(input, { member }) {
-          const workspace = workspaces.get(member, input.workspace);
+          const workspace = guard.workspaceToView(member, input.workspace);
           return {
             secrets: store.of(workspace).secrets.map(({ name }) => name),
             missing: store.missingFrom(workspace),
@@ -97,7 +99,7 @@ export const secretEndpoints = defineEndpoints(
         input: grant,
         output: secret,
         handle({ name, workspace }, { member }) {
-          store.give(name, workspaces.get(member, workspace));
+          store.give(name, guard.workspaceToView(member, workspace));
           return delivered(name);
         },
       }),
@@ -110,7 +112,7 @@ export const secretEndpoints = defineEndpoints(
         output: secret,
         handle(input, { member }) {
           const { name } = store.get(input.name);
-          const workspace = workspaces.get(member, input.workspace);
+          const workspace = guard.workspaceToView(member, input.workspace);
           if (store.isConfiguredFor(workspace, name)) {
             throw new BerthError(
               'E_CONFLICT',

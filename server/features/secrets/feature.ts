@@ -1,6 +1,8 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import { defineFeature } from '../../kernel/feature.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
 import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
@@ -16,12 +18,13 @@ interface Dependencies {
   log: Logger;
   database: Database;
   vault: Vault;
-  masks: Masks;
+  masking: Masking;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const secretsFeature = defineFeature((deps: Dependencies) => {
-  const { workspaces, masks, log } = deps;
+  const { workspaces, masking, log } = deps;
   const store = new SecretStore(deps);
   const links = new WeakMap<Workspace, Link>();
 
@@ -42,12 +45,19 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
     }
   }
 
-  masks.add((text) => store.all.text(text));
+  masking.use({
+    all: () => store.all,
+    of(id) {
+      const workspace = workspaces.byId(id);
+      // A call may still be ending in a workspace that was deleted just now.
+      return workspace ? store.of(workspace) : store.all;
+    },
+  });
   workspaces.use({
     environment: (workspace) => Object.fromEntries(store.of(workspace).secrets.map(({ name, value }) => [name, value])),
     async linked(workspace, link): Promise<void> {
       links.set(workspace, link);
-      link.maskReply = (reply) => store.of(workspace).json(reply);
+
       if (store.wasEverUsed) await sendMasks(workspace, link);
     },
     // The fork's files may hold the values, and whoever may fork a workspace can already read them.
@@ -58,8 +68,10 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
-    step: secretsStep(store),
-    endpoints: secretEndpoints(deps, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
+    steps: { secrets: secretsStep(store) },
+    endpoints: withoutMasking(
+      secretEndpoints(deps, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
+    ),
     describe(workspace): Record<string, unknown> {
       const names = store.of(workspace).secrets.map(({ name }) => name);
       const missing = store.missingFrom(workspace);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { hasRole, type Member, type Scope } from '../../kernel/identity/caller.ts';
@@ -7,7 +8,6 @@ import type { Members } from '../../kernel/identity/members.ts';
 import { statusOf, TOKEN_KINDS, type TokenKind, type TokenRecord, type Tokens } from '../../kernel/identity/tokens.ts';
 import { TOOL_GROUPS } from '../../kernel/identity/tool-groups.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { matchesHash } from '../../lib/ids.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
 import { DAY_MS, isoTime } from '../../lib/time.ts';
@@ -56,7 +56,7 @@ interface Dependencies {
   settings: Settings;
   members: Members;
   tokens: Tokens;
-  workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
@@ -79,7 +79,7 @@ function expiryAfter(days: number | null): number | null {
   return days === null ? null : Date.now() + Math.round(days * DAY_MS);
 }
 
-export const tokenEndpoints = defineEndpoints(({ tokens, members, workspaces, events, settings }: Dependencies) => {
+export const tokenEndpoints = defineEndpoints(({ tokens, members, guard, events, settings }: Dependencies) => {
   function visibleTo(member: Member): TokenRecord[] {
     return tokens.all().filter(({ memberId }) => memberId === member.id || hasRole(member, 'owner'));
   }
@@ -102,7 +102,7 @@ export const tokenEndpoints = defineEndpoints(({ tokens, members, workspaces, ev
         'An admin token has all the rights of its member, or is read-only. To narrow it, make it for a member with fewer.',
       );
     }
-    const names = scope.workspaces?.map((name) => workspaces.get(holder, name).name);
+    const names = scope.workspaces?.map((name) => guard.workspaceToView(holder, name).name);
     return { ...scope, workspaces: names && [...new Set(names)] };
   }
 

@@ -1,11 +1,10 @@
 import { z } from 'zod';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { endpoint } from '../../kernel/http/endpoint.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Database } from '../../kernel/store/database.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { LINK_KINDS, TransferLinks } from './links.ts';
 import { registerTransferRoutes } from './routes.ts';
 import type { TransferSettings } from './settings.ts';
@@ -16,12 +15,11 @@ interface Dependencies {
   database: Database;
   audit: AuditLog;
   addresses: Addresses;
-  credentials: Credentials;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 export const transferFeature = defineFeature((deps: Dependencies) => {
-  const { workspaces, addresses } = deps;
+  const { guard, addresses } = deps;
   const links = new TransferLinks(deps);
   return {
     tools: transferTools(links, addresses),
@@ -40,7 +38,7 @@ export const transferFeature = defineFeature((deps: Dependencies) => {
         }),
         handle: ({ workspace }, { member }) => ({
           links: links
-            .list(workspaces.get(member, workspace).id)
+            .list(guard.workspaceToView(member, workspace).id)
             .map((link) => ({ ...link, expiresAt: new Date(link.expiresAt).toISOString() })),
         }),
       }),
@@ -52,7 +50,7 @@ export const transferFeature = defineFeature((deps: Dependencies) => {
         input: { workspace: z.string(), id: z.string() },
         output: z.object({}),
         handle({ workspace, id }, { member }) {
-          links.withdraw(workspaces.getToChange(member, workspace).id, id);
+          links.withdraw(guard.workspaceToChange(member, workspace).id, id);
           return {};
         },
       }),

@@ -1,9 +1,8 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { type Caller, hasRole } from '../../kernel/identity/caller.ts';
-import type { Credentials } from '../../kernel/identity/credentials.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
+import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { hashSecret, newId, newSecret } from '../../lib/ids.ts';
 
 const LINKS_PER_TOKEN = 1000;
@@ -30,8 +29,7 @@ const COLUMNS = 'id, kind, workspace_id AS workspaceId, caller_id AS callerId, p
 
 interface Dependencies {
   database: Database;
-  credentials: Credentials;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** A link reaches no further than the token that made it does now. Only its hash is stored. */
@@ -59,20 +57,15 @@ export class TransferLinks {
   }
 
   find(secret: string, ...kinds: LinkKind[]): LiveLink {
-    const { database, credentials, workspaces } = this.deps;
+    const { database, guard } = this.deps;
     const link = database
       .prepare<[Buffer, number], LinkRecord>(`SELECT ${COLUMNS} FROM transfer_links WHERE hash = ? AND expires_at > ?`)
       .get(hashSecret(secret), Date.now());
-    const caller = link && kinds.includes(link.kind) ? credentials.current({ id: link.callerId }) : undefined;
-    const workspace = link && workspaces.byId(link.workspaceId);
-    if (
+    const access =
       link &&
-      caller &&
-      workspace &&
-      workspaces.isVisibleTo(caller.member, workspace) &&
-      reaches(caller, workspace, link)
-    )
-      return { ...link, caller, workspace };
+      kinds.includes(link.kind) &&
+      guard.onBehalfOf(link.callerId, link.workspaceId, { changes: link.kind !== 'download' });
+    if (link && access) return { ...link, ...access };
     throw new BerthError('E_NOT_FOUND', 'This link has expired, was withdrawn, or is incomplete. Ask for a new one.');
   }
 
@@ -90,9 +83,4 @@ export class TransferLinks {
       .run(workspaceId, id);
     if (changes === 0) throw new BerthError('E_NOT_FOUND', 'This workspace has no such link. It may have expired.');
   }
-}
-
-function reaches({ member, scope }: Caller, { name }: Workspace, { kind }: LinkRecord): boolean {
-  const mayWrite = hasRole(member, 'member') && !scope.readOnly;
-  return (scope.workspaces?.includes(name) ?? true) && (kind === 'download' || mayWrite);
 }

@@ -2,11 +2,11 @@ import { posix } from 'node:path';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditEvent } from '../../kernel/audit/entry.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import { html, sendPage } from '../../kernel/http/page.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { sendDownload } from './download.ts';
 import type { LiveLink, TransferLinks } from './links.ts';
 import type { TransferSettings } from './settings.ts';
@@ -30,13 +30,13 @@ const UPLOAD = { consumes: 'application/octet-stream', produces: 'application/js
 interface Dependencies {
   settings: TransferSettings;
   audit: AuditLog;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** Files go in and out by a link, or by the API for a member. */
 export function registerTransferRoutes(
   app: FastifyInstance,
-  { audit, settings, workspaces }: Dependencies,
+  { audit, settings, guard }: Dependencies,
   links: TransferLinks,
 ): void {
   // A body is the file, whatever it is called.
@@ -113,11 +113,15 @@ export function registerTransferRoutes(
       openapi: { summary: 'Download a file, or a folder as an archive', query: FILE_QUERY, produces: '*/*' },
     },
     handler: async (request: ByMember, reply) =>
-      download(request, reply, memberTransfer(request, workspaces.get(request.member, request.params.workspace))),
+      download(
+        request,
+        reply,
+        memberTransfer(request, guard.workspaceToView(request.member, request.params.workspace)),
+      ),
   });
   const openapi = { summary: 'Upload a file', query: FILE_QUERY, ...UPLOAD };
   app.put(FILE_ROUTE, { config: { access: 'member', openapi } }, async (request: ByMember, reply) =>
-    upload(request, reply, memberTransfer(request, workspaces.getToChange(request.member, request.params.workspace))),
+    upload(request, reply, memberTransfer(request, guard.workspaceToChange(request.member, request.params.workspace))),
   );
 }
 

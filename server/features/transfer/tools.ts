@@ -34,9 +34,15 @@ export const transferTools = defineTools((links: TransferLinks, addresses: Addre
       group: 'files',
       description: 'Makes a download link (60 min by default) for anyone who has it. A folder comes as .tar.gz.',
       annotations: { ...ADDS, openWorldHint: true },
+      noteworthy: true,
       input,
       subjects: pathSubject,
       async run({ path, ttl_minutes }, context) {
+        if (context.isHidden) {
+          const { pathsInDownload } = await import('./download-contents.ts');
+          for await (const each of pathsInDownload(context.workspace, path, context.signal))
+            await context.requirePaths?.([each]);
+        }
         const entry = await describeExisting(context.workspace, path);
         const { secret, expiresAt } = issue(context, 'download', entry.path, ttl_minutes);
         const name = encodeURIComponent(downloadName(context.workspace, entry));
@@ -51,6 +57,8 @@ export const transferTools = defineTools((links: TransferLinks, addresses: Addre
       description:
         'Makes an upload page (60 min by default) that also takes a PUT. A path ending in / takes many files.',
       annotations: { ...CHANGES, openWorldHint: true },
+      noteworthy: true,
+      fillsDisk: true,
       input,
       subjects: pathSubject,
       async run({ path, ttl_minutes }, context) {

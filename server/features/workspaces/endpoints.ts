@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
 import { workspaceName } from '../../kernel/settings/workspaces.ts';
 import { DEFAULT_WORKSPACE } from '../../kernel/workspaces/definition.ts';
 import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
@@ -33,14 +33,14 @@ const quota = z.object({
 
 interface Dependencies {
   settings: WorkspacesSettings;
-  masks: Masks;
   workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
 export const workspaceEndpoints = defineEndpoints(
   (deps: Dependencies, { creation, lifecycle, overview }: WorkspaceServices) => {
-    const { workspaces, events, masks, settings } = deps;
+    const { workspaces, guard, events, settings } = deps;
     const viewOf = async (subject: Workspace, member: Member): Promise<WorkspaceView> =>
       (await overview.describe([subject], member))[0] as WorkspaceView;
 
@@ -53,7 +53,7 @@ export const workspaceEndpoints = defineEndpoints(
         input: { workspace, member: z.string() },
         output: workspaceView,
         handle(input, { member }) {
-          const subject = workspaces.getToManage(member, input.workspace);
+          const subject = guard.workspaceToManage(member, input.workspace);
           const { id, creatorId } = lifecycle.recordOf(subject, `${change}d`);
           const other = workspaces.records.memberNamed(input.member);
           if (change === 'unshare' && (other.id === creatorId || other.role === 'owner'))
@@ -69,14 +69,14 @@ export const workspaceEndpoints = defineEndpoints(
     );
 
     function deletedToManage(member: Member, nameOrId: string): WorkspaceRecord {
-      const record = workspaces.findDeleted(member, nameOrId);
+      const record = guard.findDeleted(member, nameOrId);
       if (!record) {
         throw new BerthError(
           'E_NOT_FOUND',
           `There is no deleted workspace "${nameOrId.slice(0, 60)}" for you. \`berth workspace list --deleted\` shows them.`,
         );
       }
-      workspaces.requireManager(member, record);
+      guard.requireManager(member, record);
       return record;
     }
 
@@ -89,7 +89,7 @@ export const workspaceEndpoints = defineEndpoints(
         input: {},
         output: z.object({ workspaces: z.array(workspaceView), quota }),
         handle: async (_input, { member }) => ({
-          workspaces: await overview.describeWithUsage(workspaces.visibleTo(member), member),
+          workspaces: await overview.describeWithUsage(guard.visibleTo(member), member),
           quota: quotaOf(member, deps),
         }),
       }),
@@ -101,7 +101,9 @@ export const workspaceEndpoints = defineEndpoints(
         input: { workspace },
         output: workspaceView,
         handle: async (input, { member }) =>
-          (await overview.describeWithUsage([workspaces.get(member, input.workspace)], member))[0] as WorkspaceView,
+          (
+            await overview.describeWithUsage([guard.workspaceToView(member, input.workspace)], member)
+          )[0] as WorkspaceView,
       }),
       endpoint({
         method: 'POST',
@@ -110,14 +112,18 @@ export const workspaceEndpoints = defineEndpoints(
         summary: 'Create or fork a workspace. Answers when its set-up has ended, and goes on if the request is dropped',
         input: { ...creationInput, members: z.array(z.string()).max(1000).default([]) },
         output: workspaceView.extend({ setup: setupResult.optional() }),
+        maskedFields: ['setup'],
         async handle({ members, ...input }, { member }) {
           const created = await creation.create(input, {
             member,
-            findSource: (name) => workspaces.get(member, name ?? DEFAULT_WORKSPACE),
+            findSource: (name) => guard.workspaceToView(member, name ?? DEFAULT_WORKSPACE),
             sharedWith: members.map((name) => workspaces.records.memberNamed(name)),
           });
-          const setup = created.setup && { ...created.setup, output: masks.apply(created.setup.output) };
-          return { ...(await viewOf(workspaces.get(member, created.record.name), member)), setup };
+
+          return {
+            ...(await viewOf(guard.workspaceToView(member, created.record.name), member)),
+            setup: created.setup,
+          };
         },
       }),
       endpoint({
@@ -128,7 +134,7 @@ export const workspaceEndpoints = defineEndpoints(
         input: { workspace },
         output: workspaceView,
         async handle(input, { member }) {
-          const subject = workspaces.getToChange(member, input.workspace);
+          const subject = guard.workspaceToChange(member, input.workspace);
           lifecycle.requireCreated(subject);
           await subject.stop();
           return viewOf(subject, member);
@@ -142,7 +148,7 @@ export const workspaceEndpoints = defineEndpoints(
         input: { workspace, minutes },
         output: workspaceView,
         handle(input, { member }) {
-          const subject = workspaces.getToChange(member, input.workspace);
+          const subject = guard.workspaceToChange(member, input.workspace);
           lifecycle.extend(subject, input.minutes);
           return viewOf(subject, member);
         },
@@ -156,7 +162,7 @@ export const workspaceEndpoints = defineEndpoints(
         summary: 'Delete a workspace, keeping its files for recovery',
         input: { workspace },
         output: z.object({ name: z.string(), recoverableUntil: z.string().nullable() }),
-        handle: (input, { member }) => lifecycle.deleteFor(member, workspaces.get(member, input.workspace)),
+        handle: (input, { member }) => lifecycle.deleteFor(member, guard.workspaceToView(member, input.workspace)),
       }),
       endpoint({
         method: 'GET',
@@ -166,7 +172,7 @@ export const workspaceEndpoints = defineEndpoints(
         input: {},
         output: z.object({ workspaces: z.array(deletedView) }),
         handle: (_input, { member }) => ({
-          workspaces: workspaces.deletedVisibleTo(member).map((record) => overview.describeDeleted(record, member)),
+          workspaces: guard.deletedVisibleTo(member).map((record) => overview.describeDeleted(record, member)),
         }),
       }),
       endpoint({

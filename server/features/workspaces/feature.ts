@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import { hasRole } from '../../kernel/identity/caller.ts';
-import type { Masks } from '../../kernel/masking/masking.ts';
-import { DiskUse } from '../../kernel/workspaces/disk-use.ts';
+import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MB } from '../../lib/sizes.ts';
 import { Creation } from './creation.ts';
@@ -14,28 +15,31 @@ import { Overview } from './overview.ts';
 import type { WorkspacesSettings } from './settings.ts';
 import { workspaceStep } from './step.ts';
 import { describeTemplate, templatesFor } from './templates.ts';
-import { workspaceTools } from './tools/index.ts';
+import { createWorkspace } from './tools/create-workspace.ts';
+import { deleteWorkspace } from './tools/delete-workspace.ts';
+import { listWorkspaces } from './tools/list-workspaces.ts';
 import { Upkeep } from './upkeep.ts';
 
 interface Dependencies {
   settings: WorkspacesSettings;
   log: Logger;
   audit: AuditLog;
-  masks: Masks;
   workspaces: Workspaces;
+  disk: DiskUse;
+  guard: Guard;
   events: Events;
 }
 
 export const workspacesFeature = defineFeature((deps: Dependencies) => {
-  const disk = new DiskUse(deps);
+  const { disk } = deps;
   const lifecycle = new Lifecycle(deps, disk);
   const upkeep = new Upkeep(deps, lifecycle, disk);
   const services = { lifecycle, creation: new Creation(deps, lifecycle), overview: new Overview(deps, disk) };
   const inMb = (bytes: number | undefined): number | undefined => bytes && Math.ceil(bytes / MB);
   return {
-    tools: workspaceTools(deps, services),
-    endpoints: workspaceEndpoints(deps, services),
-    step: workspaceStep(deps, lifecycle, disk),
+    tools: [listWorkspaces(deps, services), createWorkspace(deps, services), deleteWorkspace(deps, services)],
+    endpoints: withoutMasking(workspaceEndpoints(deps, services)),
+    steps: { limits: workspaceStep(deps, lifecycle, disk) },
     instructions({ member, scope }): string | undefined {
       const canCreate = hasRole(member, 'member') && !scope.workspaces && !scope.readOnly;
       const templates = templatesFor(member, deps.settings);
@@ -53,7 +57,7 @@ export const workspacesFeature = defineFeature((deps: Dependencies) => {
     start: () => upkeep.start(),
     async close(): Promise<void> {
       upkeep.close();
-      disk.close();
+
       await lifecycle.close();
     },
   };

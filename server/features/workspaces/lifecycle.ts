@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
@@ -7,6 +8,7 @@ import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import { recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { Mutex } from '../../lib/mutex.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
 import { lifetimeMs, requireFreeName, requireRoomForAnother } from './limits.ts';
 import type { WorkspacesSettings } from './settings.ts';
@@ -17,13 +19,14 @@ interface Dependencies {
   log: Logger;
   audit: AuditLog;
   workspaces: Workspaces;
+  guard: Guard;
   events: Events;
 }
 
 /** Takes disposable workspaces from one state to the next. */
 export class Lifecycle {
-  /** The work under way on each workspace, by id. The next change to it waits. */
-  private readonly turns = new Map<string, Promise<unknown>>();
+  /** By workspace id: a change waits for the one under way. */
+  private readonly mutex = new Mutex();
   private readonly creating = new Map<string, AbortController>();
 
   constructor(
@@ -40,7 +43,7 @@ export class Lifecycle {
     const cancellation = new AbortController();
     this.creating.set(id, cancellation);
     const either = AbortSignal.any(signal ? [signal, cancellation.signal] : [cancellation.signal]);
-    return this.inTurn(id, () => work(either).finally(() => this.creating.delete(id)));
+    return this.mutex.run(id, () => work(either).finally(() => this.creating.delete(id)));
   }
 
   requireCreated({ id, name }: Workspace): void {
@@ -63,9 +66,9 @@ export class Lifecycle {
 
   /** Nothing is recoverable of one that was still being made. */
   async deleteFor(member: Member, workspace: Workspace): Promise<{ name: string; recoverableUntil: string | null }> {
-    const { workspaces, settings } = this.deps;
+    const { workspaces, guard, settings } = this.deps;
     const { id, name } = this.recordOf(workspace, 'deleted');
-    workspaces.requireManager(member, workspace);
+    guard.requireManager(member, workspace);
     await this.delete(workspace, member);
     const record = workspaces.records.find(id);
     const until = record?.state === 'deleted' ? recoverableUntil(record, settings) : 0;
@@ -77,7 +80,7 @@ export class Lifecycle {
     const { workspaces, audit, log } = this.deps;
     const { id, name } = workspace;
     this.creating.get(id)?.abort();
-    await this.inTurn(id, async () => {
+    await this.mutex.run(id, async () => {
       if (workspaces.byId(id) !== workspace) return;
       const withdrawal = this.withdraw(workspace, 'deleted');
       audit.record({ event: by ? 'workspace.deleted' : 'workspace.expired', member: by?.name, workspace: name });
@@ -96,7 +99,7 @@ export class Lifecycle {
 
   recover(id: string, { name, ttlMinutes }: { name?: string; ttlMinutes?: number }): Promise<Workspace> {
     const { workspaces, settings } = this.deps;
-    return this.inTurn(id, async () => {
+    return this.mutex.run(id, async () => {
       const record = this.deletedRecord(id);
       const lifetime = lifetimeMs(ttlMinutes, configuredTemplate(record.template, settings)?.ttl_minutes, settings);
       const creator = workspaces.records.memberById(record.creatorId);
@@ -115,7 +118,7 @@ export class Lifecycle {
 
   /** Removes a deleted workspace for good. */
   purge(id: string): Promise<void> {
-    return this.inTurn(id, async () => {
+    return this.mutex.run(id, async () => {
       this.deletedRecord(id);
       this.deps.workspaces.records.update(id, { state: 'purging' });
       await this.erase(id);
@@ -135,17 +138,19 @@ export class Lifecycle {
       record?.state === 'purging' || (record?.state === 'deleted' && recoverableUntil(record, settings) <= Date.now());
     for (const { id, name } of workspaces.records.inState('deleted', 'purging').filter(isDue)) {
       if (signal.aborted) return;
-      await this.inTurn(id, async () => {
-        if (!isDue(workspaces.records.find(id))) return;
-        workspaces.records.update(id, { state: 'purging' });
-        await this.erase(id);
-      }).catch((err) => log.warn({ workspace: name, err }, 'A workspace could not be purged yet'));
+      await this.mutex
+        .run(id, async () => {
+          if (!isDue(workspaces.records.find(id))) return;
+          workspaces.records.update(id, { state: 'purging' });
+          await this.erase(id);
+        })
+        .catch((err) => log.warn({ workspace: name, err }, 'A workspace could not be purged yet'));
     }
   }
 
   async close(): Promise<void> {
     for (const cancellation of this.creating.values()) cancellation.abort();
-    await Promise.all(this.turns.values());
+    await this.mutex.idle();
   }
 
   /** The record of a disposable workspace. `action` completes the refusal for a named one. */
@@ -184,16 +189,5 @@ export class Lifecycle {
     for (const hook of workspaces.hooks) await hook.purged?.(id);
     workspaces.records.remove(id);
     audit.record({ event: 'workspace.purged', workspace: record.name });
-  }
-
-  private inTurn<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
-    const result = this.turns.get(id)?.then(work) ?? work();
-    const turn = result
-      .catch(() => {})
-      .then(() => {
-        if (this.turns.get(id) === turn) this.turns.delete(id);
-      });
-    this.turns.set(id, turn);
-    return result;
   }
 }

@@ -44,7 +44,7 @@ export function requireDiskQuota(member: Member, deps: Dependencies): void {
 }
 
 export function requireFreeName(name: string, { workspaces }: Dependencies): void {
-  if (workspaces.isNameTaken(name)) throw new BerthError('E_EXISTS', `The name "${name}" is taken. Choose another.`);
+  if (workspaces.named(name)) throw new BerthError('E_EXISTS', `The name "${name}" is taken. Choose another.`);
 }
 
 /** The lifetime asked for, or else the usual one, in milliseconds. Only one that was asked for can be too long. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Guard } from '../../kernel/access/guard.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import { hasExpired, recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
@@ -51,6 +52,7 @@ const iso = (time: number): string => new Date(time).toISOString();
 interface Dependencies {
   settings: WorkspacesSettings;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** Describes workspaces without waking any. */
@@ -118,7 +120,7 @@ export class Overview {
     record: WorkspaceRecord | undefined,
     member: Member,
   ): Omit<z.output<z.ZodObject<typeof shared>>, 'diskBytes'> {
-    const { workspaces } = this.deps;
+    const { workspaces, guard } = this.deps;
     return {
       id,
       name,
@@ -126,7 +128,7 @@ export class Overview {
       template: record?.template ?? null,
       source: record?.source ?? null,
       createdAt: record ? iso(record.createdAt) : null,
-      canManage: record !== undefined && workspaces.mayManage(member, id),
+      canManage: record !== undefined && guard.mayManage(member, id),
     };
   }
 

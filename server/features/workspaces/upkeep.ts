@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { RUNAWAY_FACTOR } from '../../kernel/access/budget.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
@@ -9,9 +10,6 @@ import type { Lifecycle } from './lifecycle.ts';
 import type { WorkspacesSettings } from './settings.ts';
 
 const EXPIRY_POLL_MS = 1000;
-/** Processes that go on filling a workspace past this many times its budget are stopped. */
-export const RUNAWAY_FACTOR = 2;
-
 interface Dependencies {
   settings: WorkspacesSettings;
   log: Logger;

@@ -25,6 +25,8 @@ export interface Call {
   task: Task;
   /** Set by policy where it has rules on paths. */
   requirePaths?(paths: string[]): Promise<void>;
+  /** Set by policy where its rules keep files from being read. */
+  isHidden?(path: string): boolean;
 }
 
 /**
@@ -32,6 +34,21 @@ export interface Call {
  * `next` never throws: a failure further in arrives as a result with `isError`.
  */
 export type CallStep = (call: Call, next: () => Promise<ToolResult>) => Promise<ToolResult>;
+
+/** The steps around a call, outermost first. One feature fills each. */
+export const CALL_STAGES = [
+  // Refuses input that could never work, before a person is asked about it.
+  'secrets',
+  // May wait for a person, so all that depends on the moment of running comes after it.
+  'policy',
+  // Refuses for lack of room, before a checkpoint is spent on the call.
+  'limits',
+  // Saves the files as they are just before the tool runs.
+  'checkpoint',
+  // Explains the connections that were refused while the tool ran.
+  'network',
+] as const;
+export type CallStage = (typeof CALL_STAGES)[number];
 
 /** Adds a remark to both forms of a result. */
 export function withNotice(result: ToolResult, notice: string): ToolResult {

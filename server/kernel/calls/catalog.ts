@@ -1,7 +1,6 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { COMPACT_TOOLS } from '../../features/compact/tools.ts';
 import { nearestName } from '../../lib/nearest-name.ts';
-import { toolRefusal } from '../access/guard.ts';
+import { actionOf, actionRefusal } from '../access/rights.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Annotations, Tool } from '../tools/tool.ts';
 import { ArgumentReader, type JsonSchema } from './arguments.ts';
@@ -39,7 +38,7 @@ export class Catalog {
 
   /** What `tools/list` answers. */
   list(caller: Caller): ToolListing[] {
-    const compact = this.entries.filter(({ tool }) => COMPACT_TOOLS.includes(tool.name));
+    const compact = this.entries.filter(({ tool }) => tool.compact);
     return (caller.scope.compact ? compact : this.offeredTo(caller)).map(listingOf);
   }
 
@@ -47,9 +46,7 @@ export class Catalog {
   offeredTo(caller: Caller): CatalogEntry[] {
     return this.entries.filter(
       ({ tool }) =>
-        !COMPACT_TOOLS.includes(tool.name) &&
-        !this.refusal(caller, tool) &&
-        this.filters.every((filter) => filter(caller, tool)),
+        !tool.compact && !this.refusal(caller, tool) && this.filters.every((filter) => filter(caller, tool)),
     );
   }
 
@@ -74,7 +71,7 @@ export class Catalog {
   }
 
   private refusal(caller: Caller, tool: Tool): BerthError | undefined {
-    const reason = toolRefusal(caller, tool);
+    const reason = actionRefusal(caller, actionOf(tool));
     if (reason)
       return new BerthError(
         'E_DENIED',

@@ -1,19 +1,19 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
-import { innerCall, TOOL_EXECUTE } from '../../features/compact/tools.ts';
 import { explainError } from '../../lib/explain-error.ts';
+import type { Guard } from '../access/guard.ts';
 import type { AuditEvent } from '../audit/entry.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { redact, summarise } from '../audit/summary.ts';
 import type { Events } from '../events.ts';
 import type { Caller } from '../identity/caller.ts';
-import type { Masks } from '../masking/masking.ts';
+import type { Masking } from '../masking/masking.ts';
 import type { ToolResult } from '../tools/tool.ts';
-import type { Workspaces } from '../workspaces/workspaces.ts';
 import { flagsFor } from './audit-flags.ts';
-import { type Call, type CallStep, errorResult } from './call.ts';
+import { CALL_STAGES, type Call, type CallStage, type CallStep, errorResult, withNotice } from './call.ts';
 import type { Catalog } from './catalog.ts';
-import { CallContext } from './context.ts';
+import { contextOf } from './context.ts';
+import { maskResult, refuseSecretBytes } from './mask-result.ts';
 import { describeTask, Task, type TaskState } from './task.ts';
 import type { Receipt, Tasks } from './tasks.ts';
 
@@ -31,9 +31,9 @@ type Outcome = Pick<AuditEvent, 'outcome' | 'detail'>;
 interface Dependencies {
   catalog: Catalog;
   tasks: Tasks;
-  workspaces: Workspaces;
+  guard: Guard;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   events: Events;
   log: Logger;
   waitMs: number;
@@ -41,18 +41,20 @@ interface Dependencies {
 
 /** The one path of every call: validate, pick the workspace, pass the steps, run, render, audit. */
 export class Dispatcher {
-  private readonly steps: CallStep[] = [];
+  private readonly steps = new Map<string, CallStep>();
 
   constructor(private readonly deps: Dependencies) {}
 
-  /** Steps run in the order added, the first outermost. */
-  use(step: CallStep): void {
-    this.steps.push(step);
+  use(steps: Partial<Record<CallStage, CallStep>>): void {
+    for (const [stage, step] of Object.entries(steps)) {
+      if (this.steps.has(stage)) throw new Error(`Two features fill the stage "${stage}". Add a stage to CALL_STAGES.`);
+      this.steps.set(stage, step);
+    }
   }
 
   /** Never throws, and never takes longer than the wait. */
   async dispatch(request: CallRequest): Promise<ToolResult> {
-    const { catalog, tasks, workspaces, masks, waitMs } = this.deps;
+    const { catalog, tasks, guard, masking, waitMs } = this.deps;
     const { caller, name, address } = request;
     const startedAt = performance.now();
     const record: AuditEvent = {
@@ -62,15 +64,15 @@ export class Dispatcher {
       tokenId: caller.id,
       address,
       tool: name.slice(0, 100),
-      input: summarise(request.arguments, masks.apply),
+      input: summarise(request.arguments, masking.text),
     };
     try {
       const { tool, arguments: reader } = catalog.find(caller, name);
       const { input, workspace: workspaceName, requestId = request.requestId } = reader.read(request.arguments);
-      if (tool.name === TOOL_EXECUTE) return await this.dispatch({ ...request, ...innerCall(input), requestId });
+      if (tool.forwards) return await this.dispatch({ ...request, ...tool.forwards(input), requestId });
       const subjects = tool.subjects?.(input) ?? {};
       record.flags = flagsFor(subjects);
-      const workspace = tool.usesWorkspace ? workspaces.pick(caller, workspaceName) : undefined;
+      const workspace = tool.usesWorkspace ? guard.workspaceFor(caller, workspaceName) : undefined;
       record.workspace = workspace?.name;
 
       const receipt = requestId ? receiptFor(requestId, [tool.name, workspace?.name, input]) : undefined;
@@ -81,7 +83,7 @@ export class Dispatcher {
         return await this.outcomeOf(earlier);
       }
 
-      const task = tasks.begin(caller.id, tool.name, receipt);
+      const task = tasks.begin(caller.id, tool.name, receipt, { isCounted: tool.group !== 'tasks' });
       const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, task };
       record.callId = task.id;
       void this.run(call, record, startedAt);
@@ -101,35 +103,44 @@ export class Dispatcher {
   }
 
   private async run(call: Call, record: AuditEvent, startedAt: number): Promise<void> {
-    const { audit, tasks } = this.deps;
+    const { audit, tasks, masking, events } = this.deps;
     let result: ToolResult;
     try {
       // A change that cannot be recorded does not happen.
       if (!call.tool.annotations.readOnlyHint) audit.append({ ...record, event: 'call.started' });
-      this.deps.events.emit('call.started', call);
-      result = await this.pass(call, 0, startedAt);
+      events.emit('call.started', call);
+      result = await this.pass(call, CALL_STAGES, startedAt);
+      // Masked before it is stored, so that receipts and tasks never hold a secret.
+      if (call.workspace) result = maskResult(result, masking.inWorkspace(call.workspace.id));
     } catch (error) {
       result = this.failure(error);
     }
     this.audit(record, this.outcomeFields(result), startedAt);
     tasks.finish(call.task, result);
-    this.deps.events.emit('call.finished', call, result, performance.now() - startedAt);
+    events.emit('call.finished', call, result, performance.now() - startedAt);
   }
 
-  private async pass(call: Call, position: number, startedAt: number): Promise<ToolResult> {
+  private async pass(call: Call, [stage, ...inner]: readonly CallStage[], startedAt: number): Promise<ToolResult> {
     try {
-      const step = this.steps[position];
-      return await (step ? step(call, () => this.pass(call, position + 1, startedAt)) : this.invoke(call, startedAt));
+      if (!stage) return await this.invoke(call, startedAt);
+      const step = this.steps.get(stage);
+      const next = (): Promise<ToolResult> => this.pass(call, inner, startedAt);
+      return await (step ? step(call, next) : next());
     } catch (error) {
       return this.failure(error);
     }
   }
 
   private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
-    const { tool, input } = call;
-    const output = await tool.run(input, new CallContext(call, startedAt, this.deps.waitMs));
+    const { tool, input, workspace, isHidden } = call;
+    const whole = await tool.run(input, contextOf(call, startedAt, this.deps.waitMs));
+    if (tool.exactBytes && workspace)
+      refuseSecretBytes(tool.exactBytes(whole), this.deps.masking.inWorkspace(workspace.id));
+    const omitted = isHidden && tool.omitQuotes?.(whole, isHidden);
+    const output = omitted?.output ?? whole;
     const rendered = tool.render(output, input);
-    return typeof rendered === 'string' ? { text: rendered, data: output as ToolResult['data'] } : rendered;
+    const result = typeof rendered === 'string' ? { text: rendered, data: output as ToolResult['data'] } : rendered;
+    return omitted ? withNotice(result, omitted.notice) : result;
   }
 
   private failure(error: unknown): ToolResult {
@@ -144,15 +155,12 @@ export class Dispatcher {
       return { outcome: 'ok', detail: typeof data.exitCode === 'number' ? `exit ${data.exitCode}` : undefined };
     // Later lines of a message can quote a file.
     const [firstLine = ''] = String(data.message).split('\n', 1);
-    return { outcome: String(data.code), detail: redact(firstLine, this.deps.masks.apply).slice(0, 300) };
+    return { outcome: String(data.code), detail: redact(firstLine, this.deps.masking.text).slice(0, 300) };
   }
 
-  /** Completes the record in place: a literal that begins with a spread gets a new shape from V8 each time, at some cost. */
-  private audit(record: AuditEvent, { outcome, detail }: Outcome, startedAt: number): void {
-    record.outcome = outcome;
-    record.detail = detail;
-    record.durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
-    this.deps.audit.record(record);
+  private audit(record: AuditEvent, outcome: Outcome, startedAt: number): void {
+    const durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
+    this.deps.audit.record({ ...record, ...outcome, durationMs });
   }
 }
 

@@ -19,8 +19,7 @@ export class Task implements TaskState {
   progress: string | undefined;
   result: ToolResult | undefined;
   private readonly cancellation = new AbortController();
-  private readonly cancelListeners = new Set<() => void>();
-  private isCancelled = false;
+
   private readonly waiters = new Set<() => void>();
 
   constructor(
@@ -33,16 +32,7 @@ export class Task implements TaskState {
   }
 
   cancel(): void {
-    if (this.isCancelled) return;
-    this.isCancelled = true;
     this.cancellation.abort();
-    for (const listener of this.cancelListeners) listener();
-  }
-
-  onCancel(listener: () => void): () => void {
-    if (this.isCancelled) throw this.signal.reason;
-    this.cancelListeners.add(listener);
-    return () => this.cancelListeners.delete(listener);
   }
 
   finish(result: ToolResult): void {
@@ -50,7 +40,7 @@ export class Task implements TaskState {
     this.progress = undefined;
     // Work that was completed in spite of a cancel is done, and saying otherwise would invite a repeat.
     if (!result.isError) this.status = 'done';
-    else this.status = this.isCancelled ? 'cancelled' : 'failed';
+    else this.status = this.signal.aborted ? 'cancelled' : 'failed';
     for (const wake of this.waiters) wake();
   }
 

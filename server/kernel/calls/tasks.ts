@@ -44,10 +44,10 @@ export class Tasks {
     database.prepare('DELETE FROM tasks WHERE created_at < ?').run(Date.now() - KEPT_MS);
   }
 
-  /** The receipt is on disk before the call runs, so that no crash can make it run twice. */
-  begin(callerId: string, tool: string, receipt?: Receipt): Task {
+  /** The receipt is on disk before the call runs, so that no crash can make it run twice. A call that is not counted runs past the limit, so that a token can always end its tasks. */
+  begin(callerId: string, tool: string, receipt?: Receipt, { isCounted = true } = {}): Task {
     const ofCaller = this.running.get(callerId) ?? new Map<string, Task>();
-    if (ofCaller.size >= RUNNING_PER_CALLER && !tool.startsWith('task_')) {
+    if (ofCaller.size >= RUNNING_PER_CALLER && isCounted) {
       throw new BerthError(
         'E_BUSY',
         `This token has ${RUNNING_PER_CALLER} calls running. Wait for some, or end them with task_cancel.`,

@@ -6,7 +6,7 @@ import { explainError } from '../../lib/explain-error.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { summarise } from '../audit/summary.ts';
 import type { Member, Role } from '../identity/caller.ts';
-import type { Masks } from '../masking/masking.ts';
+import type { Masking } from '../masking/masking.ts';
 
 type Shape = z.ZodRawShape;
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -32,13 +32,15 @@ export interface Endpoint<
   /** The path's parameters, with the query of a GET or DELETE or else the body. Query values arrive as strings. */
   input: Input;
   output: Output;
+  /** The fields of the reply in which stored secrets are masked. Absent: all of them. */
+  maskedFields?: string[];
   handle(input: z.output<z.ZodObject<Input>>, context: EndpointContext): Promise<z.input<Output>> | z.input<Output>;
 }
 
 interface Dependencies {
   log: Logger;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
 }
 
 export function endpoint<
@@ -57,6 +59,19 @@ export function defineEndpoints<Services extends unknown[], Made extends Endpoin
   return create;
 }
 
+/**
+ * For endpoints that give back only names and settings that people chose. Masking one that happens to equal a secret
+ * would break whoever sends it back.
+ */
+export function withoutMasking<Each extends Endpoint>(endpoints: Each[]): Each[] {
+  return endpoints.map((each) => ({ maskedFields: [], ...each }));
+}
+
+function maskReply(reply: Record<string, unknown>, { maskedFields }: Endpoint, masking: Masking): object {
+  if (!maskedFields) return masking.json(reply);
+  return { ...reply, ...Object.fromEntries(maskedFields.map((field) => [field, masking.json(reply[field])])) };
+}
+
 export function takesBody({ method }: Endpoint): boolean {
   return method !== 'GET' && method !== 'DELETE';
 }
@@ -68,7 +83,11 @@ export function readInput<Schema extends z.ZodType>(schema: Schema, given: unkno
 }
 
 /** Validates the input, audits every change, and sends only the fields that `output` declares. */
-export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: Dependencies, declared: Endpoint): void {
+export function registerEndpoint(
+  app: FastifyInstance,
+  { audit, log, masking }: Dependencies,
+  declared: Endpoint,
+): void {
   const { method, path, access, output } = declared;
   const schema = z.strictObject(declared.input);
   app.route({
@@ -81,7 +100,8 @@ export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: De
       let outcome = 'ok';
       try {
         reply.header('cache-control', 'no-store');
-        return output.parse(await declared.handle(input, { member: request.member, request }));
+        const answer = output.parse(await declared.handle(input, { member: request.member, request }));
+        return maskReply(answer as Record<string, unknown>, declared, masking);
       } catch (thrown) {
         const error = explainError(thrown, log);
         outcome = error.code;
@@ -95,7 +115,7 @@ export function registerEndpoint(app: FastifyInstance, { audit, log, masks }: De
             address: request.ip,
             workspace: typeof workspace === 'string' ? workspace.slice(0, 100) : undefined,
             detail: `${method} ${path}`,
-            input: summarise(input, masks.apply),
+            input: summarise(input, masking.text),
             outcome,
           });
         }

@@ -1,16 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import rateLimit from '@fastify/rate-limit';
-import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { HttpError } from '../../lib/http-error.ts';
 import { hashSecret, matchesHash } from '../../lib/ids.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
+import type { Guard } from '../access/guard.ts';
 import type { Addresses } from '../addresses.ts';
-import type { Events } from '../events.ts';
 import { type Caller, hasRole, type Member, type Role } from '../identity/caller.ts';
 import { type Credentials, OPERATOR, presentedToken, STDIO_CALLER } from '../identity/credentials.ts';
 import { onlyReads, signInPath } from '../identity/sessions.ts';
 import type { Settings } from '../settings/settings.ts';
-import { OpenRequests } from './open-requests.ts';
 import type { RouteDescription } from './route-description.ts';
 
 /** Who may use a route: anyone, an agent, or a person with at least this role. */
@@ -26,6 +25,8 @@ declare module 'fastify' {
     ownToken?: string;
     /** Puts the route in the OpenAPI document. An endpoint needs none. */
     openapi?: RouteDescription;
+    /** For a reply with no end: how often its credential is checked for expiry. */
+    recheckMs?: number;
   }
   interface FastifyRequest {
     /** Set on `agent` routes. */
@@ -47,7 +48,7 @@ interface Dependencies {
   settings: Settings;
   addresses: Addresses;
   credentials: Credentials;
-  events: Events;
+  guard: Guard;
   controlSockets: WeakSet<object>;
 }
 
@@ -58,7 +59,7 @@ function isPageVisit({ raw, headers }: FastifyRequest): boolean {
 /** Checks every request before its body is read. */
 export async function registerGate(
   app: FastifyInstance,
-  { settings, addresses, credentials, controlSockets, events }: Dependencies,
+  { settings, addresses, credentials, controlSockets, guard }: Dependencies,
 ): Promise<void> {
   await app.register(rateLimit, { global: false });
   const edgeSecret = settings.BERTH_EDGE_SECRET && hashSecret(settings.BERTH_EDGE_SECRET);
@@ -114,8 +115,17 @@ export async function registerGate(
     );
   }
 
-  const openRequests = new OpenRequests(credentials);
-  events.on('access.changed', () => void openRequests.closeUnwelcome());
+  async function isStillAuthorized({ raw }: FastifyRequest, access: 'agent' | Role): Promise<boolean> {
+    if (access === 'agent') return (await credentials.agent(raw)) !== undefined;
+    const member = await credentials.person(raw);
+    return member !== undefined && hasRole(member, access);
+  }
+
+  /** A stream, a transfer or a waiting call is cut when its credential ends. */
+  function watch(request: FastifyRequest, reply: FastifyReply, access: 'agent' | Role): void {
+    const everyMs = request.routeOptions.config.recheckMs;
+    guard.watchConnection(reply.raw, { isAuthorized: () => isStillAuthorized(request, access), everyMs });
+  }
 
   app.decorateRequest('caller');
   app.decorateRequest('member');
@@ -140,7 +150,7 @@ export async function registerGate(
       request.caller =
         (isOperator ? STDIO_CALLER : await credentials.agent(request.raw)) ??
         (await refuseUnknown(request, credentials.adviceForAgent(request.raw), credentials.challenge(request.raw)));
-      if (!isOperator) openRequests.watch(reply.raw, access);
+      if (!isOperator) watch(request, reply, access);
       return countCall(request);
     }
     const member = isOperator ? OPERATOR : await credentials.person(request.raw);
@@ -149,6 +159,6 @@ export async function registerGate(
     request.member = member ?? (await refuseUnknown(request, credentials.adviceForPerson(request.raw), 'Bearer'));
     if (!hasRole(request.member, access))
       throw new HttpError(403, 'E_DENIED', `This needs the ${access} role. Ask an owner.`);
-    if (!isOperator) openRequests.watch(reply.raw, access);
+    if (!isOperator) watch(request, reply, access);
   });
 }

@@ -50,32 +50,21 @@ const SELECT = `
     used_at AS usedAt, resource, client_id AS clientId
   FROM tokens JOIN members ON members.id = member_id`;
 
-/** All that a call needs of its token. Each further column would cost every call. */
-type Holder = Pick<
-  TokenRecord,
-  'id' | 'name' | 'scope' | 'memberId' | 'memberName' | 'role' | 'expiresAt' | 'revokedAt' | 'usedAt'
->;
-
-const SELECT_HOLDER = `
-  SELECT tokens.id, tokens.name, scope, members.id AS memberId, members.name AS memberName, role,
-    expires_at AS expiresAt, revoked_at AS revokedAt, used_at AS usedAt
-  FROM tokens JOIN members ON members.id = member_id`;
-
-export function statusOf({ revokedAt, expiresAt }: Holder): 'active' | 'expired' | 'revoked' {
+export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'expired' | 'revoked' {
   if (revokedAt !== null) return 'revoked';
   return expiresAt !== null && expiresAt <= Date.now() ? 'expired' : 'active';
 }
 
-function callerOf({ id, name, scope, memberId, memberName, role }: Holder): Caller {
+function callerOf({ id, name, scope, memberId, memberName, role }: TokenRecord): Caller {
   return { id, name, member: { id: memberId, name: memberName, role }, scope: JSON.parse(scope) };
 }
 
 export class Tokens {
-  private readonly findByHash: Statement<[Buffer, TokenKind], Holder>;
+  private readonly findByHash: Statement<[Buffer, TokenKind], TokenRecord>;
   private readonly findById: Statement<[string], TokenRecord>;
 
   constructor(private readonly database: Database) {
-    this.findByHash = database.prepare(`${SELECT_HOLDER} WHERE hash = ? AND kind = ?`);
+    this.findByHash = database.prepare(`${SELECT} WHERE hash = ? AND kind = ?`);
     this.findById = database.prepare(`${SELECT} WHERE tokens.id = ?`);
   }
 
@@ -157,7 +146,7 @@ export class Tokens {
     return this.create({ memberId: OWNER_ID, name: 'first', kind: 'agent' }).secret;
   }
 
-  private use(token: Holder | undefined): Caller | undefined {
+  private use(token: TokenRecord | undefined): Caller | undefined {
     if (!token || statusOf(token) !== 'active') return undefined;
     if (Date.now() - (token.usedAt ?? 0) > MINUTE_MS) this.noteUse(token.id);
     return callerOf(token);

@@ -1,12 +1,34 @@
-import type { Mask } from '../audit/summary.ts';
+import { Masker } from './masker.ts';
 
-/** The masks that text passes through on its way to the audit log. */
-export class Masks {
-  private readonly masks: Mask[] = [];
+/** Knows the stored secrets. */
+export interface SecretSource {
+  all(): Masker;
+  /** Only those that the workspace has. */
+  of(workspaceId: string): Masker;
+}
 
-  add(mask: Mask): void {
-    this.masks.push(mask);
+const NOTHING = new Masker([]);
+
+/**
+ * Takes stored secrets out of text that leaves the server. The kernel applies it to a daemon's replies, a call's result,
+ * the API's replies and the audit log, so a feature needs it only for text that it cuts, stores or sends elsewhere.
+ */
+export class Masking {
+  private source: SecretSource = { all: () => NOTHING, of: () => NOTHING };
+
+  use(source: SecretSource): void {
+    this.source = source;
   }
 
-  readonly apply: Mask = (text) => this.masks.reduce((masked, mask) => mask(masked), text);
+  /** For people and logs: masks every stored secret. */
+  readonly text = (text: string): string => this.source.all().text(text);
+
+  json<Value>(value: Value): Value {
+    return this.source.all().json(value);
+  }
+
+  /** For agents: masks only the workspace's own secrets, since masking another would confirm a guess at it. */
+  inWorkspace(id: string): Masker {
+    return this.source.of(id);
+  }
 }

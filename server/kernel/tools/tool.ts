@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Caller } from '../identity/caller.ts';
 import type { ToolGroup } from '../identity/tool-groups.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
+import type { ToolTraits } from './traits.ts';
 
 export interface Annotations {
   readOnlyHint: boolean;
@@ -49,22 +50,24 @@ export interface ToolContext {
   caller: Caller;
   taskId: string;
   /** Aborted by `task_cancel`. A client that goes away aborts nothing. */
-  readonly signal: AbortSignal;
-  /** Hears of the same, at less cost than making a signal. Throws if it has happened; returns the way to stop listening. */
-  onCancel(listener: () => void): () => void;
+  signal: AbortSignal;
+
   /** Shown to whoever asks after a call that outlasted its wait. */
   progress(message: string): void;
   /** How long a tool that has a handle of its own to return may still wait. */
   waitLeftMs(): number;
   /** For paths that only turn up while the tool runs. Throws if policy guards one more strictly than this call. */
   requirePaths?(paths: string[]): Promise<void>;
+  /** Set where the policy keeps some files from being read. */
+  isHidden?(path: string): boolean;
 }
 
 export interface WorkspaceToolContext extends ToolContext {
   workspace: Workspace;
 }
 
-export interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult> {
+export interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult>
+  extends ToolTraits<Input, NoInfer<Output>> {
   name: string;
   /** Accepted in calls, and not listed. */
   aliases?: string[];

@@ -3,6 +3,7 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { PROTOCOL_VERSION } from '../../../sandbox-image/protocol/link.ts';
 import type { OutputOf } from '../../../sandbox-image/protocol/operation.ts';
 import type { Operations } from '../../../sandbox-image/protocol/operations.ts';
+import type { Masking } from '../masking/masking.ts';
 import type { WorkspaceDefinition } from './definition.ts';
 import { type Daemon, Link } from './link.ts';
 import type { Runtime, SandboxSpec } from './runtime.ts';
@@ -29,6 +30,7 @@ export interface WorkspaceHooks {
 interface Dependencies {
   runtime: Runtime;
   hooks: WorkspaceHooks[];
+  masking: Masking;
   log: Logger;
 }
 
@@ -183,6 +185,7 @@ export class Workspace implements Daemon {
 
     const { outdated } = await runtime.start(this.spec);
     const link = new Link(await runtime.connect(this.spec));
+    link.maskReply = (reply) => this.dependencies.masking.inWorkspace(this.id).json(reply);
     this.newestLink = link;
     let mustUpgrade: boolean;
     try {

@@ -13,6 +13,7 @@ export const browserInteract = workspaceTool({
   description:
     'Acts on the page; returns the new snapshot and console errors. click, hover: ref. type: ref, text, clear. fill: fields. select: ref, value. press: key. scroll: ref or dx, dy. wait: text or ref to appear. navigate: url. dialog: value accept or dismiss, text.',
   annotations: EXECUTES,
+  usesNetwork: true,
   input: {
     session_id: sessionId,
     action: z.enum(BROWSER_ACTIONS),
@@ -49,6 +50,7 @@ export const browserEval = workspaceTool({
   group: 'browser',
   description: 'Runs JavaScript in the page and returns its value.',
   annotations: EXECUTES,
+  usesNetwork: true,
   input: { session_id: sessionId, script: z.string().min(1) },
   run: ({ session_id, script }, context) =>
     context.workspace.call('browser.eval', { ...sessionOf(session_id, context), script }),
@@ -63,6 +65,7 @@ export const browserUpload = workspaceTool({
   group: 'browser',
   description: 'Gives a workspace file to a file input, or to the button that opens one.',
   annotations: { ...ADDS, openWorldHint: true },
+  usesNetwork: true,
   input: { session_id: sessionId, ref: z.string(), path: z.string().min(1) },
   subjects: ({ path }) => ({ paths: [path] }),
   run: ({ session_id, ref, path }, context) =>

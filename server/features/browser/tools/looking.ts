@@ -24,6 +24,7 @@ export const browserSnapshot = workspaceTool({
   group: 'browser',
   description: "The page's text and controls now.",
   annotations: READS,
+  usesNetwork: true,
   input: { session_id: sessionId, offset: position },
   run: ({ session_id, offset = 0 }, context) =>
     context.workspace.call('browser.snapshot', { ...sessionOf(session_id, context), offset }),
@@ -35,6 +36,7 @@ export const browserConsole = workspaceTool({
   group: 'browser',
   description: 'Console messages and uncaught errors since cursor.',
   annotations: READS,
+  usesNetwork: true,
   input: logInput,
   run: ({ session_id, cursor = 0, limit = DEFAULT_LIMIT }, context) =>
     context.workspace.call('browser.console', { ...sessionOf(session_id, context), cursor, limit }),
@@ -46,6 +48,7 @@ export const browserNetwork = workspaceTool({
   group: 'browser',
   description: "The page's requests and their outcomes since cursor.",
   annotations: READS,
+  usesNetwork: true,
   input: logInput,
   run: ({ session_id, cursor = 0, limit = DEFAULT_LIMIT }, context) =>
     context.workspace.call('browser.network', { ...sessionOf(session_id, context), cursor, limit }),
@@ -58,6 +61,7 @@ export const browserScreenshot = workspaceTool({
   group: 'browser',
   description: 'Shows the page as an image.',
   annotations: READS,
+  usesNetwork: true,
   input: { session_id: sessionId, full_page: z.boolean().optional() },
   run: ({ session_id, full_page = false }, context) =>
     context.workspace.call('browser.screenshot', { ...sessionOf(session_id, context), fullPage: full_page }),

@@ -43,6 +43,7 @@ export const browserOpen = defineTools((settings: BrowserSettings) => {
     description:
       "Opens a port, or a url, in the workspace's Chromium. Returns a session, the page's text and controls with refs, and console errors.",
     annotations: { ...ADDS, openWorldHint: true },
+    usesNetwork: true,
     input: { port: port.optional(), path: urlPath, url: z.string().optional(), width: side, height: side },
     run: (input, context) =>
       context.workspace.call('browser.open', opening(settings, input, context), { signal: context.signal }),
@@ -56,6 +57,7 @@ export const captureScreenshot = defineTools((settings: BrowserSettings) => {
     group: 'browser',
     description: 'Shows a page on a port and saves it as a PNG, with no session.',
     annotations: CHANGES,
+    usesNetwork: true,
     input: { port, path: urlPath, output_path: z.string().optional(), width: side, height: side },
     subjects: ({ output_path }) => ({ paths: output_path ? [output_path] : [] }),
     run: (input, context) =>
@@ -78,6 +80,7 @@ export const browserStatus = defineTools(({ BERTH_CHROMIUM: chromium }: BrowserS
     group: 'browser',
     description: 'Lists your browser sessions.',
     annotations: READS,
+    usesNetwork: true,
     input: {},
     run: (_input, { workspace, caller }) => workspace.call('browser.status', { owner: caller.member.id, chromium }),
     render({ available, sessions }) {
@@ -93,6 +96,7 @@ export const browserClose = workspaceTool({
   group: 'browser',
   description: 'Closes a session.',
   annotations: { ...ADDS, idempotentHint: true },
+  usesNetwork: true,
   input: { session_id: sessionId },
   run: ({ session_id }, context) => context.workspace.call('browser.close', sessionOf(session_id, context)),
   render: ({ sessionId }) => `Closed ${sessionId}.`,

@@ -10,6 +10,8 @@ export const applyPatch = workspaceTool({
   description:
     'Applies a unified diff or a "*** Begin Patch" block that adds, changes, moves or deletes files, all or nothing. Line numbers may be off; context has to match.',
   annotations: CHANGES,
+  preview: ({ patch }) => ({ kind: 'diff', text: patch }),
+  fillsDisk: true,
   input: { patch: z.string(), dry_run: flag },
   subjects: ({ patch }) => ({ paths: patchPaths(patch) }),
   async run({ patch, dry_run: dryRun = false }, { workspace, signal }) {

@@ -32,6 +32,7 @@ export const deletePath = workspaceTool({
   description:
     'Moves a file or folder to a trash, or deletes it for good if permanent. A folder with contents needs recursive.',
   annotations: CHANGES,
+  sweeps: ({ recursive, permanent }) => recursive === true && permanent === true,
   input: { path, recursive: flag, permanent: flag },
   subjects: pathSubject,
   async run({ path, recursive = false, permanent = false }, { workspace, signal }) {

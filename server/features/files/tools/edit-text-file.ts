@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { InputOf } from '../../../../sandbox-image/protocol/operation.ts';
+import type { Operations } from '../../../../sandbox-image/protocol/operations.ts';
 import { encoding, flag, ifSha256, path, pathSubject } from '../../../kernel/tools/arguments.ts';
 import { CHANGES, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { counted, noteLine, withNote } from '../../../lib/wording.ts';
@@ -11,25 +13,35 @@ const edit = z.strictObject({
   expected_occurrences: z.int().min(1).optional(),
 });
 
+const input = { path, edits: z.array(edit).min(1).max(MAX_EDITS), dry_run: flag, if_sha256: ifSha256, encoding };
+
+function requestOf(
+  { path, edits, if_sha256, encoding }: z.output<z.ZodObject<typeof input>>,
+  dryRun: boolean,
+): InputOf<Operations['files.edit']> {
+  const spelled = edits.map((each) => ({
+    oldString: each.old_string,
+    newString: each.new_string,
+    occurrences: each.expected_occurrences ?? 1,
+  }));
+  return { path, edits: spelled, dryRun, ifSha256: if_sha256, encoding };
+}
+
 export const editTextFile = workspaceTool({
   name: 'edit_text_file',
   group: 'files',
   description:
     'Replaces exact text in a file and gives the diff. Edits apply in order, all or none. Each old_string has to occur once, or expected_occurrences times. Line endings stay.',
   annotations: CHANGES,
-  input: { path, edits: z.array(edit).min(1).max(MAX_EDITS), dry_run: flag, if_sha256: ifSha256, encoding },
+  fillsDisk: true,
+  input,
   subjects: pathSubject,
-  async run({ path, edits: typed, dry_run: dryRun = false, if_sha256, encoding }, { workspace, signal }) {
-    const edits = typed.map((each) => ({
-      oldString: each.old_string,
-      newString: each.new_string,
-      occurrences: each.expected_occurrences ?? 1,
-    }));
-    const result = await workspace.call(
-      'files.edit',
-      { path, edits, dryRun, ifSha256: if_sha256, encoding },
-      { signal },
-    );
+  async preview(input, { workspace, signal }) {
+    const { diff, truncated } = await workspace.call('files.edit', requestOf(input, true), { signal });
+    return { kind: 'diff', text: `${diff}${truncated ? '\n[The diff is cut here. The input has every edit.]' : ''}` };
+  },
+  async run({ dry_run: dryRun = false, ...input }, { workspace, signal }) {
+    const result = await workspace.call('files.edit', requestOf(input, dryRun), { signal });
     const note = result.truncated ? 'The diff is truncated; read_text_file shows the file.' : undefined;
     return withNote({ ...result, dryRun }, note);
   },

@@ -24,6 +24,10 @@ export const readBytes = workspaceTool({
     const truncated = length === undefined && end < part.size;
     return withNote({ ...part, truncated }, truncated ? `Truncated: offset: ${end} reads on.` : undefined);
   },
+  exactBytes: ({ base64, offset, bytesRead, size }) => ({
+    base64,
+    cuts: { start: offset > 0, end: offset + bytesRead < size },
+  }),
   render: ({ path, bytesRead, offset, size, base64, note }) =>
     `[${path}: ${bytesRead} of ${size} bytes from offset ${offset}, as base64]\n${base64}${noteLine(note)}`,
 });

@@ -24,6 +24,13 @@ export const showChanges = defineTools((history: History) => {
         { from: since, path, offset: 0, limit: MAX_FILES, diffCharacters: RESULT_CHARACTERS },
         signal,
       ),
+    omitQuotes(changes, isHidden) {
+      const { files, total, diff } = changes;
+      if (!diff || (files.length === total && !files.some(({ path }) => isHidden(path)))) return undefined;
+      const notice =
+        'The diff is left out, as it may hold a file that the policy guards. "path" narrows it to other files.';
+      return { output: { ...changes, diff: '' }, notice };
+    },
     render,
   });
 });

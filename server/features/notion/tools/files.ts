@@ -15,6 +15,7 @@ export const notionFileTools = defineTools(
           'Saves a Notion page as Markdown with its attachments, or a database as CSV. path is a file, or a folder/.',
         ...shared,
         annotations: { ...CHANGES, idempotentHint: true, openWorldHint: true },
+        fillsDisk: true,
         input: { source: notionId, path, connection },
         async run({ source, path, connection }, context) {
           const { exportFromNotion } = await import('../export.ts');

@@ -2,12 +2,13 @@ import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../../kernel/access/guard.ts';
 import type { Addresses } from '../../../kernel/addresses.ts';
 import type { AuditLog } from '../../../kernel/audit/log.ts';
 import type { Call } from '../../../kernel/calls/call.ts';
 import { Changes } from '../../../kernel/http/long-poll.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
-import type { Masks } from '../../../kernel/masking/masking.ts';
+import type { Masking } from '../../../kernel/masking/masking.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import { newId } from '../../../lib/ids.ts';
@@ -40,9 +41,10 @@ interface Dependencies {
   log: Logger;
   database: Database;
   audit: AuditLog;
-  masks: Masks;
+  masking: Masking;
   addresses: Addresses;
   workspaces: Workspaces;
+  guard: Guard;
 }
 
 /** Calls that wait for a person. The call itself is what waits, so what is allowed runs once and as it was shown. */
@@ -62,9 +64,9 @@ export class Approvals {
   /** Returns once a person allows the call, and throws otherwise. */
   async obtain(call: Call, why: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const { settings, masks } = this.deps;
+    const { settings, masking } = this.deps;
     const lifetimeMs = settings.BERTH_APPROVAL_MINUTES * 60_000;
-    const record = this.recordFor(call, why, summaryOf(call, masks.apply), lifetimeMs);
+    const record = this.recordFor(call, why, summaryOf(call, masking.text), lifetimeMs);
     const owned = { workspaceId: call.workspace?.id ?? WHOLE_SERVER, memberId: call.caller.member.id, record };
     const measures = this.admit(call);
     this.history.save(owned);
@@ -89,7 +91,7 @@ export class Approvals {
   list(member: Member, withHistory: boolean): Approval[] {
     const over = withHistory ? this.history.newestFirst().filter(({ record }) => !this.pending.has(record.id)) : [];
     return [...this.pending.values(), ...over]
-      .filter((each) => concerns(this.deps.workspaces, member, each))
+      .filter((each) => concerns(this.deps, member, each))
       .map(({ record }) => record);
   }
 
@@ -97,12 +99,10 @@ export class Approvals {
     const record = this.find(member, id);
     const call = this.pending.get(id)?.call;
     if (!call) return record;
-    const mask = this.deps.masks.apply;
+    const mask = this.deps.masking.text;
     const preview = await previewOf(call);
-    const input = JSON.parse(JSON.stringify(call.input), (_key, value) =>
-      typeof value === 'string' ? mask(value) : value,
-    );
-    return { ...record, input, preview: preview && { ...preview, text: visible(mask(preview.text)) } };
+
+    return { ...record, input: call.input, preview: preview && { ...preview, text: visible(mask(preview.text)) } };
   }
 
   decide(member: Member, id: string, decision: Decision, reason?: string): Approval {
@@ -120,7 +120,7 @@ export class Approvals {
 
   private find(member: Member, id: string): Approval {
     const found = this.pending.get(id) ?? this.history.find(id);
-    if (found && concerns(this.deps.workspaces, member, found)) return found.record;
+    if (found && concerns(this.deps, member, found)) return found.record;
     throw new BerthError(
       'E_NOT_FOUND',
       `There is no approval "${id.slice(0, 60)}" for you. "berth approvals" lists them.`,
@@ -191,7 +191,7 @@ export class Approvals {
       workspace: workspace?.name,
       tool: tool.name,
       callId: task.id,
-      detail: reason ? `${id}: ${this.deps.masks.apply(reason)}` : id,
+      detail: reason ? `${id}: ${this.deps.masking.text(reason)}` : id,
     });
     this.changes.advance();
   }

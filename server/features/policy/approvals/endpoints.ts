@@ -14,7 +14,7 @@ export const approvalEndpoints = defineEndpoints(({ deps, approvals, allowances 
   const allowancesOf = (member: Member): Allowance[] =>
     allowances
       .all()
-      .filter((each) => concerns(deps.workspaces, member, each))
+      .filter((each) => concerns(deps, member, each))
       .map(({ record }) => record);
   return [
     endpoint({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Guard } from '../../../kernel/access/guard.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
@@ -41,11 +42,15 @@ export interface Owned<Value> {
 }
 
 /** What has no workspace concerns only its own member, and owners. */
-export function concerns(workspaces: Workspaces, member: Member, { workspaceId, memberId }: Owned<unknown>): boolean {
+export function concerns(
+  { workspaces, guard }: { workspaces: Workspaces; guard: Guard },
+  member: Member,
+  { workspaceId, memberId }: Owned<unknown>,
+): boolean {
   if (member.role === 'owner') return true;
   if (workspaceId === WHOLE_SERVER) return memberId === member.id;
   const workspace = workspaces.byId(workspaceId);
-  return workspace !== undefined && workspaces.isVisibleTo(member, workspace);
+  return workspace !== undefined && guard.isVisibleTo(member, workspace);
 }
 
 const KEPT = 500;

@@ -40,6 +40,7 @@ export const httpProbe = workspaceTool({
   description:
     'Fetches from a server in the workspace. HTML comes as readable text unless mode says otherwise. Redirects are not followed.',
   annotations: READS,
+  usesNetwork: true,
   input: { port, path: urlPath, method: method(['GET', 'HEAD']), headers, mode },
   run: (input, context) => probe(input.method ?? 'GET', input, context),
   render,
@@ -50,6 +51,7 @@ export const httpRequest = workspaceTool({
   group: 'previews',
   description: 'Like http_probe, for requests that change something. Default: POST.',
   annotations: CHANGES,
+  usesNetwork: true,
   input: {
     port,
     path: urlPath,

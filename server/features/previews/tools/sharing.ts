@@ -29,6 +29,8 @@ export const sharePreview = defineTools((previews: Previews) => {
     description:
       'Gives a person a private URL to a running app, for 60 minutes by default: a one-time link, or one for signed-in members (team). confirm_public acknowledges that it opens the port to the outside.',
     annotations: { ...ADDS, openWorldHint: true },
+    usesNetwork: true,
+    noteworthy: true,
     input: {
       port,
       confirm_public: z.boolean().refine(Boolean, { error: 'must be true: a preview opens this port to the outside' }),
@@ -55,6 +57,7 @@ export const stopPreview = defineTools((previews: Previews) => {
     group: 'previews',
     description: 'Ends a preview, or with no id all of yours in the workspace. The app runs on.',
     annotations: { ...ADDS, destructiveHint: true, idempotentHint: true },
+    usesNetwork: true,
     input: { id: z.string().trim().optional() },
     async run({ id }, { caller, workspace }) {
       const own = previews.ownedBy(caller, workspace);

@@ -44,10 +44,11 @@ export async function stoppingOnCancel<Result>(
   const cancelKey = randomUUID();
   // If the workspace cannot be reached, the call that is being cancelled reports it.
   const cancel = (): void => void context.workspace.call('processes.cancel', { cancelKey }).catch(() => {});
-  const stopListening = context.onCancel(cancel);
+  context.signal.throwIfAborted();
+  context.signal.addEventListener('abort', cancel);
   try {
     return await start(cancelKey);
   } finally {
-    stopListening();
+    context.signal.removeEventListener('abort', cancel);
   }
 }

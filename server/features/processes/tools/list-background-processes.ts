@@ -7,6 +7,7 @@ export const listBackgroundProcesses = workspaceTool({
   group: 'processes',
   description: 'Lists running processes with their ports, and background ones that ended lately.',
   annotations: READS,
+  usesNetwork: true,
   input: {},
   run: (_input, { workspace, signal }) => workspace.call('processes.list', {}, { signal }),
   render: ({ processes }) =>

@@ -11,6 +11,7 @@ export const readProcessOutput = workspaceTool({
   description:
     "Reads a process's output without consuming it: onward from cursor, else its start and end. Can first wait for text or a regex, a port, or (wait_ms alone) its exit. screen shows a terminal as drawn.",
   annotations: READS,
+  usesNetwork: true,
   input: {
     id: processId,
     max_bytes: z.number().min(1).optional(),

@@ -14,6 +14,7 @@ export const runTerminalCommand = workspaceTool({
   description:
     'Runs a bash command in a fresh shell with no terminal. One still going after wait_ms (45 s at most) returns status "running" and an id for read_process_output. Only timeout_ms (default 15 min) kills it.',
   annotations: EXECUTES,
+  usesNetwork: true,
   input: {
     command,
     cwd,

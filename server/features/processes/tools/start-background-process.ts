@@ -12,6 +12,7 @@ export const startBackgroundProcess = workspaceTool({
   description:
     'Starts a server, watcher or interactive program (tty gives it a terminal) with no time limit. Can wait, 30 s by default, until it prints wait_for (text or regex) and listens on wait_for_port.',
   annotations: EXECUTES,
+  usesNetwork: true,
   input: {
     command: argument.command,
     cwd: argument.cwd,

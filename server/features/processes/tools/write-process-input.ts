@@ -12,6 +12,7 @@ export const writeProcessInput = workspaceTool({
   description:
     'Sends a background process text (no newline is added), then keys (Enter, Up, Escape, Ctrl+C…), then eof; cols and rows resize its terminal. Returns the output that follows.',
   annotations: EXECUTES,
+  usesNetwork: true,
   input: {
     id: processId,
     text: z.string().optional(),

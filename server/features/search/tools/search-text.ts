@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Match } from '../../../../sandbox-image/protocol/search.ts';
 import { flag } from '../../../kernel/tools/arguments.ts';
 import { READS, workspaceTool } from '../../../kernel/tools/tool.ts';
+import { MATCHES_OMITTED } from '../../../kernel/tools/traits.ts';
 import { withNote } from '../../../lib/wording.ts';
 import { coverageNote, renderFound, searchSubjects } from './coverage.ts';
 
@@ -43,6 +44,15 @@ export const searchText = workspaceTool({
     const nothing =
       isEmpty && `No match for ${JSON.stringify(pattern.slice(0, 200))} in the ${files} at ${found.path}.`;
     return withNote(found, coverageNote(found, nothing));
+  },
+  omitQuotes(found, isHidden) {
+    const notice = MATCHES_OMITTED;
+    if ('files' in found)
+      return found.files.some(isHidden)
+        ? { output: { ...found, files: found.files.filter((file) => !isHidden(file)) }, notice }
+        : undefined;
+    const matches = found.matches.filter(({ file }) => !isHidden(file));
+    return matches.length < found.matches.length ? { output: { ...found, matches }, notice } : undefined;
   },
   render: (found) => renderFound('files' in found ? found.files : matchLines(found.matches), found.note),
 });

@@ -1,15 +1,15 @@
+import { defaultWorkspaceName, type Guard } from '../../../kernel/access/guard.ts';
 import { defineTools, READS, serverTool } from '../../../kernel/tools/tool.ts';
-import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import type { WorkspaceServices } from '../services.ts';
 import type { WorkspacesSettings } from '../settings.ts';
 import { describeTemplate, templatesFor } from '../templates.ts';
 
 interface Dependencies {
   settings: WorkspacesSettings;
-  workspaces: Workspaces;
+  guard: Guard;
 }
 
-export const listWorkspaces = defineTools(({ workspaces, settings }: Dependencies, { overview }: WorkspaceServices) => {
+export const listWorkspaces = defineTools(({ guard, settings }: Dependencies, { overview }: WorkspaceServices) => {
   return serverTool({
     name: 'list_workspaces',
     group: 'workspaces',
@@ -17,15 +17,15 @@ export const listWorkspaces = defineTools(({ workspaces, settings }: Dependencie
     annotations: READS,
     input: {},
     async run(_input, { caller }) {
-      const { member, scope } = caller;
-      const reachable = workspaces.visibleTo(member).filter(({ name }) => scope.workspaces?.includes(name) ?? true);
+      const { member } = caller;
+      const reachable = guard.reachableBy(caller);
       const views = await overview.describe(reachable, member);
       return {
         workspaces: views.map(({ name, status, expiresAt, creator, source }) => ({
           name,
           status,
           expiresAt,
-          isDefault: name === workspaces.defaultNameFor(caller),
+          isDefault: name === defaultWorkspaceName(caller),
           creator: creator ?? undefined,
           source: source ?? undefined,
         })),

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
-import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Workspace } from '../../../kernel/workspaces/workspace.ts';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
 /** What a download of this path would hold, read from the archive itself so that nothing is listed by other rules. */
 export async function* pathsInDownload(

@@ -1,0 +1,28 @@
+import { type Caller, hasRole } from '../identity/caller.ts';
+import type { ToolGroup } from '../identity/tool-groups.ts';
+import type { Tool } from '../tools/tool.ts';
+
+/** What a door does, for comparison with a member's role and a credential's scope. */
+export interface Action {
+  changes: boolean;
+  /** Absent: the credential's groups do not matter. */
+  group?: ToolGroup;
+}
+
+/** Why a caller may not do this, if it may not. */
+export function actionRefusal({ member, scope }: Caller, { changes, group }: Action): string | undefined {
+  // Any call can become a task, so every caller may ask after its own.
+  if (group === 'tasks') return undefined;
+  if (group && scope.groups && !scope.groups.includes(group)) return `its token does not include the ${group} group`;
+  if (!changes) return undefined;
+  if (scope.readOnly) return 'its token is read-only';
+  return hasRole(member, 'member') ? undefined : "its token is a viewer's";
+}
+
+export function actionOf({ annotations, group }: Tool): Action {
+  return { changes: !annotations.readOnlyHint, group };
+}
+
+export function scopeIncludes({ scope }: Caller, workspaceName: string): boolean {
+  return scope.workspaces?.includes(workspaceName) ?? true;
+}

@@ -1,0 +1,26 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Masker } from '../masking/masker.ts';
+import type { ToolResult } from '../tools/tool.ts';
+import type { ExactBytes } from '../tools/traits.ts';
+
+/** Bytes are read to be copied exactly, so those that hold a secret are refused and not masked. */
+export function refuseSecretBytes({ base64, cuts }: ExactBytes, masker: Masker): void {
+  const name = !masker.isEmpty && masker.find(Buffer.from(base64, 'base64').toString(), cuts);
+  if (!name) return;
+  throw new BerthError(
+    'E_DENIED',
+    `These bytes hold the secret ${name}, or a part of it. read_text_file shows the file with the secret masked.`,
+  );
+}
+
+export function maskResult(result: ToolResult, masker: Masker): ToolResult {
+  if (masker.isEmpty) return result;
+  const data = masker.json(result.data);
+  let { text } = result;
+  // Only the fields tell where they were cut, and the text quotes them.
+  for (const [key, field] of Object.entries(result.data)) {
+    if (typeof field === 'string' && key in data && field !== data[key])
+      text = text.replace(field, () => `${data[key]}`);
+  }
+  return { ...result, text: typeof data.base64 === 'string' ? text : masker.text(text), data };
+}
