@@ -14,7 +14,7 @@ import { ApprovalCard } from './approval-card.tsx';
 import { usePendingApprovals } from './pending.ts';
 
 const COLORS = { pending: 'yellow', allowed: 'green', refused: 'red', expired: 'gray', withdrawn: 'gray' };
-const MOST_SHOWN = 30;
+const MAX_SHOWN = 30;
 
 function Allowances(): ReactNode {
   const { canChange } = useSession();
@@ -51,7 +51,7 @@ function Allowances(): ReactNode {
 function Decided({ cursor }: { cursor?: number }): ReactNode {
   const options = { queryKey: [REFRESHED, 'decided', cursor], placeholderData: keepPreviousData, gcTime: 0 };
   const { data } = useApi('/api/approvals', { all: true }, options);
-  const over = data?.approvals.filter(({ status }) => status !== 'pending').slice(0, MOST_SHOWN);
+  const over = data?.approvals.filter(({ status }) => status !== 'pending').slice(0, MAX_SHOWN);
   if (!over?.length) return null;
   return (
     <Section title="Earlier">

@@ -57,14 +57,14 @@ export class Addresses {
     this.events.emit('address.changed');
   }
 
-  /** The defence against DNS rebinding. */
+  /** Whether a Host header names this server. This is the defence against DNS rebinding. */
   answersTo(hostHeader: string | undefined): boolean {
     return this.hostnames.has(hostnameOf(hostHeader));
   }
 
   isOwnOrigin(origin: string, hostHeader: string | undefined): boolean {
     if (origin === this.publicUrl || origin === `https://${hostHeader}`) return true;
-    // Where the public address is HTTPS, its plain twin is anybody on the path.
+    // If the public address is HTTPS, its HTTP form is refused, because anyone on the network path could serve that.
     return origin === `http://${hostHeader}` && `https://${hostHeader}` !== this.publicUrl;
   }
 

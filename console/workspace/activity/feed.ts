@@ -3,11 +3,11 @@ import { useLongPoll } from '../../api/queries.ts';
 import { api } from '../../api/request.ts';
 import type { Activity, Feed } from '../../api/types.ts';
 
-const MOST_CALLS = 300;
+const MAX_CALLS = 300;
 
 function merge(known: Feed, news: Feed): Feed {
   const byId = new Map([...known.calls, ...news.calls].map((call) => [call.id, call]));
-  return { ...news, calls: [...byId.values()].slice(-MOST_CALLS) };
+  return { ...news, calls: [...byId.values()].slice(-MAX_CALLS) };
 }
 
 /** A command that ends badly is a call that succeeded, but not to the person who watches. */

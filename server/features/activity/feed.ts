@@ -5,7 +5,7 @@ import { Changes } from '../../kernel/http/long-poll.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 
 export const activitySchema = z.object({
-  /** A call comes again, with the same id, each time that its status changes. */
+  /** A call is sent again, with the same id, each time that its status changes. */
   id: z.string(),
   startedAt: z.string(),
   member: z.string(),
@@ -17,25 +17,29 @@ export const activitySchema = z.object({
   input: z.record(z.string(), z.unknown()),
   /** The text that the agent got. */
   result: z.string().optional(),
-  /** Of a command that has ended. One that fails is still a call that is `done`. */
+  /** The exit code of a command that has ended. The call is `done` even if the command failed. */
   exitCode: z.number().optional(),
   durationMs: z.number().optional(),
 });
 export type Activity = z.output<typeof activitySchema>;
 
-const MOST_CALLS = 200;
-const MOST_CHARACTERS = 1024 * 1024;
+const MAX_CALLS = 200;
+const MAX_CHARACTERS = 1024 * 1024;
 const EXCERPT_HALF = 2000;
-/** Masked along with an excerpt and then dropped, so that a secret across the cut is still seen whole. */
+/**
+ * This much text past an excerpt is masked with it and then dropped, so that a secret across the cut is still found.
+ */
 const EXCERPT_MARGIN = 16 * 1024;
-/** The audit log keeps only the size of these, but they are what a person who watches wants to see. */
+/** The feed shows these arguments, because a person who watches wants them. The audit log keeps only their size. */
 const SHOWN_CONTENT = ['content', 'patch', 'script'];
 const SHOWN_EDITS = 10;
 
 /** One workspace's recent calls, in memory. The lasting record is the audit log. */
 export class Feed {
   readonly changes = new Changes();
-  /** As JSON, which has a known size and holds on to no part of a large result. The latest change is last. */
+  /**
+   * Calls are kept as JSON, which has a known size and retains no part of a large result. The latest change is last.
+   */
   private readonly calls = new Map<string, { cursor: number; json: string }>();
   private characters = 0;
 
@@ -62,12 +66,15 @@ export class Feed {
     this.calls.set(task.id, { cursor: this.changes.advance(), json });
     this.characters += json.length;
     for (const oldest of this.calls.keys()) {
-      if (this.calls.size <= MOST_CALLS && this.characters <= MOST_CHARACTERS) break;
+      if (this.calls.size <= MAX_CALLS && this.characters <= MAX_CHARACTERS) break;
       this.drop(oldest);
     }
   }
 
-  /** What only looks like a credential is taken out here, where no call pays for it. */
+  /**
+   * The calls that changed after `cursor`. Credential patterns are redacted here, on reading, so that calls are not
+   * slowed.
+   */
   since(cursor = 0): Activity[] {
     const from = cursor > this.changes.cursor ? 0 : cursor;
     return [...this.calls.values()]

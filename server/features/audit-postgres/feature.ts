@@ -30,7 +30,7 @@ export const auditPostgresFeature = defineFeature(({ settings, audit, installati
     const table = await openTable(url);
     try {
       const copied = await table.prepare(audit.folder);
-      // Finds a role that may read and not write.
+      // An empty insert detects a database role that may read but not write.
       await table.insert([]);
       if (copier?.problem) return failed(`The last try failed: ${copier.problem}`, `It is tried again soon. ${KEPT}`);
       return ok(`Postgres has the entries up to ${copied}, of ${audit.newest.seq}`);

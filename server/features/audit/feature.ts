@@ -34,7 +34,9 @@ interface Dependencies {
   audit: AuditLog;
 }
 
-/** For owners alone: entries name members and workspaces, and a name can pass to another. */
+/**
+ * Only owners may read the log, because its entries refer to members and workspaces by name, and a name can be reused.
+ */
 export const auditFeature = defineFeature(({ audit }: Dependencies) => {
   const verifier = new ChainVerifier(audit.folder, () => audit.newest);
   const csvInput = z.strictObject(filterInput);

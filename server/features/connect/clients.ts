@@ -5,9 +5,9 @@ export interface Connection {
 
 export interface ClientGuide {
   title: string;
-  /** It calls from its maker's servers, and so needs a public HTTPS address. */
+  /** Whether the client calls from its maker's servers, and so needs a public HTTPS address. */
   isHosted: boolean;
-  /** Otherwise it signs in with OAuth. */
+  /** Whether the client accepts a token. Otherwise it signs in with OAuth. */
   takesToken: boolean;
   steps(connection: Connection): string[];
 }

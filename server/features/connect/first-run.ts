@@ -9,7 +9,7 @@ import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
 import { CLIENTS } from './clients.ts';
 
 const FIRST_CALL_KEY = 'first-call';
-const MOST_AGENTS = 1000;
+const MAX_AGENTS = 1000;
 
 const latestCall = z.object({ tokenId: z.string(), client: z.string(), tool: z.string(), at: z.string() });
 const agentsView = z.object({
@@ -22,7 +22,6 @@ const clientsView = z.object({
   clients: z.array(z.object({ name: z.string(), title: z.string(), takesToken: z.boolean() })),
   instructions: z.string().describe("Text for an agent's own instructions."),
 });
-export type ClientsView = z.output<typeof clientsView>;
 
 export const clientsEndpoint = defineEndpoints(() => {
   return endpoint({
@@ -45,7 +44,7 @@ interface Dependencies {
   events: Events;
 }
 
-/** Tells a person who is setting up a client that it has got through. */
+/** Each token's latest call, which shows a person who is setting up a client that it works. */
 export class LatestCalls {
   /** The latest is last. */
   private readonly byToken = new Map<string, { memberId: string; client: string; tool: string; at: number }>();
@@ -57,12 +56,13 @@ export class LatestCalls {
   }
 
   private note({ caller, tool }: Call): void {
-    // Such a token can do no work: it is a check, as `berth doctor` makes, and no agent.
+    // A token with only the `info` group is not counted as an agent, because it is a check such as `berth doctor`
+    // makes.
     if (caller.scope.groups?.every((group) => group === 'info')) return;
     this.firstCallAt ??= this.noteFirstCall();
     this.byToken.delete(caller.id);
     this.byToken.set(caller.id, { memberId: caller.member.id, client: caller.name, tool: tool.name, at: Date.now() });
-    if (this.byToken.size > MOST_AGENTS) this.byToken.delete(this.byToken.keys().next().value as string);
+    if (this.byToken.size > MAX_AGENTS) this.byToken.delete(this.byToken.keys().next().value as string);
   }
 
   of(member: Member): AgentsView {
@@ -80,7 +80,7 @@ export class LatestCalls {
     try {
       this.deps.keyValues.set(FIRST_CALL_KEY, now);
     } catch (error) {
-      // A full disk must not fail the call for the sake of a sign.
+      // The failure is only logged, so that a full disk does not fail the call.
       this.deps.log.warn({ err: error }, 'The time of the first call was not saved');
     }
     return now;

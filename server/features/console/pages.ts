@@ -19,7 +19,7 @@ function pageHeaders(nonce: string): Record<string, string> {
   const policy = [
     "default-src 'none'",
     "script-src 'self'",
-    // The UI library and the terminal make style elements as they run.
+    // Styles need a nonce, because the UI library and the terminal create style elements as they run.
     `style-src 'self' 'nonce-${nonce}'`,
     "img-src 'self' data:",
     "font-src 'self'",
@@ -68,7 +68,7 @@ export function registerPages(app: FastifyInstance): void {
     return reply
       .headers({
         'content-type': type,
-        // Each name holds a hash of the content.
+        // Assets are cached for good, because each name holds a hash of the content.
         'cache-control': 'private, max-age=31536000, immutable',
         'x-content-type-options': 'nosniff',
         vary: 'accept-encoding',

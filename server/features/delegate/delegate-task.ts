@@ -10,7 +10,7 @@ import { defineTools, EXECUTES, type WorkspaceToolContext, workspaceTool } from 
 import { describeState, lines } from '../processes/public.ts';
 import type { DelegateCommand, DelegateSettings } from './settings.ts';
 
-/** As UTF-8 this still fits the kernel's 128 KB for one variable. */
+/** A prompt of this length fits, as UTF-8, in the kernel's 128 KB for one variable. */
 const LONGEST_PROMPT = 40_000;
 
 interface Dependencies {

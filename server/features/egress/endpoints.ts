@@ -27,7 +27,7 @@ const refusedHost = z.object({
   reason: z.enum(REFUSAL_REASONS),
   count: z.number(),
   lastAt: z.string(),
-  /** The body for `POST /api/network/rules` that allows it. Null where that should take more than a click. */
+  /** The body for `POST /api/network/rules` that allows the host. Null if it is too risky to allow with one click. */
   allow: z.object({ workspace: z.string(), host: z.string(), private: z.boolean() }).nullable(),
 });
 export type RefusedView = z.output<typeof refusedHost>;

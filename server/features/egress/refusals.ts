@@ -48,7 +48,10 @@ function explain(host: string, reason: RefusalReason): string {
   return `Berth refused ${host}: ${why}.`;
 }
 
-/** Tells the audit log, the operator and the agent of each refusal, within bounds that no workspace can stretch. */
+/**
+ * Reports each refusal to the audit log, the operator and the agent. All three are limited, so a workspace cannot flood
+ * them.
+ */
 export class Refusals {
   private readonly windows = new WeakMap<Workspace, { endsAt: number; hosts: Set<string> }>();
   /** Oldest first. */
@@ -94,7 +97,7 @@ export class Refusals {
       .all();
   }
 
-  /** Drops the refusals that a new rule has settled. */
+  /** Drops the refusals of hosts that a new rule allows. */
   settle(workspaceId: string, pattern: HostPattern, isPrivate: boolean): void {
     for (const refused of this.all()) {
       const destination = parseDestination(refused.host);

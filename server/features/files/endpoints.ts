@@ -11,13 +11,12 @@ const listing = fileOperations['files.list'].output.pick({ path: true, entries: 
 export type Listing = z.output<typeof listing>;
 
 const textPage = fileOperations['files.readText'].output;
-export type TextPage = z.output<typeof textPage>;
 
 interface Dependencies {
   guard: Guard;
 }
 
-/** For looking. Whole files go in and out through `/api/workspaces/:workspace/file`. */
+/** Endpoints for viewing files. Whole files go in and out through `/api/workspaces/:workspace/file`. */
 export const fileEndpoints = defineEndpoints(({ guard }: Dependencies) => {
   return [
     endpoint({

@@ -10,11 +10,13 @@ import type { NewCheckpoint } from './model.ts';
 import type { HistorySettings } from './settings.ts';
 
 const LULL_MS = 2000;
-/** In the background, a workspace rests this many times as long as its last checkpoint took. */
+/** Between background checkpoints, a workspace waits this many times as long as the last one took. */
 const REST_FACTOR = 10;
 
-/** Commands that often destroy what was written a moment ago. One that this misses costs only the last lull's work. */
-const SWEEPING_COMMAND =
+/**
+ * Commands that often destroy recent work. If one is missed here, only the work since the last checkpoint is at risk.
+ */
+const DESTRUCTIVE_COMMAND =
   /\brm\s+(-\S+\s+){0,5}(-[a-z]*r|--recursive|\S*\*)|\s-delete\b|\bgit\s+(clean|restore|reset\s+--hard|checkout\s+(--|-f|\.))/i;
 
 export interface Problem {
@@ -29,7 +31,7 @@ interface Burst {
   gate?: Promise<void>;
   running: number;
   lastCallAt: number;
-  /** Since when there have been changing calls that no checkpoint has followed. */
+  /** The time of the first changing call since the last checkpoint. */
   unsavedSince?: number;
   restUntil: number;
   lastTool: string;
@@ -121,7 +123,7 @@ export class AutomaticCheckpoints {
     burst.unsavedSince ??= burst.lastCallAt;
     burst.lastTool = call.tool.name;
     burst.author = authorOf(call);
-    // A timer that is set checks the time again when it fires, so most calls set none.
+    // Only the first unsaved call sets the timer, because the timer checks the time again when it fires.
     if (burst.unsavedSince === burst.lastCallAt) this.schedule(workspace, burst);
   }
 
@@ -154,7 +156,7 @@ export class AutomaticCheckpoints {
     burst.unsavedSince = undefined;
     try {
       const { mode } = await workspace.call('history.modeIfEmpty', {});
-      // From here on, a failure would only come again and slow every call.
+      // The start counts as taken even if this fails, because a retry would fail too and slow every call.
       burst.hasStart = true;
       if (mode === undefined) await this.history.create(workspace, details);
       else this.history.createEmpty(workspace, mode, details).catch((error) => this.report(workspace, error));
@@ -190,5 +192,5 @@ export function authorOf({ caller }: Pick<Call, 'caller'>): string {
 
 function isSweeping({ tool, input, subjects }: Call): boolean {
   if (tool.sweeps) return tool.sweeps(input);
-  return subjects.commands?.some((command) => SWEEPING_COMMAND.test(command.slice(0, 10_000))) ?? false;
+  return subjects.commands?.some((command) => DESTRUCTIVE_COMMAND.test(command.slice(0, 10_000))) ?? false;
 }

@@ -50,7 +50,7 @@ export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>
     stream.write(messageFrame(FRAME.request, request));
     send(stream, details).catch((error) => stream.destroyed || fail(error));
     const answer = parseAnswer(await readAnswer(stream, details, silence), details.answer);
-    // The daemon ends its side once it has set the scanner aside for the next request.
+    // Waits for the daemon to end its side, which it does once the scanner is ready for the next request.
     await finished(stream.end().resume()).catch(() => {});
     return answer;
   } catch (error) {
@@ -102,7 +102,7 @@ function parseAnswer<Answer>(body: Buffer, schema: z.ZodType<Answer>): Answer {
   try {
     message = body.length <= MAX_ANSWER_BYTES && JSON.parse(body.toString());
   } catch {
-    // Refused below.
+    // An answer that cannot be parsed is refused below.
   }
   const { data: failed } = failure.safeParse(message);
   if (failed) throw new BerthError(failed.error.code, failed.error.message);

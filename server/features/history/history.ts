@@ -21,7 +21,7 @@ declare module '../../kernel/events.ts' {
   }
 }
 
-/** A scan that sends everything again can be far larger than the store, which holds it compressed and once. */
+/** A scan may send this many times the store's limit, because the store compresses and deduplicates what it gets. */
 const SENT_PER_STORED_BYTE = 20;
 
 const scanAnswer = z.object({ root: z.string().regex(/^[0-9a-f]{64}$/) });
@@ -41,7 +41,7 @@ interface ScanOptions {
   signal?: AbortSignal;
   /** Fails rather than wake a workspace that has stopped. */
   staysAsleep?: boolean;
-  /** It ends a burst, so the scanner need not wait for more work. */
+  /** This scan ends a burst, so the scanner need not wait for more work. */
   isLast?: boolean;
 }
 
@@ -54,7 +54,7 @@ interface Dependencies {
 
 class StaleCache extends Error {}
 
-/** Checkpoints, changes and restores. Whoever calls has checked access to the workspace. */
+/** Checkpoints, changes and restores. The caller must have checked access to the workspace. */
 export class History {
   private readonly stores: Stores;
   private readonly scans = new Mutex();
@@ -79,7 +79,7 @@ export class History {
     });
   }
 
-  /** Records that a workspace was found empty. It asks nothing more of the workspace, which may change meanwhile. */
+  /** Records an empty checkpoint without scanning, because the workspace may have changed since it was found empty. */
   async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
     await this.exclusively(workspace, (store) => store('addEmpty', workspace.id, mode, details));
     this.deps.events.emit('checkpoint.saved', workspace);
@@ -93,7 +93,7 @@ export class History {
     return this.stores.use(id, (store) => store('list', id, offset, limit));
   }
 
-  /** Without `to`, against the files as they are now. Between two checkpoints the workspace is not woken. */
+  /** Without `to`, compares with the files as they are now. Comparing two checkpoints does not wake the workspace. */
   changes(
     workspace: Workspace,
     { from, to, ...query }: ChangesQuery & { from?: string; to?: string },
@@ -141,7 +141,7 @@ export class History {
     return this.restores.pending(id);
   }
 
-  /** Gives a new workspace the files of another, and a place in its store. */
+  /** Copies another workspace's files into a new one, which then shares its store. */
   async fill(workspace: Workspace, source: Workspace, checkpoint?: string, signal?: AbortSignal): Promise<void> {
     await this.stores.use(source.id, async (store) => {
       const root =

@@ -4,7 +4,7 @@ import type { Settings } from '../../kernel/settings/settings.ts';
 import { defineTools, READS, workspaceTool } from '../../kernel/tools/tool.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 const NO_ISOLATION =
   "Commands run on the host as the server's user, with no sandbox: they can read and change all that user can.";
 
@@ -44,10 +44,10 @@ export const workspaceInfo = defineTools(({ workspaces, settings, features }: De
         limits: { ...(enforcesLimits && workspace.spec.limits), callWaitMs: settings.BERTH_CALL_WAIT_MS },
         toolchains,
         processes: running
-          .slice(-MOST_LISTED)
+          .slice(-MAX_LISTED)
           .map(({ id, name, command }) => ({ id, name, command: command.slice(0, 200) })),
-        ports: ports.slice(0, MOST_LISTED).map(({ port, program, processId }) => ({ port, program, processId })),
-        ...(Math.max(running.length, ports.length) > MOST_LISTED && {
+        ports: ports.slice(0, MAX_LISTED).map(({ port, program, processId }) => ({ port, program, processId })),
+        ...(Math.max(running.length, ports.length) > MAX_LISTED && {
           truncated: 'list_background_processes shows the rest',
         }),
         ...Object.assign({}, ...features().map((feature) => feature.describe?.(workspace, caller))),

@@ -71,11 +71,14 @@ function bannerLines({ settings, addresses }: Dependencies): string[] {
   ];
 }
 
-/** Caddy asks before it gets a certificate, so that strangers cannot spend the authority's limits on made-up names. */
+/**
+ * Caddy asks here before it requests a certificate, so that strangers cannot use up the authority's rate limits with
+ * made-up names.
+ */
 function registerCertificateQuestion(app: FastifyInstance, { addresses }: Dependencies): void {
   const config = { access: 'public', internal: true } as const;
   app.get<{ Querystring: { domain?: unknown } }>('/ingress/ask', { config }, async (request, reply) => {
-    // Caddy's own question is the one request that it does not forward for somebody else.
+    // A forwarded request is refused, because only Caddy's own arrives without `X-Forwarded-For`.
     if (request.headers['x-forwarded-for'] !== undefined) return reply.callNotFound();
     const domain = String(request.query.domain).toLowerCase();
     const isOwn = addresses.answersTo(domain) && !isLoopback(domain);

@@ -13,9 +13,9 @@ const connection = z.object({
   name: z.string(),
   member: z.string(),
   mine: z.boolean(),
-  /** It is the asker's, or shared with them. */
+  /** Whether it belongs to the requesting member, or is shared with them. */
   usable: z.boolean(),
-  /** It is `NOTION_TOKEN`, and changes with that setting alone. */
+  /** Whether it comes from `NOTION_TOKEN`. If so, only that setting can change it. */
   configured: z.boolean(),
   /** False if its token no longer decrypts. */
   readable: z.boolean(),

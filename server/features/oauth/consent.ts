@@ -14,7 +14,7 @@ import { type Consent, consentPage, OFFERED_GROUPS, redirectHostOf } from './pag
 import type { ProviderHost } from './provider-host.ts';
 import { workspaceOf } from './resources.ts';
 
-/** A grant whose code is never exchanged lapses after this. Each refresh token moves the expiry on to its own. */
+/** A grant whose code is never exchanged expires after this. Each refresh token extends the grant to its own expiry. */
 const UNCLAIMED_GRANT_MS = 10 * MINUTE_MS;
 
 interface Dependencies {
@@ -41,7 +41,7 @@ export function registerConsent(app: FastifyInstance, deps: Dependencies, host: 
   const url = `${PATHS.consent}/:uid`;
   const route = { config: { access: 'viewer' }, bodyLimit: 64 * 1024 } as const;
 
-  /** Found by the cookie of the browser that started it: a consent link passed to someone else leads nowhere. */
+  /** The pending authorization is found by the browser's cookie, so a consent URL does not work for anyone else. */
   async function pending(request: FastifyRequest, reply: FastifyReply): Promise<[Consent, Interaction]> {
     const { member } = request;
     const provider = await host.current();

@@ -56,14 +56,15 @@ function builtInServer(deps: Dependencies, resources: Resources): Feature {
   });
 
   function strandedGrants(): TokenRecord[] {
-    // A tunnel that has yet to report its address may well still have the old one.
+    // Nothing counts as moved until a tunnel has reported its address, because it may still have the old one.
     if (addresses.publicUrl === addresses.localUrl) return [];
     return tokens
       .all()
       .filter((each) => each.resource && statusOf(each) === 'active' && !resources.isOwn(each.resource));
   }
 
-  // A quick tunnel's name never comes back, and clients go on sending their tokens to whoever has it next.
+  // Grants for an old address are revoked, because clients keep sending their tokens to whoever gets that hostname
+  // next.
   events.on('address.changed', () => {
     const stranded = strandedGrants();
     if (stranded.length === 0) return;

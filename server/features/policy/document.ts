@@ -9,7 +9,7 @@ export type Tier = (typeof TIERS)[number];
 export const PRESETS = ['read-only', 'careful', 'autonomous'] as const;
 export type Preset = (typeof PRESETS)[number];
 
-/** Any call can become a task, so the tools that follow one are beyond policy. */
+/** Policy cannot switch off `tasks`, because any call can become a task. */
 export const SWITCHABLE_GROUPS = TOOL_GROUPS.filter((group) => group !== 'tasks');
 
 export function isStricter(tier: Tier, other: Tier): boolean {

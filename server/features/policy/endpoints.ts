@@ -9,11 +9,11 @@ import { PRESETS, policyDocument, ruleSchema, SWITCHABLE_GROUPS, TIERS } from '.
 import { explain, type PolicyServices } from './enforcer.ts';
 
 const policyView = z.object({
-  /** From the configuration file, for this place alone. */
+  /** What the configuration file sets for this workspace, or for the server, alone. */
   configured: policyDocument,
   /** What `PATCH` changes. */
   edited: policyDocument,
-  /** The rest is in effect, with the server's policy counted in for a workspace. */
+  /** The remaining fields give the policy in effect. For a workspace, that includes the server's. */
   preset: z.enum(PRESETS),
   groups: z.array(z.object({ name: z.string(), enabled: z.boolean() })),
   tools: z.array(z.object({ name: z.string(), group: z.string(), enabled: z.boolean(), tier: z.enum(TIERS) })),

@@ -60,7 +60,7 @@ export class Enforcer {
   private async govern(call: Call, next: Next): Promise<ToolResult> {
     const { deps, approvals, allowances } = this.services;
     let isApproved = false;
-    // Policy may change during any wait, so each is followed by a fresh look.
+    // Policy is checked again after each wait, because it may have changed.
     for (;;) {
       const policy = this.policyFor(call);
       const verdict = await this.verdictOn(call, policy);
@@ -95,7 +95,7 @@ export class Enforcer {
     return place && !call.tool.ignoresPause ? this.services.deps.guard.pauseOf(place) : undefined;
   }
 
-  /** Holds the paths that a call comes upon while it runs to the tier that it has passed. */
+  /** Runs the call, refusing any path that it finds whose tier is stricter than the one that the call passed. */
   private async runGuarded(call: Call, policy: ToolPolicy, { tier }: Verdict, next: Next): Promise<ToolResult> {
     if (!policy.rules.some((rule) => rule.path)) return next();
     const judge = await this.services.judge();

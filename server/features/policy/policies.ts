@@ -35,7 +35,7 @@ export class Policies {
     for (const [id, document] of rows.all()) this.edits.set(id, JSON.parse(document));
   }
 
-  /** With no workspace, the server's own. */
+  /** A workspace's policy, or with no workspace the server's. */
   at(workspace?: Workspace): Policy {
     const cached = this.known.get(workspace ?? this);
     if (cached) return cached;
@@ -48,7 +48,7 @@ export class Policies {
     return policy;
   }
 
-  /** For what has no workspace of its own: that of the workspace which the caller uses by default. */
+  /** The policy of the caller's default workspace, for calls that have no workspace of their own. */
   ofCaller(caller: Caller): Policy {
     try {
       return this.at(this.deps.guard.workspaceFor(caller));
@@ -93,7 +93,10 @@ export class Policies {
     this.edits.delete(workspaceId);
   }
 
-  /** A mistyped name would silently guard nothing. Tools are known only once every feature is in. */
+  /**
+   * Refuses unknown tool names, because a mistyped one would silently guard nothing. It runs once all features are
+   * loaded.
+   */
   checkConfigured(): void {
     const { policy, workspaces, templates } = this.deps.settings;
     const documents = [

@@ -6,7 +6,7 @@ import { presetTier } from './presets.ts';
 export interface ToolPolicy {
   enabled: boolean;
   tier: Tier;
-  /** Those that can bear on its calls. */
+  /** The rules that can apply to its calls. */
   rules: Rule[];
 }
 
@@ -52,7 +52,8 @@ export class Policy {
   }
 
   private workOut(tool: Tool): ToolPolicy {
-    // A nearer preset is a floor: the server's `open` for a tool must not reach into a read-only workspace.
+    // A wider layer cannot loosen a nearer preset, so that `open` on the server does not apply in a read-only
+    // workspace.
     const lastPreset = this.layers.findLastIndex((layer) => layer.preset);
     const named = this.layers.map(({ tools }) => tools[tool.name] ?? tools[tool.group]);
     const place = named.findLastIndex(Boolean);

@@ -10,14 +10,14 @@ export interface Announcement {
   link?: string;
 }
 
-/** Counted for each kind, so that a flood of notices cannot keep an approval from being heard of. */
-const MOST_A_MINUTE = 30;
+/** The limit is for each kind, so that a flood of notices cannot crowd out an approval. */
+const MAX_PER_MINUTE = 30;
 const RETRY_DELAYS_MS = [1000, 5000, 30_000];
 const TIMEOUT_MS = 10_000;
 /** Well inside the 4,096 bytes beyond which ntfy makes a message an attachment. */
 const LONGEST_DETAIL = 700;
 
-/** Tells people through Slack or ntfy. No call waits for it, or fails with it. */
+/** Notifies people through Slack or ntfy. No call waits for it, or fails because of it. */
 export class Webhook {
   private readonly closing = new AbortController();
   private readonly sentAt = { approval: [] as number[], notice: [] as number[] };
@@ -32,7 +32,7 @@ export class Webhook {
     const url = this.settings.BERTH_WEBHOOK_URL;
     if (!url) return;
     const recent = this.sentAt[announcement.kind].filter((time) => time > Date.now() - 60_000);
-    if (recent.length >= MOST_A_MINUTE) {
+    if (recent.length >= MAX_PER_MINUTE) {
       this.skipped++;
       return;
     }
@@ -81,7 +81,7 @@ interface Message {
 }
 
 function forSlack({ title, detail, link }: Announcement): Message {
-  // Angle brackets would make links and mentions, and a backtick would end the code block.
+  // Angle brackets and backticks are replaced, because they would make links and mentions, or end the code block.
   const plain = (text: string): string =>
     text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('`', 'ˋ');
   const lines = [plain(title), `\`\`\`${plain(detail)}\`\`\``, ...(link ? [`<${link}|Review it in Berth>`] : [])];

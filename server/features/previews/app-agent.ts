@@ -8,8 +8,11 @@ import type { Preview } from './records.ts';
 
 /** Under the 5 s after which Node's servers close an idle connection. */
 const IDLE_MS = 4000;
-/** Further requests wait. It bounds what stalled readers hold, since each connection buffers one window of the link. */
-const MOST_CONNECTIONS = 128;
+/**
+ * Further requests wait. This bounds the memory held for stalled readers, since each connection buffers one window of
+ * the link.
+ */
+const MAX_CONNECTIONS = 128;
 
 export function requireManaged({ processId, program, port }: ListeningPort): void {
   if (processId !== null) return;
@@ -27,7 +30,7 @@ export class AppAgent extends Agent {
     private readonly workspace: Workspace,
     private readonly preview: Preview,
   ) {
-    super({ keepAlive: true, maxSockets: MOST_CONNECTIONS });
+    super({ keepAlive: true, maxSockets: MAX_CONNECTIONS });
   }
 
   override createConnection(

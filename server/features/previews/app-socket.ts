@@ -13,7 +13,7 @@ export class AppSocket extends Duplex {
     stream.on('data', (chunk) => this.destroyed || this.push(chunk) || stream.pause());
     stream.once('end', () => this.push(null));
     stream.once('close', () => stream.readableEnded || this.destroy());
-    // HTTP has no use for half a connection, and the pool must not hand one out.
+    // A half-closed connection is destroyed, so that the pool cannot hand it out.
     this.once('end', () => this.destroy());
   }
 

@@ -1,6 +1,9 @@
 import { stringifySetCookie } from 'cookie';
 
-/** Berth's own, and those of Cloudflare Access in front of it. A nameless cookie is sent back as its bare value. */
+/**
+ * Cookies that an app may neither see nor set: Berth's and Cloudflare Access's. The pattern covers nameless cookies,
+ * which are sent back as their bare value.
+ */
 const RESERVED = /^[\s=]*(__host-|__secure-)?(berth[_-]|cf_authorization\b)/i;
 
 function passName(origin: string): string {
@@ -38,7 +41,7 @@ export function appCookies(header = ''): string[] {
     .filter((pair) => pair && !RESERVED.test(pair));
 }
 
-/** An app's cookies stay on its own host. */
+/** Rewrites an app's `Set-Cookie` headers, so that its cookies stay on its own host. */
 export function confineSetCookies(lines: string[]): string[] {
   return lines.filter((line) => !RESERVED.test(line)).map((line) => line.replace(/;\s*domain\s*=[^;]*/gi, ''));
 }

@@ -22,7 +22,8 @@ export function namedFiles(target: string): NamedFiles | undefined {
   const paths = FILE_ROUTE.test(path) ? queriedFiles(query) : [];
   const [, absolute, id] = VITE_FILE.exec(path) ?? [];
   const viteFile = absolute ?? id;
-  // Vite cuts a decoded path at these, and what follows could lead back into the project.
+  // The path is also checked as cut at these characters, because Vite cuts it there and the rest could lead back into
+  // the project.
   if (viteFile) paths.push(...new Set([viteFile, viteFile.replace(/[?#].*/s, '')].map(withoutScheme)));
   if (paths.length > 0) return { paths, onlyIfPresent: false };
   if (!VITE_CONTENT_QUERY.test(query)) return undefined;

@@ -20,18 +20,18 @@ interface Dependencies {
   addresses: Addresses;
 }
 
-/** Decides who gets into a preview, and trades links for cookies. */
+/** Decides who gets into a preview, and exchanges preview links for cookies. */
 export class Entrance {
   constructor(
     private readonly deps: Dependencies,
     private readonly previews: Previews,
   ) {}
 
-  /** What a request's cookie admits it to. */
+  /** The visit that a request's cookie allows, if any. */
   admit({ headers }: IncomingMessage): Visit | undefined {
     for (const { secret, isSecure } of presentedPasses(headers.cookie)) {
       const visit = this.visitWith(this.previews.records.findKey('pass', secret), headers.host);
-      // Over HTTPS, a cookie without the prefix may have been planted by a neighbour.
+      // Over HTTPS only the prefixed cookie counts, because a sibling host could have set the other.
       if (typeof visit === 'object' && isSecure === visit.preview.origin.startsWith('https:')) return visit;
     }
     return undefined;
@@ -41,8 +41,8 @@ export class Entrance {
     return typeof this.visitWith(key, new URL(preview.origin).host) === 'object';
   }
 
-  /** Answers a request that has no good cookie. */
-  turnAway({ headers, method, url = '/' }: IncomingMessage): Answer {
+  /** Answers a request that has no valid cookie. */
+  refuseVisit({ headers, method, url = '/' }: IncomingMessage): Answer {
     const live = this.previews.liveAt(hostnameOf(headers.host));
     const team = live.findLast(({ access }) => access === 'team');
     const isNavigation = method === 'GET' && (headers['sec-fetch-dest'] ?? 'document') === 'document';
@@ -60,7 +60,8 @@ export class Entrance {
     const location = preview.origin + (/^\/[!-~]*$/.test(to) ? to : '/');
     if (this.admit(request)?.preview.id === preview.id) return { location };
     if (key.usedAt !== null) return 'used';
-    // A member's link goes straight from Berth to the browser, so nothing fetches it first.
+    // A member's preview link needs no click, because it goes straight from Berth to the browser and nothing else
+    // fetches it.
     const isClaimed = request.method === 'POST' || (request.method === 'GET' && key.visitorId !== null);
     if (!isClaimed) return invitationPage(preview.expiresAt);
     if (isFromOtherOrigin(request, preview.origin)) return 'otherOrigin';
@@ -74,7 +75,7 @@ export class Entrance {
     return {
       location,
       'set-cookie': [...expiredAppCookies(preview.origin, request.headers.cookie), cookie],
-      // Not "cookies", which clears those of the whole site, Berth's included.
+      // Cookies are not cleared this way, because that would clear those of the whole site, including Berth's.
       'clear-site-data': '"cache", "storage"',
     };
   }

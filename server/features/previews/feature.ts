@@ -34,7 +34,7 @@ export const previewsFeature = defineFeature((deps: Dependencies) => {
 
   deps.events.on('access.changed', () => previews.stopOrphans());
   deps.workspaces.use({ deleted: () => previews.stopOrphans() });
-  // A quick tunnel that starts again has a new hostname, and the old links lead nowhere.
+  // Previews on the old shared origin are stopped, because a restarted quick tunnel has a new hostname.
   deps.events.on('address.changed', () => {
     const { shared } = previews.origins;
     if (shared) previews.stop(previews.live().filter(({ origin }) => origin !== shared));

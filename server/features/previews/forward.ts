@@ -13,7 +13,7 @@ import { headersForVisitor } from './headers.ts';
 import { type Notice, refuseUpgrade, sendAnswer } from './pages.ts';
 import type { Preview } from './records.ts';
 
-// On node:http itself: proxy libraries normalise the path, which has to arrive byte for byte.
+// This uses node:http directly, because proxy libraries normalise the path, which has to arrive byte for byte.
 
 export interface Route {
   preview: Preview;
@@ -39,7 +39,7 @@ export function forwardRequest(request: IncomingMessage, response: ServerRespons
   outgoing.on('error', (error) => {
     if (response.destroyed || response.writableEnded) return;
     response.off('close', abandon);
-    // The app may have closed a pooled connection just as it was taken.
+    // A safe request is repeated if it failed on a pooled connection, which the app may have just closed.
     const canRepeat = outgoing.reusedSocket && !hasBody && /^(GET|HEAD)$/.test(request.method ?? '');
     if (canRepeat && !response.headersSent) return forwardRequest(request, response, route);
     request.resume();
@@ -56,10 +56,11 @@ export function forwardRequest(request: IncomingMessage, response: ServerRespons
     try {
       response.writeHead(status, headersForVisitor(reply, route.preview));
     } catch {
-      // Node reads some heads that it will not write, and no app may bring the server down.
+      // Node parses some headers that it refuses to write. The connection is cut, so that an app cannot crash the
+      // server.
       return void response.destroy();
     }
-    // An event stream may say nothing for a long time.
+    // An event stream's headers are sent at once, because its first event may take a long time.
     if (reply.headers['content-type']?.startsWith('text/event-stream')) response.flushHeaders();
     reply.pipe(response);
   });
@@ -67,7 +68,10 @@ export function forwardRequest(request: IncomingMessage, response: ServerRespons
   else outgoing.end();
 }
 
-/** Bytes flow only after the app has agreed, or a refused upgrade would be a way round every check on requests. */
+/**
+ * Forwards an upgrade. Bytes flow only after the app has accepted it, so that a refused one cannot bypass the checks on
+ * requests.
+ */
 export function forwardUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer, route: Route): void {
   const { 'content-length': _length, 'transfer-encoding': _encoding, ...headers } = route.headers;
   const outgoing = ask(request, { ...route, headers: { ...headers, connection: 'Upgrade', upgrade: 'websocket' } });

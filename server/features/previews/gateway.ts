@@ -59,7 +59,7 @@ export class Gateway implements Interceptor {
       return sendAnswer(response, this.entrance.followLink(request, this.addressOf(request)));
     }
     const visit = this.entrance.admit(request);
-    if (!visit) return sendAnswer(response, this.entrance.turnAway(request));
+    if (!visit) return sendAnswer(response, this.entrance.refuseVisit(request));
     const route = await this.route(request, response, visit);
     if (typeof route === 'string') sendAnswer(response, route);
     else if (!response.destroyed) forwardRequest(request, response, route);

@@ -3,10 +3,13 @@ import { appCookies, confineSetCookies } from './cookies.ts';
 import type { Preview } from './records.ts';
 
 const HOP_BY_HOP = /^(connection|keep-alive|upgrade|te|trailer|expect|proxy-.*)$/;
-/** What proxies on the way say about the public address, or add as their own credential. */
-const FROM_THE_EDGE = /^(forwarded|x-forwarded-.*|x-real-ip|cf-.*|cdn-loop|cookie)$/;
-/** With these an app could be cached at the edge, or act on the whole site that it shares with Berth. */
-const NOT_THE_APPS =
+/** Headers that proxies add, about the public address or as their own credential. */
+const PROXY_HEADERS = /^(forwarded|x-forwarded-.*|x-real-ip|cf-.*|cdn-loop|cookie)$/;
+/**
+ * Headers that an app may not send, because they would let it be cached at the edge, or affect the site that it shares
+ * with Berth.
+ */
+const FORBIDDEN_APP_HEADERS =
   /^(transfer-encoding|(.+-)?cdn-cache-control|surrogate-control|x-accel-.*|clear-site-data|alt-svc|set-cookie)$/;
 const SHARED_CACHING = /^(public|private|s-maxage)\b/i;
 
@@ -17,19 +20,21 @@ export interface Arrival {
 
 function without(headers: IncomingHttpHeaders, unwanted: RegExp): OutgoingHttpHeaders {
   const kept = Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name) && !unwanted.test(name));
-  // Node garbles or refuses a file name beyond ASCII if the length comes before it.
+  // `Content-Length` goes last, because Node garbles or refuses a non-ASCII file name that comes after it.
   kept.sort(([a], [b]) => Number(a === 'content-length') - Number(b === 'content-length'));
   return Object.fromEntries(kept);
 }
 
-/** The app is told one story: a browser came to `localhost:<port>`. Dev servers accept that with no configuration. */
+/**
+ * Makes a request look as if a browser sent it to `localhost:<port>`, which dev servers accept with no configuration.
+ */
 export function headersForApp(
   { headers: given }: IncomingMessage,
   { origin, port }: Preview,
   { address, edgeSecretHeader }: Arrival,
 ): OutgoingHttpHeaders {
   const host = `localhost:${port}`;
-  const headers = without(given, FROM_THE_EDGE);
+  const headers = without(given, PROXY_HEADERS);
   delete headers[edgeSecretHeader];
   const cookie = appCookies(given.cookie).join('; ');
   return Object.assign(
@@ -45,7 +50,7 @@ export function headersForVisitor({ headers: given }: IncomingMessage, preview: 
   const caching = (given['cache-control'] ?? 'no-cache').match(/(?:[^,"]|"[^"]*")+/g) ?? [];
   const kept = caching.map((directive) => directive.trim()).filter((directive) => !SHARED_CACHING.test(directive));
   return Object.assign(
-    without(given, NOT_THE_APPS),
+    without(given, FORBIDDEN_APP_HEADERS),
     {
       'cache-control': ['private', ...kept].join(', '),
       'cdn-cache-control': 'no-store',
@@ -66,7 +71,10 @@ function publicLocation(location: string, { origin, port }: Preview): string {
   return own && Number(named) === port ? origin + location.slice(own.length) : location;
 }
 
-/** A browser sends the cookie for any page of the same site, such as another preview. Only following a link is let through. */
+/**
+ * Detects requests from other origins, because a browser sends the cookie from any page of the same site, such as
+ * another preview. Only navigation is let through.
+ */
 export function isFromOtherOrigin({ headers, method }: IncomingMessage, origin: string): boolean {
   const site = headers['sec-fetch-site'];
   if (site === 'same-origin') return false;

@@ -14,7 +14,9 @@ interface Dependencies {
   addresses: Addresses;
 }
 
-/** Where previews are served: each app on a hostname of its own, or, without a wildcard, all in turn on one. */
+/**
+ * Where previews are served: each app on its own hostname or, without a wildcard domain, one at a time on a shared one.
+ */
 export class PreviewOrigins {
   constructor(private readonly deps: Dependencies) {
     const { BERTH_PREVIEW_URL: url, BERTH_PREVIEW_DOMAIN: domain } = deps.settings;
@@ -26,7 +28,7 @@ export class PreviewOrigins {
     }
   }
 
-  /** The one origin that apps take turns on, if that is how previews are served. */
+  /** The origin that apps share, one at a time, if previews are served that way. */
   get shared(): string | undefined {
     const { settings, addresses } = this.deps;
     return settings.BERTH_PREVIEW_DOMAIN ? undefined : (settings.BERTH_PREVIEW_URL ?? addresses.previewUrl);

@@ -4,7 +4,7 @@ import { html, type Page, renderPage } from '../../kernel/http/page.ts';
 
 const ASK_AGAIN = 'Ask whoever sent it for a new link.';
 
-/** No 502 or 504: Cloudflare replaces those with pages of its own. */
+/** No notice has the status 502 or 504, because Cloudflare replaces those with its own pages. */
 const NOTICES = {
   private: [403, 'This preview is private', `It opens in the browser that first used its link. ${ASK_AGAIN}`],
   unknown: [404, 'This link is not valid', `Check that it was copied whole. ${ASK_AGAIN}`],
@@ -40,7 +40,10 @@ export function noticePage(notice: Notice): { page: Page; status: number } {
   return { status, page: { title, body: html`<p>${text}</p>` } };
 }
 
-/** Takes a click, because programs that unfurl or scan links fetch them, and some run their scripts. */
+/**
+ * Opening a preview link takes a click, because programs that unfurl or scan links fetch them, and some run their
+ * scripts.
+ */
 export function invitationPage(expiresAt: number): Page {
   const until = `${new Date(expiresAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
   return {
@@ -51,7 +54,10 @@ export function invitationPage(expiresAt: number): Page {
   };
 }
 
-/** Once the app's own reply has begun, cutting it off is the only way to say that it failed. */
+/**
+ * Sends Berth's own answer. If the app's reply has begun, it is cut off, which is the only way left to signal a
+ * failure.
+ */
 export function sendAnswer(response: ServerResponse, answer: Answer): void {
   if (response.headersSent) {
     response.destroy();

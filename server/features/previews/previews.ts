@@ -13,7 +13,7 @@ import type { PreviewsSettings } from './settings.ts';
 
 export const LINK_PATH = '/__berth/open';
 
-const MOST_FOR_A_MEMBER = 100;
+const MAX_FOR_A_MEMBER = 100;
 const MEMBER_LINK_MS = 60_000;
 
 export interface Sharing {
@@ -52,8 +52,8 @@ export class Previews {
   ): { preview: Preview; url: string; replaced: Preview[] } {
     const origin = this.origins.originFor(workspace.id, port);
     const live = this.live();
-    if (live.filter(({ memberId }) => memberId === caller.member.id).length >= MOST_FOR_A_MEMBER) {
-      throw new BerthError('E_BUSY', `You have ${MOST_FOR_A_MEMBER} previews, the limit. stop_preview ends some.`);
+    if (live.filter(({ memberId }) => memberId === caller.member.id).length >= MAX_FOR_A_MEMBER) {
+      throw new BerthError('E_BUSY', `You have ${MAX_FOR_A_MEMBER} previews, the limit. stop_preview ends some.`);
     }
     const replaced = live.filter(
       (other) => other.origin === origin && (other.workspaceId !== workspace.id || other.port !== port),
@@ -96,7 +96,7 @@ export class Previews {
     this.holds.set(preview.id, letGo);
   }
 
-  /** A link for a signed-in member to follow at once. */
+  /** A preview link for a signed-in member to follow at once. */
   linkFor(preview: Preview, member: Member): string {
     return this.link(preview, member.id, Date.now() + MEMBER_LINK_MS);
   }
@@ -109,7 +109,7 @@ export class Previews {
     if (previews.length > 0) this.deps.events.emit('access.changed');
   }
 
-  /** Makes it final for previews that lost their footing, so that one does not come back when access does. */
+  /** Stops previews whose sharer has lost access, so that they do not come back if access is restored. */
   stopOrphans(): void {
     this.stop(this.records.unended().filter((preview) => !this.workspaceOf(preview)));
   }
@@ -126,7 +126,7 @@ export class Previews {
     return this.live().filter(({ memberId, workspaceId }) => memberId === member.id && workspaceId === workspace.id);
   }
 
-  /** The workspace that a preview leads to, for as long as whoever shared it could still do so. */
+  /** A preview's workspace, as long as whoever shared the preview still has the right to. */
   workspaceOf(preview: Preview): Workspace | undefined {
     if (preview.stoppedAt !== null || preview.expiresAt <= Date.now()) return undefined;
     return this.deps.guard.onBehalfOf(preview.callerId, preview.workspaceId, { changes: true })?.workspace;

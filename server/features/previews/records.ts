@@ -18,7 +18,7 @@ export interface Preview {
   stoppedAt: number | null;
 }
 
-/** A `link` is traded once for a `pass`, which a browser keeps as a cookie. */
+/** A preview link (`link`) is exchanged once for a `pass`, which a browser keeps as a cookie. */
 export type KeyKind = 'link' | 'pass';
 
 export interface Key {
@@ -29,7 +29,7 @@ export interface Key {
   usedAt: number | null;
 }
 
-/** For this long, an old link can still say what became of it. */
+/** An expired preview is kept this long, so that its preview link can say what became of it. */
 const KEPT_AFTER_EXPIRY_MS = 30 * 24 * 3600_000;
 const SELECT_PREVIEWS = `SELECT id, member_id AS memberId, caller_id AS callerId, workspace_id AS workspaceId, port, origin,
   access, allow_unmanaged AS allowUnmanaged, created_at AS createdAt, expires_at AS expiresAt, stopped_at AS stoppedAt

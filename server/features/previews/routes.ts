@@ -4,7 +4,7 @@ import { noticePage } from './pages.ts';
 import type { Previews } from './previews.ts';
 
 export function registerPreviewRoutes(app: FastifyInstance, previews: Previews): void {
-  // Whether a hostname deserves a certificate. Only the server's own question has come through no proxy.
+  // Says whether a hostname should get a certificate. It answers only requests that came through no proxy.
   app.get<{ Querystring: { domain?: unknown } }>(
     '/previews/ask',
     { config: { access: 'public', internal: true } },
@@ -14,7 +14,7 @@ export function registerPreviewRoutes(app: FastifyInstance, previews: Previews):
     },
   );
 
-  // A preview's origin never sees the sign-in cookie, so a member comes here and takes a link back.
+  // Sends a signed-in member back to a preview with a preview link, because its origin never sees the sign-in cookie.
   app.get<{ Params: { id: string }; Querystring: { to?: unknown } }>(
     '/previews/:id/enter',
     { config: { access: 'viewer' } },
@@ -22,7 +22,7 @@ export function registerPreviewRoutes(app: FastifyInstance, previews: Previews):
       reply.header('cache-control', 'no-store');
       const { member } = request;
       const preview = previews.records.find(request.params.id);
-      // Any page can send a browser here, so a preview shared by link is not opened this way.
+      // Only team previews are opened this way, because any page can send a browser here.
       if (preview?.access !== 'team' || !previews.workspaceOf(preview)) {
         const { page, status } = noticePage('vacant');
         return sendPage(reply, page, status);

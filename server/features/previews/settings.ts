@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { origin, type SettingsOf } from '../../lib/settings/values.ts';
 import type { IngressSettings } from '../ingress/public.ts';
 
-/** What is left of a DNS label's 63 characters beside a preview's own. */
+/** The first label takes at most 40 characters, which leaves the rest of DNS's 63 for a preview's own name. */
 const PATTERN = /^\*[a-z\d-]{0,40}(\.[a-z\d]([a-z\d-]*[a-z\d])?)+$/;
 
 /** Becomes a pattern that starts with `*`. */

@@ -14,7 +14,6 @@ const id = z.string().max(100);
 const processList = processOperations['processes.list'].output.extend({
   isStopped: z.boolean().describe('A stopped workspace is not started to be asked, and lists nothing.'),
 });
-export type ProcessList = z.output<typeof processList>;
 
 const outputPage = processOperations['processes.read'].output.pick({
   status: true,
@@ -22,7 +21,6 @@ const outputPage = processOperations['processes.read'].output.pick({
   cursor: true,
   remainingBytes: true,
 });
-export type OutputPage = z.output<typeof outputPage>;
 
 interface Dependencies {
   masking: Masking;
@@ -31,7 +29,7 @@ interface Dependencies {
 }
 
 export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }: Dependencies) => {
-  // A page that is left open asks again and again, which must not undo a stop.
+  // Reading does not wake a stopped workspace, so that a page which is left open and polls cannot undo a stop.
   const isAwake = async (subject: Workspace): Promise<boolean> =>
     !subject.hasStoppedSince(Date.now()) &&
     (subject.isLinked || (await workspaces.runtime.running()).includes(subject.id));

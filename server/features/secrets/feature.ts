@@ -33,7 +33,7 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
     await unlessUnsupported(link.call('secrets.mask', { secrets }, { timeoutMs: DELIVERY_TIMEOUT_MS }));
   }
 
-  /** The masks go first, so that no command has a value that is not masked yet. */
+  /** Masks are updated before values are delivered, so that no command has a value that is not masked yet. */
   async function deliverTo(workspace: Workspace): Promise<void> {
     const link = links.get(workspace);
     try {
@@ -60,7 +60,8 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
 
       if (store.wasEverUsed) await sendMasks(workspace, link);
     },
-    // The fork's files may hold the values, and whoever may fork a workspace can already read them.
+    // A fork gets its source's secrets, because its files may hold the values, and whoever may fork can already read
+    // them.
     forked(workspace, source): void {
       for (const name of store.givenTo(source)) store.give(name, workspace);
     },

@@ -3,7 +3,10 @@ import { MASK_PATTERN } from '../../../sandbox-image/protocol/masking.ts';
 import type { Call, CallStep } from '../../kernel/calls/call.ts';
 import type { SecretStore } from './store.ts';
 
-/** An agent that reads a file and writes it back would otherwise replace the secret in it with the mask. */
+/**
+ * Refuses input that holds a mask, so that an agent which reads a file and writes it back cannot replace a secret with
+ * its mask.
+ */
 function refuseMasks({ input }: Call, store: SecretStore): void {
   for (const [mask, name = ''] of JSON.stringify(input).matchAll(MASK_PATTERN)) {
     if (!store.wasEverStored(name)) continue;

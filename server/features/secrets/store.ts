@@ -6,9 +6,12 @@ import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
-/** Every value goes into the environment of a command, which the kernel limits, and is searched for in all output. */
-const MOST_SECRETS = 200;
-const MOST_BYTES = 512 * 1024;
+/**
+ * Secrets are limited, because each goes into a command's environment, which the kernel limits, and is searched for in
+ * all output.
+ */
+const MAX_SECRETS = 200;
+const MAX_BYTES = 512 * 1024;
 
 export interface StoredSecret {
   name: string;
@@ -69,7 +72,7 @@ export class SecretStore {
     return this.snapshot.all;
   }
 
-  /** Only the workspace's own: masking the others would confirm a guess at them. */
+  /** Masks only the workspace's own secrets, because masking others would confirm a guess at them. */
   of(workspace: Workspace): Masker {
     const { byWorkspace, all } = this.snapshot;
     let masker = byWorkspace.get(workspace);
@@ -98,10 +101,10 @@ export class SecretStore {
   set({ name, value }: Secret, updatedBy: string): void {
     const others = this.list().filter((each) => keyOf(each.name) !== keyOf(name));
     const bytes = others.reduce((sum, each) => sum + Buffer.byteLength(each.value ?? ''), Buffer.byteLength(value));
-    if (others.length >= MOST_SECRETS || bytes > MOST_BYTES) {
+    if (others.length >= MAX_SECRETS || bytes > MAX_BYTES) {
       throw new BerthError(
         'E_TOO_LARGE',
-        `Berth holds at most ${MOST_SECRETS} secrets, of ${MOST_BYTES / 1024} KB in all. Remove one first.`,
+        `Berth holds at most ${MAX_SECRETS} secrets, of ${MAX_BYTES / 1024} KB in all. Remove one first.`,
       );
     }
     // A name that is in use keeps its letter case, which running scripts rely on.

@@ -10,8 +10,8 @@ export const secretName = z
   .regex(/^[A-Za-z_]\w{0,99}$/, { error: "expected a variable's name such as GITHUB_TOKEN, with no = or value" })
   .refine((name) => !RESERVED.test(name), { error: 'every workspace needs this variable for itself' });
 
-/** As it was meant, whichever editor saved it. A key of several lines keeps a final newline, which OpenSSH needs. */
-function asMeant(typed: string): string {
+/** Undoes what an editor adds to a value. A key of several lines keeps a final newline, which OpenSSH needs. */
+function normaliseValue(typed: string): string {
   const text = typed.replaceAll('\r\n', '\n').trim();
   return text.includes('\n') ? `${text}\n` : text;
 }
@@ -19,7 +19,7 @@ function asMeant(typed: string): string {
 export const secretValue = z
   .string()
   .max(LONGEST_SECRET, { error: `a secret holds at most ${LONGEST_SECRET} characters` })
-  .transform(asMeant)
+  .transform(normaliseValue)
   .refine((text) => !/[\0\uFFFD\p{Surrogate}]/u.test(text), {
     error: 'expected UTF-8 text. Save it as UTF-8, or store binary data as base64',
   })

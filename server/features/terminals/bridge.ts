@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { OpenStream } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
-/** Tunnels close a connection that stays silent. */
+/** Pings keep the connection open, because tunnels close one that stays silent. */
 const PING_MS = 30_000;
 
 export const terminalSize = z.object({ cols: z.int().min(1), rows: z.int().min(1) });

@@ -20,7 +20,7 @@ interface Dependencies {
   controlSockets: WeakSet<object>;
 }
 
-/** Terminals for people: a shell of their own, or a seat at an agent's. What they type is not recorded. */
+/** Terminals for people: their own shell, or one attached to an agent's process. What they type is not recorded. */
 export const terminalsFeature = defineFeature(({ guard, credentials, controlSockets, audit }: Dependencies) => {
   const open = new Set<Socket>();
 

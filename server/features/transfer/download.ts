@@ -8,8 +8,8 @@ import type { TransferEntry } from '../../../sandbox-image/protocol/transfer.ts'
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { HttpError } from '../../lib/http-error.ts';
 
-/** Whatever the file holds, a browser saves it and runs none of it. */
-const INERT = {
+/** Headers that make a browser save a file and run none of it. */
+const DOWNLOAD_HEADERS = {
   'content-type': 'application/octet-stream',
   'content-security-policy': "sandbox; default-src 'none'",
   'x-content-type-options': 'nosniff',
@@ -38,7 +38,7 @@ export async function sendDownload(
 ): Promise<FastifyReply> {
   const entry = await describeExisting(workspace, typed);
   const { path, version, size } = entry;
-  const headers = { ...INERT, 'content-disposition': contentDisposition(downloadName(workspace, entry)) };
+  const headers = { ...DOWNLOAD_HEADERS, 'content-disposition': contentDisposition(downloadName(workspace, entry)) };
   const isHead = request.method === 'HEAD';
   if (entry.kind === 'folder') {
     const archive = isHead ? undefined : await workspace.open('transfer.archive', { path });

@@ -32,7 +32,7 @@ interface Dependencies {
   guard: Guard;
 }
 
-/** A link reaches no further than the token that made it does now. Only its hash is stored. */
+/** File links. Each allows no more than the token that made it currently does. Only its hash is stored. */
 export class TransferLinks {
   constructor(private readonly deps: Dependencies) {}
 

@@ -33,13 +33,13 @@ interface Dependencies {
   guard: Guard;
 }
 
-/** Files go in and out by a link, or by the API for a member. */
+/** Files go in and out by a file link, or by the API for a member. */
 export function registerTransferRoutes(
   app: FastifyInstance,
   { audit, settings, guard }: Dependencies,
   links: TransferLinks,
 ): void {
-  // A body is the file, whatever it is called.
+  // The body is the file's content, whatever its content type says.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
 
@@ -65,13 +65,13 @@ export function registerTransferRoutes(
       return uploaded;
     } catch (error) {
       audit.record({ ...entry, outcome: (error as BerthError).code });
-      // The rest of the body will not be read.
+      // The connection is closed, because the rest of the body will not be read.
       reply.header('connection', 'close');
       throw error;
     }
   }
 
-  /** A person follows a link, so a dead one gets a page. */
+  /** An invalid file link gets a page and not JSON, because a person may have followed it. */
   function forPeople(serve: (request: ByLink, reply: FastifyReply) => unknown): typeof serve {
     return async (request, reply) => {
       try {

@@ -42,7 +42,7 @@ export async function receiveUpload(
     stream.end(endMark);
   }
 
-  // The outcome can come early, as when the disk fills.
+  // The outcome is read from the start, because it can come early, such as when the disk fills.
   const outcome = readOutcome(stream);
   try {
     const result = await Promise.race([outcome, send().then(() => outcome)]);

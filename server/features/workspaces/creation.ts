@@ -63,7 +63,7 @@ interface Plan {
   fork?: { source: Workspace; checkpoint?: string };
 }
 
-/** Makes disposable workspaces. One that cannot be given its files leaves nothing behind. */
+/** Creates disposable workspaces. If one cannot get its files, it is removed completely. */
 export class Creation {
   constructor(
     private readonly deps: Dependencies,

@@ -34,7 +34,7 @@ export class Lifecycle {
     private readonly disk: DiskUse,
   ) {}
 
-  /** Runs the making of a workspace, which its deletion or the server's end cancels. */
+  /** Runs a workspace's creation. Deleting it or stopping the server cancels that. */
   whileCreating<Result>(
     id: string,
     signal: AbortSignal | undefined,
@@ -54,7 +54,7 @@ export class Lifecycle {
     );
   }
 
-  /** Removes a workspace whose making failed. What cannot be removed now is tried again later. */
+  /** Removes a workspace whose creation failed. What cannot be removed now is tried again later. */
   async abandon(workspace: Workspace): Promise<void> {
     try {
       await this.withdraw(workspace, 'purging');
@@ -64,7 +64,7 @@ export class Lifecycle {
     }
   }
 
-  /** Nothing is recoverable of one that was still being made. */
+  /** Deletes a workspace for a member. One that was still being created cannot be recovered. */
   async deleteFor(member: Member, workspace: Workspace): Promise<{ name: string; recoverableUntil: string | null }> {
     const { workspaces, guard, settings } = this.deps;
     const { id, name } = this.recordOf(workspace, 'deleted');
@@ -169,7 +169,7 @@ export class Lifecycle {
     throw new BerthError('E_CONFLICT', 'That workspace was recovered or purged just now. List the workspaces again.');
   }
 
-  /** Stores the new state first, so that a crash in what follows is made good at the next start. */
+  /** Stores the new state first, so that after a crash the next start finishes the work. */
   private withdraw(workspace: Workspace, state: 'deleted' | 'purging'): Promise<unknown> {
     const { workspaces, events, log } = this.deps;
     workspaces.records.update(workspace.id, { state, deletedAt: Date.now() });

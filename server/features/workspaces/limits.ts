@@ -47,7 +47,7 @@ export function requireFreeName(name: string, { workspaces }: Dependencies): voi
   if (workspaces.named(name)) throw new BerthError('E_EXISTS', `The name "${name}" is taken. Choose another.`);
 }
 
-/** The lifetime asked for, or else the usual one, in milliseconds. Only one that was asked for can be too long. */
+/** The requested lifetime, or else the default, in milliseconds. Only a requested one is checked against the limit. */
 export function lifetimeMs(asked: number | undefined, usual: number | undefined, settings: WorkspacesSettings): number {
   const most = settings.BERTH_MAX_TTL_MINUTES;
   if (asked !== undefined && asked > most) {

@@ -65,7 +65,7 @@ export class Overview {
     private readonly disk: DiskUse,
   ) {}
 
-  /** An engine that is away must not hide the list, so it counts as running nothing. */
+  /** An unreachable engine counts as running nothing, so that the list can still be shown. */
   async describe(workspaces: Workspace[], member: Member): Promise<WorkspaceView[]> {
     const running = new Set(await this.deps.workspaces.runtime.running().catch(() => []));
     return workspaces.map((workspace) => this.view(workspace, member, running.has(workspace.id)));

@@ -63,7 +63,7 @@ async function runToEnd(
   { workspace, timeoutMinutes, signal, progress }: Preparation,
 ): Promise<ProcessReading> {
   const timeoutMs = Math.ceil(timeoutMinutes * 60_000);
-  // The workspace's word that a process still runs is not trusted for longer than it may.
+  // The server enforces the time limit too, because it cannot trust a workspace that says the process still runs.
   const giveUpAt = Date.now() + timeoutMs + 60_000;
   progress?.(`Running ${launch.name}`);
   let reading = await workspace.call('processes.start', { ...launch, ...VIEW, stdin: '', timeoutMs }, { signal });

@@ -30,7 +30,7 @@ export function configuredTemplate(
   return name !== null && Object.hasOwn(templates, name) ? templates[name] : undefined;
 }
 
-/** The template that applies, which is none only if none is named and the configuration has no default one. */
+/** The named template, or else the configuration's default one, if it has one. */
 export function chooseTemplate(member: Member, name: string | undefined, settings: WorkspacesSettings): string | null {
   if (name === undefined && !configuredTemplate(DEFAULT_TEMPLATE, settings)) return null;
   const chosen = name ?? DEFAULT_TEMPLATE;

@@ -62,7 +62,8 @@ export class Upkeep {
     const strays: Promise<void>[] = [];
     for (const id of running) {
       const workspace = workspaces.byId(id);
-      // One that was deleted before a crash, or taken out of the configuration. Its files are left alone.
+      // A sandbox with no workspace was deleted before a crash, or removed from the configuration. Its files are left
+      // alone.
       if (!workspace) strays.push(workspaces.runtime.stop(id));
       else if (!workspace.hasStoppedSince(askedAt)) void this.check(workspace);
     }

@@ -21,7 +21,7 @@ export interface Arguments {
   requestId?: string;
 }
 
-const MOST_ISSUES = 5;
+const MAX_ISSUES = 5;
 const UNLISTED_KEYWORDS = [
   'minimum',
   'maximum',
@@ -53,9 +53,9 @@ export class ArgumentReader {
     const normalised = this.normalise(given ?? {}, this.jsonSchema, '');
     const parsed = this.schema.safeParse(normalised);
     if (!parsed.success) {
-      // Options slow every parse, so only a failure is parsed with them.
+      // The input is parsed again with these options only after a failure, because they slow parsing down.
       const { issues } = this.schema.safeParse(normalised, { reportInput: true }).error ?? parsed.error;
-      throw this.invalid(issues.slice(0, MOST_ISSUES).map(describeIssue).join('; '));
+      throw this.invalid(issues.slice(0, MAX_ISSUES).map(describeIssue).join('; '));
     }
     const { workspace, request_id, ...input } = parsed.data as ToolInput & { workspace?: string; request_id?: string };
     return { input, workspace: workspace || undefined, requestId: request_id || undefined };
@@ -106,7 +106,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   return `"${name}": ${issue.message}`;
 }
 
-/** Drops what tells a model little, or what some clients refuse. It is all still checked, with an error that says so. */
+/** Drops schema keywords that tell a model little, or that some clients refuse. Input is still checked against them. */
 function simplify({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
   for (const keyword of UNLISTED_KEYWORDS) delete jsonSchema[keyword];

@@ -14,7 +14,7 @@ const SUBSTITUTED_DOWNLOAD = new RegExp(
   String.raw`\b(?:${INTERPRETER}|eval\b|source\b)[^;|\n]{0,40}(?:[<$]\(|\x60)\s{0,8}${DOWNLOADER}`,
 );
 
-/** The kernel allows one argument about this much, so no longer command can run. */
+/** The kernel's approximate limit on one argument. A longer command cannot run. */
 const LONGEST_COMMAND = 128 * 1024;
 
 /** Marks calls that a person reading the log would want to look at. A hint, not a guard. */

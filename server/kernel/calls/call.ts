@@ -6,7 +6,7 @@ import type { Task } from './task.ts';
 declare module '../events.ts' {
   interface EventMap {
     'call.started': [Call];
-    /** It began or ceased to wait for a person. */
+    /** A call started or stopped waiting for a person. */
     'call.updated': [Call];
     'call.finished': [call: Call, result: ToolResult, durationMs: number];
   }
@@ -58,7 +58,7 @@ export function withNotice(result: ToolResult, notice: string): ToolResult {
 
 const LONGEST_MESSAGE = 9000;
 
-/** A message may quote its input, of any length. The advice is at its end, so it is cut in the middle. */
+/** A long message is cut in the middle, because it may quote input of any length and has its advice at the end. */
 export function errorResult({ code, message: whole }: { code: string; message: string }): ToolResult {
   const half = LONGEST_MESSAGE / 2;
   const message = whole.length > LONGEST_MESSAGE ? `${whole.slice(0, half)}…${whole.slice(-half)}` : whole;

@@ -50,7 +50,7 @@ export class Catalog {
     );
   }
 
-  /** With no check of access. */
+  /** The tool of that name, with no check of access. */
   named(name: string): CatalogEntry | undefined {
     return this.byName.get(name);
   }

@@ -2,7 +2,7 @@ import type { ToolContext } from '../tools/tool.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 import type { Call } from './call.ts';
 
-/** Leaves a tool that waits the time to answer before its call would become a task. */
+/** A tool that waits stops this much early, so that it can answer before its call becomes a task. */
 const REPLY_MARGIN_MS = 1500;
 
 /** What a tool is given of its call. */
@@ -21,7 +21,7 @@ export function contextOf(call: Call, startedAt: number, waitMs: number): ToolCo
     waitLeftMs(): number {
       const elapsed = performance.now() - startedAt;
       const margin = Math.min(REPLY_MARGIN_MS, waitMs / 3);
-      // Once the call is a task, nobody is held up by it.
+      // Once the call is a task, the full wait is available again, because no client is waiting for the reply.
       return Math.floor(elapsed >= waitMs ? waitMs : Math.max(0, waitMs - margin - elapsed));
     },
   };

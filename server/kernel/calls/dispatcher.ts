@@ -106,7 +106,7 @@ export class Dispatcher {
     const { audit, tasks, masking, events } = this.deps;
     let result: ToolResult;
     try {
-      // A change that cannot be recorded does not happen.
+      // A changing call is logged before it runs, so that it does not run if it cannot be recorded.
       if (!call.tool.annotations.readOnlyHint) audit.append({ ...record, event: 'call.started' });
       events.emit('call.started', call);
       result = await this.pass(call, CALL_STAGES, startedAt);
@@ -153,7 +153,7 @@ export class Dispatcher {
   private outcomeFields({ isError, data }: ToolResult): Outcome {
     if (!isError)
       return { outcome: 'ok', detail: typeof data.exitCode === 'number' ? `exit ${data.exitCode}` : undefined };
-    // Later lines of a message can quote a file.
+    // Only the first line of a message is logged, because later ones can quote a file.
     const [firstLine = ''] = String(data.message).split('\n', 1);
     return { outcome: String(data.code), detail: redact(firstLine, this.deps.masking.text).slice(0, 300) };
   }

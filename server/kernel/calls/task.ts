@@ -11,7 +11,7 @@ export interface TaskState {
   result?: ToolResult;
 }
 
-/** One call while it runs. Its caller only hears of it if the call outlasts its wait. */
+/** One running call. Its caller only sees it as a task if the call outlasts its wait. */
 export class Task implements TaskState {
   readonly id = newId('task');
   readonly startedAt = Date.now();
@@ -38,7 +38,7 @@ export class Task implements TaskState {
   finish(result: ToolResult): void {
     this.result = result;
     this.progress = undefined;
-    // Work that was completed in spite of a cancel is done, and saying otherwise would invite a repeat.
+    // Work that finished despite a cancel counts as done, so that the agent does not repeat it.
     if (!result.isError) this.status = 'done';
     else this.status = this.signal.aborted ? 'cancelled' : 'failed';
     for (const wake of this.waiters) wake();
@@ -59,7 +59,7 @@ export class Task implements TaskState {
   }
 }
 
-/** How a task is told to its agent. */
+/** Describes a task to its agent. */
 export function describeTask({ id, tool, status, progress, result }: TaskState): ToolResult {
   const data = { id, taskId: id, tool, status };
   if (result) {

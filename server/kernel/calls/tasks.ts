@@ -29,7 +29,7 @@ interface Row {
 export class Tasks {
   private readonly running = new Map<string, Map<string, Task>>();
   private readonly stored = new WeakSet<Task>();
-  /** The latest tasks that the disk had no room for, by id. */
+  /** The latest tasks that could not be stored because the disk was full, by id. */
   private readonly unstored = new Map<string, Task>();
 
   constructor(
@@ -59,7 +59,7 @@ export class Tasks {
     return task;
   }
 
-  /** For a call that outlasted its wait. It goes on whatever happens here, so its caller must not be told that it failed. */
+  /** Stores a call that outlasted its wait. It never throws, because the call goes on even if it cannot be stored. */
   keep(task: Task): void {
     try {
       this.store(task);
@@ -106,7 +106,7 @@ export class Tasks {
     }
   }
 
-  /** Another token's task is not found, just like one that never was. */
+  /** Another token's task gets the same error as one that does not exist. */
   find(callerId: string, id: string): TaskState {
     const task = this.running.get(callerId)?.get(id) ?? this.unstored.get(id);
     if (task?.callerId === callerId) return task;

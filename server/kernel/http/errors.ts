@@ -25,8 +25,8 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 const JSON_RPC_PARSE_ERROR = -32700;
 const JSON_RPC_INVALID_REQUEST = -32600;
 
-/** Strangers can cause refusals at will, so only so many a minute reach the audit log one by one. */
-const AUDITED_REFUSALS_A_MINUTE = 300;
+/** Refusals are logged one by one only up to this rate, because strangers can cause any number of them. */
+const AUDITED_REFUSALS_PER_MINUTE = 300;
 
 const LARGEST_DISCARDED_BYTES = 256 * 2 ** 20;
 
@@ -60,7 +60,7 @@ function toHttpError(error: FastifyError, request: FastifyRequest, log: Logger):
 export function registerErrorReplies(app: FastifyInstance, { audit, log }: Dependencies): void {
   let refusals = 0;
   const summariseSurplus = (): void => {
-    const surplus = refusals - AUDITED_REFUSALS_A_MINUTE;
+    const surplus = refusals - AUDITED_REFUSALS_PER_MINUTE;
     if (surplus > 0) audit.record({ event: 'request.refused', detail: `${surplus} more in the last minute` });
     refusals = 0;
   };
@@ -73,7 +73,7 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Depen
   app.setErrorHandler((error: FastifyError, request, reply) => {
     const { status, code, message, headers } = toHttpError(error, request, log);
     const isMcp = request.routeOptions.config.access === 'agent';
-    if ((isMcp || error instanceof HttpError) && ++refusals <= AUDITED_REFUSALS_A_MINUTE) {
+    if ((isMcp || error instanceof HttpError) && ++refusals <= AUDITED_REFUSALS_PER_MINUTE) {
       audit.record({
         event: 'request.refused',
         member: (request.caller?.member ?? request.member)?.name,
@@ -84,7 +84,8 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Depen
         detail: `${status} ${request.method} ${request.routeOptions.url ?? ''}`,
       });
     }
-    // Closing under a client that is still sending would show it a broken pipe in place of the reply.
+    // The connection stays open for a client that is still sending, which would otherwise see a broken pipe and not the
+    // reply.
     if (
       error.code === 'FST_ERR_CTP_BODY_TOO_LARGE' &&
       Number(request.headers['content-length']) <= LARGEST_DISCARDED_BYTES

@@ -21,7 +21,7 @@ declare module 'fastify' {
     access?: Access;
     /** For routes that neighbouring containers ask by an internal name: no Host or edge-secret check. */
     internal?: boolean;
-    /** A token that opens this route alone, by any hostname, for a program that should be nobody's admin. */
+    /** A token that opens only this route, by any hostname, for a program that should not have an admin token. */
     ownToken?: string;
     /** Puts the route in the OpenAPI document. An endpoint needs none. */
     openapi?: RouteDescription;

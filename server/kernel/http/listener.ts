@@ -2,20 +2,20 @@ import { createServer, type IncomingMessage, type RequestListener, type Server, 
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 
-/** Takes whole origins away from the app, so that nothing of Berth's own is served on them. */
+/** Handles whole origins in place of the app, so that nothing of Berth's own is served on them. */
 export interface Interceptor {
   owns(request: IncomingMessage): boolean;
   request(request: IncomingMessage, response: ServerResponse): void;
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
 }
 
-/** Longer than a proxy keeps an idle connection, or a request could meet one that is just being closed. */
+/** Longer than a proxy keeps an idle connection, so that no request is sent on one that is just being closed. */
 const KEEP_ALIVE_MS = 130_000;
 
 export function createListener(app: RequestListener, interceptors: Interceptor[]): Server {
   const ownerOf = (request: IncomingMessage): Interceptor | undefined =>
     interceptors.find((each) => each.owns(request));
-  // A large upload over a slow line may take any time; headers still have their own limit.
+  // A request has no time limit, because a large upload can be slow. Headers still have their own limit.
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 0, headersTimeout: 60_000 },
     (request, response) => {
@@ -26,9 +26,9 @@ export function createListener(app: RequestListener, interceptors: Interceptor[]
   );
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
-    // Sent behind a request that is not yet answered, it cannot have the connection.
+    // An upgrade is refused while an earlier request on its connection is unanswered.
     if ((socket as { _httpMessage?: unknown })._httpMessage) return void socket.destroy();
-    // Java's client offers HTTP/2 with every plain request.
+    // An upgrade to HTTP/2 is served as an ordinary request, because Java's client offers one with every plain request.
     if (request.headers.upgrade === 'h2c') return decline(server, request, socket, head);
     const owner = ownerOf(request);
     if (owner) owner.upgrade(request, socket, head);
@@ -46,7 +46,10 @@ function responseOn(socket: Socket, request: IncomingMessage, head: Buffer): Ser
   return response.once('finish', () => socket.destroySoon());
 }
 
-/** Node has already let go of the connection, so it is handed back with the request rewritten as an ordinary one. */
+/**
+ * Serves an upgrade as an ordinary request. Node has already detached the connection, so it is handed back with the
+ * request rewritten.
+ */
 function decline(
   server: Server,
   { method, url, headersDistinct }: IncomingMessage,

@@ -28,7 +28,10 @@ export class Changes {
     return this.cursor;
   }
 
-  /** False if anybody's access changed meanwhile: the reply then has to be empty, and the next request is checked anew. */
+  /**
+   * Waits for a change. Returns false if anyone's access changed meanwhile: the reply must then be empty, and the next
+   * request is checked again.
+   */
   wait(
     { events }: Dependencies,
     { raw: { socket } }: FastifyRequest,

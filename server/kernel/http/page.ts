@@ -41,7 +41,7 @@ export interface Page {
   body: Html;
   /** Berth's own code, run at the end of the page. Data reaches it through attributes. */
   script?: string;
-  /** Origins besides the page's own that a form may go to. Browsers hold every redirect that follows to this, too. */
+  /** Origins besides the page's own that a form may go to. Browsers apply this to the redirects that follow, too. */
   formTargets?: string[] | 'any';
 }
 

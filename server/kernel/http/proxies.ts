@@ -9,8 +9,8 @@ const NAMED_RANGES: Record<string, string[]> = {
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
 
 /**
- * Whose word about a client's address is believed: the peer's, if it is listed, and never that of a hop behind it,
- * which could be a client on the same network.
+ * Only a listed peer is trusted to give a client's address. Hops behind it are not, because one could be a client on
+ * the same network.
  */
 export function trustedProxies(settings: Settings): (address: string | undefined, hop: number) => boolean {
   const proxies = new BlockList();

@@ -24,7 +24,8 @@ export class HostCookie {
   /** The value of a `Set-Cookie` header. */
   set(request: IncomingMessage, value: string, lifetimeMs: number): string {
     const name = this.nameFor(request);
-    // Lax, because people arrive by links: from a chat to an approval, from a client to the consent page.
+    // `SameSite` is Lax, because people arrive from other sites: from a chat to an approval, from a client to the
+    // consent page.
     return serialize(name, value, {
       path: '/',
       httpOnly: true,

@@ -23,13 +23,16 @@ export function presentedToken({ headers }: IncomingMessage): string | undefined
   return bearer ?? (headers['x-api-key']?.toString().trim() || undefined);
 }
 
-/** A tunnel also connects from loopback, but names the public host and says whom it speaks for. */
+/**
+ * A loopback peer is not enough, because a tunnel also connects from there. It names the public host and adds
+ * forwarding headers.
+ */
 function isFromThisMachine({ socket, headers }: IncomingMessage): boolean {
   const peer = socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
   return isLoopback(peer) && isLoopback(hostnameOf(headers.host)) && !PROXY_HEADERS.some((name) => name in headers);
 }
 
-/** Says who a request is from. An agent's credential is never a person's, nor the other way round. */
+/** Says who a request is from. An agent's credential never works as a person's, nor the other way round. */
 export class Credentials {
   private issuer: TokenIssuer | undefined;
 

@@ -32,14 +32,19 @@ export class Sessions {
     );
   }
 
-  /** Who is signed in. Nobody is, for a change or a WebSocket that one of Berth's own pages did not start. */
+  /**
+   * Who is signed in. For a change or a WebSocket, the session counts only if one of Berth's own pages sent the
+   * request.
+   */
   identify(request: IncomingMessage): Member | undefined {
     const secret = this.cookie.read(request);
     if (!secret || !(onlyReads(request) || this.isFromOwnPage(request))) return undefined;
     return this.findLive.get(hashSecret(secret), Date.now());
   }
 
-  /** Previews are same-site, so `SameSite` does not keep their requests out. */
+  /**
+   * Checks where the request came from, because previews are same-site and `SameSite` does not keep their requests out.
+   */
   isFromOwnPage(request: IncomingMessage): boolean {
     return request.headers.origin === originOf(request, this.addresses);
   }

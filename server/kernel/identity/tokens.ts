@@ -129,7 +129,7 @@ export class Tokens {
 
   /** Makes the stored tokens agree with `BERTH_TOKEN`. */
   adoptSetting(secret: string | undefined): void {
-    // A revoked value keeps a row of its own for good, and so stays revoked whenever it is set again.
+    // A revoked value keeps its own row for good, so that it stays revoked if it is set again.
     this.database
       .prepare('UPDATE tokens SET id = ? WHERE id = ? AND revoked_at IS NOT NULL')
       .run(newId('tok'), SETTING_TOKEN_ID);
@@ -156,7 +156,7 @@ export class Tokens {
     try {
       this.database.prepare('UPDATE tokens SET used_at = ? WHERE id = ?').run(Date.now(), id);
     } catch {
-      // A full disk must not lock out the agent that could clear it.
+      // A failed write is ignored, so that a full disk does not lock out the agent that could clear it.
     }
   }
 

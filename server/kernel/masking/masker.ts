@@ -7,7 +7,10 @@ import {
   unfinishedIn,
 } from '../../../sandbox-image/protocol/masking.ts';
 
-/** A shorter piece at a cut says next to nothing, and is too often something else. */
+/**
+ * The shortest piece of a secret that is masked at a cut. A shorter one reveals little, and too often matches other
+ * text.
+ */
 const SHORTEST_PIECE = 4;
 /** How results show that a line or a text was shortened. */
 const CUT = /(\n…\n|…)/;
@@ -26,7 +29,7 @@ export class Masker {
   constructor(readonly secrets: Secret[]) {
     const forms = formsOf(secrets);
     const masks = new Set(forms.map(({ mask }) => mask));
-    // A mask stands for itself, so that masking twice changes nothing.
+    // A mask is replaced by itself, so that masking twice changes nothing.
     this.forms = [...forms, ...[...masks].map((mask) => ({ text: mask, mask }))].sort(
       (a, b) => b.text.length - a.text.length,
     );

@@ -54,7 +54,7 @@ export interface ToolContext {
 
   /** Shown to whoever asks after a call that outlasted its wait. */
   progress(message: string): void;
-  /** How long a tool that has a handle of its own to return may still wait. */
+  /** How long a tool may still wait before it should return its own handle, such as a process id. */
   waitLeftMs(): number;
   /** For paths that only turn up while the tool runs. Throws if policy guards one more strictly than this call. */
   requirePaths?(paths: string[]): Promise<void>;
@@ -101,7 +101,7 @@ type Declared<Name, Shape extends z.ZodRawShape, Output, Rendered, Context> = To
 /** A tool as the server runs it, which also tells a caller's compiler what it takes and gives. */
 export interface TypedTool<Name extends string, Input, Data> extends Tool {
   name: Name;
-  /** Never set. */
+  /** Never set. It only carries the types. */
   types?: { input: Input; data: Data };
 }
 

@@ -3,7 +3,7 @@ import { BROWSER_ACTIONS } from '../../../../sandbox-image/protocol/browser.ts';
 import { ADDS, EXECUTES, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { renderView, sessionId, sessionOf } from './page-view.ts';
 
-/** Models send a number or a checkbox's state bare. */
+/** Accepts a number or a boolean as text, because models send those without quotes. */
 const text = z.preprocess((value) => (/^(number|boolean)$/.test(typeof value) ? `${value}` : value), z.string());
 const word = z.string().optional();
 

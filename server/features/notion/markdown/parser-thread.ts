@@ -7,7 +7,7 @@ import type { Parsed } from './parse.ts';
 
 export type ParserReply = { parsed: Parsed } | { code: ErrorCode; message: string };
 
-/** A long text takes seconds to parse, so it gets a thread, and texts take turns to bound the memory. */
+/** Parses long texts in a thread, because that takes seconds, and one at a time, to bound memory. */
 export class ParserThread {
   private readonly mutex = new Mutex();
 

@@ -9,9 +9,9 @@ import { ParserThread } from '../markdown/parser-thread.ts';
 import type { NotionSettings } from '../settings.ts';
 import type { Outcome } from '../writing/write.ts';
 
-/** A call that is paused for longer than its wait goes on as a task. */
+/** How long a request may wait out rate limits. A call that outlasts its own wait goes on as a task. */
 const PATIENCE_MS = 10 * 60_000;
-const MOST_NOTES = 10;
+const MAX_NOTES = 10;
 
 export const connection = z.string().optional();
 /** Models often send an empty string for an argument that they mean to leave out. */
@@ -40,8 +40,8 @@ export function notionAccess(settings: NotionSettings, connections: Connections)
 }
 
 export function withFewNotes<Result extends { notes: string[] }>(result: Result): Result {
-  const more = result.notes.length - MOST_NOTES;
-  return more > 0 ? { ...result, notes: [...result.notes.slice(0, MOST_NOTES), `And ${more} more.`] } : result;
+  const more = result.notes.length - MAX_NOTES;
+  return more > 0 ? { ...result, notes: [...result.notes.slice(0, MAX_NOTES), `And ${more} more.`] } : result;
 }
 
 export function describeWrite({ created, title, blocksWritten, filesUploaded, pageId, url, notes }: Outcome): string {

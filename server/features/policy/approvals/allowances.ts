@@ -26,7 +26,7 @@ export function coverageOf({ tool, subjects, caller, workspace }: Call): string 
   return `${what} by ${caller.member.name}'s agents${workspace ? ` in ${workspace.name}` : ''}`;
 }
 
-/** Switches such as `recursive` and `dry_run` count, since they make it another act. */
+/** The fingerprint includes switches such as `recursive` and `dry_run`, because they change what the call does. */
 function fingerprintOf({ tool, subjects, input, caller, workspace }: Call): string {
   const switches = Object.keys(input).filter((name) => input[name] === true);
   const { commands = [], paths = [] } = subjects;

@@ -47,7 +47,9 @@ interface Dependencies {
   guard: Guard;
 }
 
-/** Calls that wait for a person. The call itself is what waits, so what is allowed runs once and as it was shown. */
+/**
+ * Calls that wait for a person. The original call is held, so an approved one runs once and exactly as it was shown.
+ */
 export class Approvals {
   readonly changes = new Changes();
   private readonly pending = new Map<string, Pending>();
@@ -87,7 +89,7 @@ export class Approvals {
     if (record.status !== 'allowed') throw refusalOf(record);
   }
 
-  /** Those that wait, oldest first; then, if asked for, those that are over, newest first. */
+  /** Pending approvals, oldest first. With history, finished ones follow, newest first. */
   list(member: Member, withHistory: boolean): Approval[] {
     const over = withHistory ? this.history.newestFirst().filter(({ record }) => !this.pending.has(record.id)) : [];
     return [...this.pending.values(), ...over]
@@ -127,7 +129,9 @@ export class Approvals {
     );
   }
 
-  /** Keeps an agent from burying a person in requests, or having one act approved twice because it retried. */
+  /**
+   * Refuses a duplicate, or too many requests, so that an agent cannot flood a person or have a retry approved twice.
+   */
   private admit({ caller, tool, workspace, input }: Call): Pick<Pending, 'inputHash' | 'inputSize'> {
     const identity = JSON.stringify([tool.name, workspace?.id, input]);
     const inputHash = createHash('sha256').update(identity).digest('hex');

@@ -13,7 +13,7 @@ const OUTCOMES = {
   withdrawn: ['Withdrawn', 'The call was cancelled or the server restarted. It did not run.'],
 } as const;
 
-/** The page behind an approval's link. The link only names the call: seeing and deciding need a signed-in person. */
+/** An approval's own page. Its URL grants nothing: seeing and deciding need a signed-in person. */
 export async function registerApprovalPage(app: FastifyInstance, approvals: Approvals): Promise<void> {
   await app.register(import('@fastify/formbody'));
   const options = { config: { access: 'member' } } as const;
@@ -66,7 +66,7 @@ function coloured(diff: string): (Html | string)[] {
 
 function question(approval: ApprovalDetail): Html {
   const { preview, input = {}, why, alwaysCovers } = approval;
-  // A command's other arguments, such as its variables, change what it does, so they are never folded away.
+  // Only a diff's arguments are folded away. A command's stay visible, because they change what it does.
   const isFolded = preview?.kind === 'diff';
   return html`${asker(approval)}<p class="muted">${why}</p>
 ${preview && html`<pre>${isFolded ? coloured(preview.text) : preview.text}</pre>`}

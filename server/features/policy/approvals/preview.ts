@@ -19,7 +19,7 @@ export function describeInput(input: object): string {
 
 /** A call in a line or so, for lists and messages that leave the server. */
 export function summaryOf({ input, subjects: { commands = [], paths = [] } }: Call, mask: Mask): string {
-  // Text that is typed into a process may be a password.
+  // Text that is typed into a process is left out, because it may be a password.
   const named = commands.length > 0 ? (input.command ? commands : []) : paths;
   const summary = named.length > 0 ? redact(named.join(', '), mask) : JSON.stringify(summarise(input, mask));
   return visible(summary.slice(0, 2100));

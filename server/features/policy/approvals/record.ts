@@ -27,7 +27,7 @@ export const approvalSchema = z.object({
 });
 export type Approval = z.output<typeof approvalSchema>;
 
-/** The input is there while the call waits, and is never stored. */
+/** The input is present only while the call waits, and is never stored. */
 export const approvalDetailSchema = approvalSchema.extend({
   input: z.record(z.string(), z.unknown()).optional(),
   preview: previewSchema.optional(),
@@ -41,7 +41,7 @@ export interface Owned<Value> {
   record: Value;
 }
 
-/** What has no workspace concerns only its own member, and owners. */
+/** Whether a member may see a record. One with no workspace is visible only to its own member and to owners. */
 export function concerns(
   { workspaces, guard }: { workspaces: Workspaces; guard: Guard },
   member: Member,
@@ -56,7 +56,7 @@ export function concerns(
 const KEPT = 500;
 const COLUMNS = 'workspace_id AS workspaceId, member_id AS memberId, record';
 
-/** Approvals that are over. Each is written as withdrawn when it is asked for, which is what a crash leaves true. */
+/** Finished approvals. Each is first stored as withdrawn, so that the record is correct after a crash. */
 export class ApprovalHistory {
   constructor(private readonly database: Database) {}
 

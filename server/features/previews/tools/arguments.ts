@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Checked by refinement, which costs `tools/list` nothing. */
+/** The range is a refinement, so that it adds nothing to `tools/list`. */
 export function within(least: number, most: number): z.ZodNumber {
   return z.int().refine((value) => value >= least && value <= most, { error: `expected ${least} to ${most}` });
 }

@@ -7,7 +7,7 @@ import { PREVIEW_ACCESS, type Preview } from '../records.ts';
 import { port } from './arguments.ts';
 
 const DEFAULT_MINUTES = 60;
-const MOST_MINUTES = 7 * 24 * 60;
+const MAX_MINUTES = 7 * 24 * 60;
 
 function noteOn({ access, origin }: Preview, replaced: Preview[], isShared: boolean): string {
   return [
@@ -34,7 +34,7 @@ export const sharePreview = defineTools((previews: Previews) => {
     input: {
       port,
       confirm_public: z.boolean().refine(Boolean, { error: 'must be true: a preview opens this port to the outside' }),
-      ttl_minutes: z.number().positive().max(MOST_MINUTES).optional(),
+      ttl_minutes: z.number().positive().max(MAX_MINUTES).optional(),
       allow_unmanaged: z.boolean().optional(),
       access: z.enum(PREVIEW_ACCESS).optional(),
     },

@@ -34,8 +34,8 @@ export function waitOf(
 }
 
 /**
- * Stops the process that `start` begins if the call is cancelled. That takes a call of its own, since to the daemon a
- * cancelled request looks like a dropped link, which must end nothing.
+ * Stops the process that `start` begins if the call is cancelled. That takes a separate request, because the daemon
+ * cannot tell a cancelled request from a dropped link, which must not end a process.
  */
 export async function stoppingOnCancel<Result>(
   context: WorkspaceToolContext,
