@@ -11,7 +11,7 @@ export function refusalNotices(refusals: Refusals): CallStep {
     const startedAt = Date.now();
     const result = await next();
     if (created && result.data.code === 'E_EXISTS') return result;
-    // A new workspace is known by its name alone, and is gone again if its clone failed.
+    // A new workspace is matched by name, because it no longer exists if its clone failed.
     const news = refusals.takeNews(caller.id, ({ workspaceId, workspaceName, at }) =>
       workspace ? workspaceId === workspace.id : workspaceName === created && at >= startedAt,
     );

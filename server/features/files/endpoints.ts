@@ -8,7 +8,6 @@ const workspace = z.string();
 const path = z.string().min(1).max(4096);
 
 const listing = fileOperations['files.list'].output.pick({ path: true, entries: true, nextOffset: true });
-export type Listing = z.output<typeof listing>;
 
 const textPage = fileOperations['files.readText'].output;
 

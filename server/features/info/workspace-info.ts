@@ -21,7 +21,7 @@ export const workspaceInfo = defineTools(({ workspaces, settings, features }: De
     description:
       'Describes the workspace: isolation, network, limits, installed toolchains, running processes and open ports.',
     annotations: READS,
-    // This is how an agent learns of a pause.
+    // This tool runs during a pause, because it is how an agent learns of one.
     ignoresPause: true,
     input: {},
     async run(_input, { workspace, caller, signal }) {

@@ -5,7 +5,7 @@ import { extract } from 'tar-stream';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
-/** What a download of this path would hold, read from the archive itself so that nothing is listed by other rules. */
+/** The paths in a download. They are read from the archive itself, so that the list matches what is sent. */
 export async function* pathsInDownload(
   workspace: Workspace,
   typed: string,

@@ -11,7 +11,7 @@ export interface Action {
 
 /** Why a caller may not do this, if it may not. */
 export function actionRefusal({ member, scope }: Caller, { changes, group }: Action): string | undefined {
-  // Any call can become a task, so every caller may ask after its own.
+  // Every caller may use the `tasks` tools, because any call can become a task.
   if (group === 'tasks') return undefined;
   if (group && scope.groups && !scope.groups.includes(group)) return `its token does not include the ${group} group`;
   if (!changes) return undefined;

@@ -17,7 +17,7 @@ export function maskResult(result: ToolResult, masker: Masker): ToolResult {
   if (masker.isEmpty) return result;
   const data = masker.json(result.data);
   let { text } = result;
-  // Only the fields tell where they were cut, and the text quotes them.
+  // The text takes over the masked fields that it quotes, because only the fields say where they were cut.
   for (const [key, field] of Object.entries(result.data)) {
     if (typeof field === 'string' && key in data && field !== data[key])
       text = text.replace(field, () => `${data[key]}`);
