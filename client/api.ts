@@ -24,7 +24,7 @@ export type PathOf<All, Method> = All extends Declaration
 export type InputOf<All, Method, Path> = z.input<z.ZodObject<Find<All, Method, Path>['input']>>;
 export type ReplyOf<All, Method, Path> = z.output<Find<All, Method, Path>['output']>;
 
-export interface RequestOptions {
+interface RequestOptions {
   signal?: AbortSignal;
 }
 

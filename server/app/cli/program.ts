@@ -11,7 +11,7 @@ import { Control } from './control.ts';
 const USAGE_EXIT_CODE = 2;
 
 /** Commands import what they need when they run, so that `--help` and the small ones start quickly. */
-export function createProgram(control: Control = new Control(loadSettings)): Command {
+function createProgram(control: Control): Command {
   const program = new Command('berth')
     .description('A Linux workspace for any MCP client')
     .version(VERSION)
