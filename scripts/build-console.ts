@@ -9,7 +9,7 @@ const SOURCE = 'console';
 const ASSETS = 'dist/console/assets';
 const FONTS = ['@fontsource-variable/inter', '@fontsource-variable/jetbrains-mono'];
 /** What the console is made from besides its own folder. Of the server it otherwise takes only types. */
-const OTHER_INPUTS = ['package-lock.json', 'scripts/build-console.ts', 'server/features/console/nonce.ts'];
+const OTHER_INPUTS = ['client', 'package-lock.json', 'scripts/build-console.ts', 'server/features/console/nonce.ts'];
 
 const VITE: InlineConfig = {
   root: SOURCE,

@@ -74,6 +74,7 @@ export const FEATURES = [
   openapiManifest,
 ] as const;
 
-export const MANIFESTS: readonly FeatureManifest[] = FEATURES;
+/** The same without their exact types. */
+export const MANIFESTS: FeatureManifest[] = [...FEATURES];
 
 export const MIGRATIONS: Migration[] = [...kernelMigrations, ...MANIFESTS.flatMap(({ migrations = [] }) => migrations)];

@@ -1,4 +1,4 @@
-export interface Connection {
+interface Connection {
   url: string;
   token: string;
 }

@@ -15,8 +15,6 @@ const guide = z.object({
   steps: z.array(z.string()),
   warnings: z.array(z.string()),
 });
-export type ConnectionGuide = z.output<typeof guide>;
-
 interface Dependencies {
   settings: ConnectSettings;
   addresses: Addresses;

@@ -30,8 +30,6 @@ const refusedHost = z.object({
   /** The body for `POST /api/network/rules` that allows the host. Null if it is too risky to allow with one click. */
   allow: z.object({ workspace: z.string(), host: z.string(), private: z.boolean() }).nullable(),
 });
-export type RefusedView = z.output<typeof refusedHost>;
-
 interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;

@@ -36,7 +36,7 @@ const side = z.object({
   size: z.number().optional(),
 });
 
-export const changedFileSchema = z.object({
+const changedFileSchema = z.object({
   path: z.string(),
   status: z.enum(['added', 'deleted', 'modified']),
   before: side.optional(),

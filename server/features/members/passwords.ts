@@ -2,7 +2,7 @@ import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 
 export const SHORTEST_PASSWORD = 12;
-export const LONGEST_PASSWORD = 1000;
+const LONGEST_PASSWORD = 1000;
 
 /**
  * 16 MB and five passes. That costs an attacker as much as one pass over 128 MB, and keeps the server's memory small.

@@ -1,4 +1,4 @@
-export type Labels = Record<string, string>;
+type Labels = Record<string, string>;
 
 export interface Sample {
   /** Such as `_bucket`, for the parts of a histogram. */

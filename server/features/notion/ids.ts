@@ -4,7 +4,7 @@ const TRAILING_ID = /(?<![\da-f])([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da
 const LONGEST_ADDRESS = 4000;
 
 /** The id in whatever a person pastes. A view's id (`?v=`) and a block's (`#`) are passed over. */
-export function readNotionId(typed: string): string | undefined {
+function readNotionId(typed: string): string | undefined {
   if (typed.length > LONGEST_ADDRESS) return undefined;
   const unwrapped = typed
     .trim()

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SHORTEST_SECRET } from '../../../sandbox-image/protocol/masking.ts';
 
-export const LONGEST_SECRET = 32 * 1024;
+const LONGEST_SECRET = 32 * 1024;
 const RESERVED = /^(PATH|HOME|SHELL|USER|LOGNAME|PWD|TERM|(HTTPS?|NO)_PROXY)$/i;
 
 export const secretName = z

@@ -5,7 +5,7 @@ import { isListed } from '../../kernel/workspaces/definition.ts';
 import { parseGitUrl } from '../../lib/git-url.ts';
 import type { WorkspacesSettings } from './settings.ts';
 
-export const DEFAULT_TEMPLATE = 'default';
+const DEFAULT_TEMPLATE = 'default';
 
 export interface TemplateSummary {
   name: string;

@@ -11,7 +11,7 @@ import type { Masking } from '../masking/masking.ts';
 type Shape = z.ZodRawShape;
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-export interface EndpointContext {
+interface EndpointContext {
   member: Member;
   request: FastifyRequest;
 }

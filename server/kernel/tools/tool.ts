@@ -27,7 +27,7 @@ export const ADDS: Annotations = {
 export const CHANGES: Annotations = { ...ADDS, destructiveHint: true };
 export const EXECUTES: Annotations = { ...CHANGES, openWorldHint: true };
 
-export interface ToolImage {
+interface ToolImage {
   mimeType: string;
   base64: string;
 }
@@ -66,7 +66,7 @@ export interface WorkspaceToolContext extends ToolContext {
   workspace: Workspace;
 }
 
-export interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult>
+interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult>
   extends ToolTraits<Input, NoInfer<Output>> {
   name: string;
   /** Accepted in calls, and not listed. */

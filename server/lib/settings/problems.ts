@@ -5,7 +5,7 @@ import { OperatorError } from '../operator-error.ts';
 const MAX_SHOWN = 20;
 
 /** Something wrong with one setting. It never holds the value, which may be a secret. */
-export interface Problem {
+interface Problem {
   path: PropertyKey[];
   message: string;
 }

@@ -5,7 +5,7 @@ import type { Database } from '../../../kernel/store/database.ts';
 import type { Vault } from '../../../kernel/store/vault.ts';
 import type { NotionSettings } from '../settings.ts';
 
-export const DEFAULT_NAME = 'default';
+const DEFAULT_NAME = 'default';
 const MAX_PER_MEMBER = 20;
 
 export interface Connection {

@@ -10,7 +10,7 @@ export interface Span extends Partial<Record<Mark, boolean>> {
 }
 
 export const HEADINGS = ['heading_1', 'heading_2', 'heading_3', 'heading_4'] as const;
-export const LIST_ITEMS = ['bulleted_list_item', 'numbered_list_item', 'to_do'] as const;
+const LIST_ITEMS = ['bulleted_list_item', 'numbered_list_item', 'to_do'] as const;
 export type MediaType = 'image' | 'video' | 'audio' | 'pdf' | 'file';
 
 export interface Block {

@@ -4,7 +4,7 @@ import { type Block, block, HEADINGS, joinSpans, type Span, textOf } from './doc
 import { type Piece, readInline, spansOf } from './inline.ts';
 import { createParser, MAX_NESTING_LEVEL } from './syntax.ts';
 
-export const LONGEST_MARKDOWN = 1_000_000;
+const LONGEST_MARKDOWN = 1_000_000;
 // Tokens and address characters have their own limits, because a short document can expand: short rows are padded to
 // their header's width, and one link's address can be used many times.
 const MAX_TOKENS = 300_000;

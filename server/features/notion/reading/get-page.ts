@@ -12,7 +12,7 @@ const RESULT_CHARACTERS = 27_000;
 const LONGEST_BLOCK_TEXT = 500;
 const PROPERTY_CHARACTERS = 2000;
 
-export interface BlockSummary {
+interface BlockSummary {
   id: string;
   type: string;
   depth: number;
