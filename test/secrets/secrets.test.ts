@@ -47,6 +47,22 @@ describe('a secret', () => {
     expect((await berth.cli('secret')).stdout).toMatch(/^NAME.*\nAPI_KEY +default, named .*\n$/);
   });
 
+  test('is not replaced by one whose name differs only in letter case', async () => {
+    const refused = await berth.cliWithInput('another-value', 'secret', 'set', 'api_key', '--workspace', 'other');
+    expect(refused.stderr).toContain('differs from the secret API_KEY only in letter case');
+    await expect(set('Api_Key', 'another-value')).rejects.toMatchObject({ code: 'E_CONFLICT' });
+    expect([await sumOf('API_KEY'), await sumOf('API_KEY', 'other')]).toEqual([sha256(VALUE), sha256('')]);
+
+    await set('RESPELLED', 'the-old-value');
+    await berth.cli('secret', 'give', 'RESPELLED', 'other');
+    await berth.cli('secret', 'remove', 'RESPELLED');
+    expect(await set('respelled', 'the-new-value')).toMatchObject({
+      name: 'respelled',
+      workspaces: [{ name: 'default' }],
+    });
+    await berth.cli('secret', 'remove', 'respelled');
+  });
+
   test('goes with a fork, whose files may hold it', async () => {
     await berth.call('create_workspace', { name: 'fork', from_workspace: 'default' });
     expect(await berth.sh('echo $API_KEY', { workspace: 'fork' })).toBe(`${MASK}\n`);

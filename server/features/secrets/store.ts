@@ -78,7 +78,7 @@ export class SecretStore {
     let masker = byWorkspace.get(workspace);
     if (!masker) {
       const keys = new Set([...workspace.definition.settings.secrets, ...this.givenTo(workspace)].map(keyOf));
-      masker = new Masker(all.secrets.filter(({ name }) => keys.has(keyOf(name))));
+      masker = all.only(({ name }) => keys.has(keyOf(name)));
       byWorkspace.set(workspace, masker);
     }
     return masker;
@@ -99,6 +99,14 @@ export class SecretStore {
   }
 
   set({ name, value }: Secret, updatedBy: string): void {
+    const existing = this.snapshot.stored.get(keyOf(name))?.name;
+    // Names are matched in any letter case, so a second spelling would take over the first one's workspaces.
+    if (existing !== undefined && existing !== name) {
+      throw new BerthError(
+        'E_CONFLICT',
+        `${name} differs from the secret ${existing} only in letter case, so nothing was stored. Write ${existing} to replace its value, or choose another name.`,
+      );
+    }
     const others = this.list().filter((each) => keyOf(each.name) !== keyOf(name));
     const bytes = others.reduce((sum, each) => sum + Buffer.byteLength(each.value ?? ''), Buffer.byteLength(value));
     if (others.length >= MAX_SECRETS || bytes > MAX_BYTES) {
@@ -107,9 +115,8 @@ export class SecretStore {
         `Berth holds at most ${MAX_SECRETS} secrets, of ${MAX_BYTES / 1024} KB in all. Remove one first.`,
       );
     }
-    // A name that is in use keeps its letter case, which running scripts rely on.
     this.change(
-      `INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = iif(sealed IS NULL, excluded.name, name),
+      `INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = excluded.name,
          sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = excluded.updated_at`,
       [name, this.deps.vault.seal(purposeOf(name), value), updatedBy, Date.now()],
     );

@@ -25,6 +25,7 @@ export interface Cuts {
 /** Takes a fixed set of secrets out of texts and replies. */
 export class Masker {
   private readonly forms: Form[];
+  private readonly subsets = new Map<string, Masker>();
 
   constructor(readonly secrets: Secret[]) {
     const forms = formsOf(secrets);
@@ -37,6 +38,16 @@ export class Masker {
 
   get isEmpty(): boolean {
     return this.secrets.length === 0;
+  }
+
+  /** A masker of some of the secrets. Equal choices share one, because its indexes can be large. */
+  only(isChosen: (secret: Secret) => boolean): Masker {
+    const chosen = this.secrets.filter(isChosen);
+    if (chosen.length === this.secrets.length) return this;
+    const key = chosen.map(({ name }) => name).join();
+    const subset = this.subsets.get(key) ?? new Masker(chosen);
+    this.subsets.set(key, subset);
+    return subset;
   }
 
   /** Also masks the piece of a secret that is left beside an ellipsis, or at an end that `cuts` names. */
