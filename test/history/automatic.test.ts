@@ -18,7 +18,9 @@ test('a burst has a checkpoint before it and after it, and reading takes none', 
     .poll(async () => (await checkpoints(berth))[0])
     .toMatchObject({ label: expect.stringMatching(/^After/), files: 3 });
   const before = (await checkpoints(berth)).filter(({ label }) => label.startsWith('Before'));
-  expect(before).toMatchObject([{ label: 'Before write_text_file', kind: 'automatic', files: 1 }]);
+  expect(before).toMatchObject([
+    { label: expect.stringMatching(/^Before write_text_file (note|other)$/), kind: 'automatic', files: 1 },
+  ]);
   expect((await berth.call('show_changes')).data).toMatchObject({ since: before[0].id, total: 3 });
 
   await berth.call(...write('fresh', 'written a moment before'));
@@ -31,7 +33,7 @@ test('a burst has a checkpoint before it and after it, and reading takes none', 
 test('what a person did between two bursts is saved before the second', async () => {
   const berth = await ownBerth({ env: { BERTH_HISTORY_BURST_SECONDS: '0.2' } }).open();
   await berth.call(...write('note', 'agent'));
-  await expect.poll(async () => (await checkpoints(berth))[0].label).toBe('After write_text_file');
+  await expect.poll(async () => (await checkpoints(berth))[0].label).toBe('After write_text_file note');
   berth.write({ note: 'person' });
   await berth.call(...write('note', 'agent again'));
   await berth.call('restore_checkpoint', { id: (await berth.call('show_changes')).data.since });
@@ -44,7 +46,7 @@ test("the scanner's memory is given back when a burst ends", async () => {
   await checkpoint(berth);
   const [first] = scanners(berth);
   await berth.call(...write('note', 'agent'));
-  await expect.poll(async () => (await checkpoints(berth))[0].label).toBe('After write_text_file');
+  await expect.poll(async () => (await checkpoints(berth))[0].label).toBe('After write_text_file note');
   await checkpoint(berth);
   expect(first).toBeDefined();
   expect(scanners(berth).filter((pid) => pid !== first)).toHaveLength(1);
@@ -124,7 +126,7 @@ test('an empty workspace can be restored to, and one that stopped is saved by it
   await berth.call(...write('note', 'first'));
   await berth.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'default' });
   const empty = (await checkpoints(berth)).at(-1);
-  expect(empty).toMatchObject({ label: 'Before write_text_file', files: 0 });
+  expect(empty).toMatchObject({ label: 'Before write_text_file note', files: 0 });
   await berth.call(...write('note', 'second'));
   const first = (await checkpoints(berth)).findLast(({ files }) => files === 1);
   await berth.call('restore_checkpoint', { id: first.id });

@@ -226,7 +226,7 @@ describe('a page', () => {
     const workspace = 'fresh';
     await berth.call('notion_export', { workspace, source: notion.addPage('New').id, path: 'new.md' });
     const { checkpoints } = (await berth.call('list_checkpoints', { workspace })).data;
-    const before = checkpoints.find(({ label }: any) => label === 'Before notion_export');
+    const before = checkpoints.find(({ label }: any) => label === 'Before notion_export new.md');
     await berth.call('restore_checkpoint', { workspace, id: before.id, paths: ['new.md'] });
     expect(await berth.sh('ls', { workspace })).toBe('');
   });

@@ -2,10 +2,12 @@ import type { Logger } from 'pino';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import { type Call, type CallStep, withNotice } from '../../kernel/calls/call.ts';
 import type { Events } from '../../kernel/events.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import type { History } from './history.ts';
+import { describeCall } from './labels.ts';
 import type { NewCheckpoint } from './model.ts';
 import type { HistorySettings } from './settings.ts';
 
@@ -34,7 +36,8 @@ interface Burst {
   /** The time of the first changing call since the last checkpoint. */
   unsavedSince?: number;
   restUntil: number;
-  lastTool: string;
+  /** The last changing call, as a label names it. */
+  lastCall: string;
   author: string;
   timer?: NodeJS.Timeout;
 }
@@ -45,6 +48,7 @@ interface Dependencies {
   audit: AuditLog;
   workspaces: Workspaces;
   events: Events;
+  masking: Masking;
 }
 
 /** Takes checkpoints around bursts of changing calls. docs/history.md states the rule. */
@@ -103,13 +107,13 @@ export class AutomaticCheckpoints {
 
   private join(workspace: Workspace, call: Call): Burst {
     const author = authorOf(call);
-    const fresh = { hasStart: false, running: 0, lastCallAt: 0, restUntil: 0, lastTool: call.tool.name, author };
+    const fresh = { hasStart: false, running: 0, lastCallAt: 0, restUntil: 0, lastCall: call.tool.name, author };
     const burst: Burst = this.bursts.get(workspace) ?? fresh;
     this.bursts.set(workspace, burst);
     burst.running++;
     if (!workspace.isLinked && !burst.gate) burst.hasStart = false;
     if (!burst.gate && (!burst.hasStart || isSweeping(call))) {
-      const details = { label: `Before ${call.tool.name}`, author, startsBurst: !burst.hasStart };
+      const details = { label: `Before ${this.describe(workspace, call)}`, author, startsBurst: !burst.hasStart };
       burst.gate = this.takeBefore(workspace, burst, { kind: 'automatic', ...details }).then(() => {
         burst.gate = undefined;
       });
@@ -121,10 +125,14 @@ export class AutomaticCheckpoints {
     burst.running--;
     burst.lastCallAt = performance.now();
     burst.unsavedSince ??= burst.lastCallAt;
-    burst.lastTool = call.tool.name;
+    burst.lastCall = this.describe(workspace, call);
     burst.author = authorOf(call);
     // Only the first unsaved call sets the timer, because the timer checks the time again when it fires.
     if (burst.unsavedSince === burst.lastCallAt) this.schedule(workspace, burst);
+  }
+
+  private describe({ id }: Workspace, call: Call): string {
+    return describeCall(call, this.deps.masking.inWorkspace(id));
   }
 
   /** The next checkpoint is due at a lull, after a burst's length without one, or at the burst's end. */
@@ -166,7 +174,7 @@ export class AutomaticCheckpoints {
   }
 
   private async takeAfter(workspace: Workspace, burst: Burst, isLast: boolean): Promise<void> {
-    const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastTool}`, author: burst.author };
+    const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastCall}`, author: burst.author };
     burst.unsavedSince = undefined;
     try {
       if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true, isLast });

@@ -3,6 +3,7 @@ import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { AutomaticCheckpoints } from './automatic.ts';
@@ -19,6 +20,7 @@ interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;
   events: Events;
+  masking: Masking;
 }
 
 export const historyFeature = defineFeature((deps: Dependencies) => {
