@@ -8,6 +8,7 @@ import {
   useQuery,
   useQueryClient,
 } from '@tanstack/react-query';
+import { useId, useRef } from 'react';
 import { ApiError, read } from './request.ts';
 import type { GetPath, Input, Reply } from './types.ts';
 
@@ -90,13 +91,18 @@ function reportFailure({ message }: Error, title = 'That did not work'): void {
   notifications.show({ color: 'red', title, message, autoClose: 10_000 });
 }
 
-/** A change through the API. It says how it went, and has the page read again. */
+/**
+ * A change through the API. It says how it went, and has the page read again. Its requests go out one at a time, in the
+ * order in which they were made, and one that repeats the latest while that is under way is dropped.
+ */
 export function useAction<Input = void, Result = unknown>(
   act: (input: Input) => Promise<Result>,
   { done, onSuccess, inline }: ActionOptions<Result> = {},
 ): UseMutationResult<Result, Error, Input> {
   const client = useQueryClient();
-  return useMutation({
+  const underWay = useRef<{ input: Input }>(undefined);
+  const mutation = useMutation({
+    scope: { id: useId() },
     mutationFn: act,
     onSuccess(result) {
       if (done) notifications.show({ color: 'teal', message: typeof done === 'string' ? done : done(result) });
@@ -105,4 +111,14 @@ export function useAction<Input = void, Result = unknown>(
     onError: (error) => inline?.() || reportFailure(error),
     onSettled: () => void client.invalidateQueries({ queryKey: [REFRESHED] }),
   });
+  function mutate(input: Input): void {
+    if (underWay.current && underWay.current.input === input) return;
+    const started = { input };
+    underWay.current = started;
+    const release = (): void => {
+      if (underWay.current === started) underWay.current = undefined;
+    };
+    mutation.mutateAsync(input).then(release, release);
+  }
+  return { ...mutation, mutate: mutate as typeof mutation.mutate };
 }

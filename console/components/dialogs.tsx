@@ -28,7 +28,7 @@ export function DialogForm<Result>({ submit, danger, act, done, onSuccess, child
     },
     [],
   );
-  const action = useAction(act, {
+  const action = useAction((form: HTMLFormElement) => act(new FormData(form)), {
     done,
     inline: () => isOpen.current,
     onSuccess(result) {
@@ -41,7 +41,7 @@ export function DialogForm<Result>({ submit, danger, act, done, onSuccess, child
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        action.mutate(new FormData(event.currentTarget));
+        action.mutate(event.currentTarget);
       }}
     >
       <Stack>

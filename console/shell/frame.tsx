@@ -8,6 +8,7 @@ import { AccountMenu } from './account-menu.tsx';
 import { CrashGuard } from './crash-guard.tsx';
 import logo from './logo.svg';
 import { mayOpen, PLACES, type Place } from './places.ts';
+import { useSingleClicks } from './single-clicks.ts';
 
 function Brand(): ReactNode {
   return (
@@ -26,6 +27,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
   const [isMenuOpen, menu] = useDisclosure();
   const main = useRef<HTMLElement>(null);
   const pending = usePendingApprovals();
+  useSingleClicks();
   const waiting = pending.data?.approvals.length ?? 0;
   const page = location.split('/').slice(0, 3).join('/');
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new page starts at its top.
