@@ -6,13 +6,20 @@ import { addPerson, type Person } from '../support/people.ts';
 
 const berth = useBerth({ config: { policy: { rules: [{ tier: 'deny', command: 'git push' }] } } });
 
-test('tools/list is at most 32 KB, and the same after calls and a restart', async () => {
+test('tools/list is at most 36 KB, and the same after calls and a restart', async () => {
   const listing = async () => JSON.stringify((await (await berth.connect(berth.token)).client.listTools()).tools);
   const first = await listing();
-  expect(Buffer.byteLength(first)).toBeLessThanOrEqual(32_000);
+  expect(Buffer.byteLength(first)).toBeLessThanOrEqual(36_000);
   await berth.call('list_files');
   await berth.restart();
   expect(await listing()).toBe(first);
+});
+
+test('every tool is listed with a title of its own', async () => {
+  const declared = (await declaredSurface()).tools.map(({ tool }) => tool.title);
+  expect(new Set(declared).size).toBe(declared.length);
+  for (const { name, title } of (await berth.agent.client.listTools()).tools)
+    expect(title, name).toMatch(/^[A-Z].{3,29}$/);
 });
 
 test('descriptions describe, and give the model no orders', async () => {

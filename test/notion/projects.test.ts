@@ -64,6 +64,6 @@ test('a member without a connection reads projects, and cannot log decisions', a
   ]);
 });
 
-test('tools/list stays within 32 KB with every Notion tool', async () => {
-  expect(Buffer.byteLength(JSON.stringify((await berth.agent.client.listTools()).tools))).toBeLessThanOrEqual(32_000);
+test('tools/list stays within 36 KB with every Notion tool', async () => {
+  expect(Buffer.byteLength(JSON.stringify((await berth.agent.client.listTools()).tools))).toBeLessThanOrEqual(36_000);
 });

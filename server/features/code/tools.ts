@@ -18,6 +18,7 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
   return [
     workspaceTool({
       name: 'lsp_query',
+      title: 'Look up code',
       group: 'code',
       description: 'Asks a language server about a file, or the name at line and column (from 1).',
       annotations: READS,
@@ -48,6 +49,7 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
     }),
     workspaceTool({
       name: 'lsp_rename',
+      title: 'Rename symbol',
       group: 'code',
       description: 'Renames the symbol at line and column in every file or none, and gives the diff.',
       annotations: CHANGES,
@@ -62,6 +64,7 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
     }),
     workspaceTool({
       name: 'lsp_session_list',
+      title: 'List language servers',
       group: 'code',
       description: 'Lists running language servers.',
       annotations: READS,

@@ -12,6 +12,7 @@ export const compactTools = defineTools((catalog: Catalog) => {
     serverTool({
       ...shared,
       name: 'tools_list',
+      title: 'List tools',
       description: "Names the Linux workspace's tools that tool_execute can call, with what each does.",
       annotations: READS,
       input: { group: z.enum(TOOL_GROUPS).optional() },
@@ -28,6 +29,7 @@ export const compactTools = defineTools((catalog: Catalog) => {
     serverTool({
       ...shared,
       name: 'tool_describe',
+      title: 'Describe tool',
       description: "Gives a tool's arguments as JSON Schema.",
       annotations: READS,
       input: { name: z.string() },
@@ -37,6 +39,7 @@ export const compactTools = defineTools((catalog: Catalog) => {
     serverTool({
       ...shared,
       name: 'tool_execute',
+      title: 'Call tool',
       description: 'Calls a tool that tools_list names, and gives its result.',
       annotations: EXECUTES,
       input: { name: z.string(), arguments: z.record(z.string(), z.unknown()).optional() },

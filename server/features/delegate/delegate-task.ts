@@ -34,6 +34,7 @@ export const delegateTask = defineTools(({ settings, database, tasks }: Dependen
 
   return workspaceTool({
     name: 'delegate_task',
+    title: 'Delegate task',
     group: 'processes',
     description:
       "Hands a prompt to the operator's coding agent in the workspace, as a task. continue_task_id carries on an earlier one.",

@@ -17,6 +17,7 @@ interface Dependencies {
 export const workspaceInfo = defineTools(({ workspaces, settings, features }: Dependencies) => {
   return workspaceTool({
     name: 'workspace_info',
+    title: 'Describe workspace',
     group: 'info',
     description:
       'Describes the workspace: isolation, network, limits, installed toolchains, running processes and open ports.',

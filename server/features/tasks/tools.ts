@@ -9,6 +9,7 @@ export const taskTools = defineTools((tasks: Tasks) => {
   return [
     serverTool({
       name: 'task_result',
+      title: 'Get task result',
       group: 'tasks',
       description:
         'Waits for a call that returned a task id because it ran long or awaits approval, and gives its status and result.',
@@ -23,6 +24,7 @@ export const taskTools = defineTools((tasks: Tasks) => {
     }),
     serverTool({
       name: 'task_cancel',
+      title: 'Cancel task',
       group: 'tasks',
       description: 'Cancels a running or pending task. What it has already done stays.',
       annotations: { ...CHANGES, idempotentHint: true },

@@ -31,6 +31,7 @@ export const transferTools = defineTools((links: TransferLinks, addresses: Addre
   return [
     workspaceTool({
       name: 'share_file',
+      title: 'Share file',
       group: 'files',
       description: 'Makes a download link (60 min by default) for anyone who has it. A folder comes as .tar.gz.',
       annotations: { ...ADDS, openWorldHint: true },
@@ -53,6 +54,7 @@ export const transferTools = defineTools((links: TransferLinks, addresses: Addre
     }),
     workspaceTool({
       name: 'request_upload',
+      title: 'Request upload',
       group: 'files',
       description:
         'Makes an upload page (60 min by default) that also takes a PUT. A path ending in / takes many files.',

@@ -7,6 +7,7 @@ import { ArgumentReader, type JsonSchema } from './arguments.ts';
 
 export interface ToolListing {
   name: string;
+  title: string;
   description: string;
   inputSchema: JsonSchema;
   annotations: Annotations;
@@ -87,6 +88,7 @@ export class Catalog {
   }
 }
 
-export function listingOf({ tool: { name, description, annotations }, arguments: reader }: CatalogEntry): ToolListing {
-  return { name, description, inputSchema: reader.jsonSchema, annotations };
+export function listingOf({ tool, arguments: reader }: CatalogEntry): ToolListing {
+  const { name, title, description, annotations } = tool;
+  return { name, title, description, inputSchema: reader.jsonSchema, annotations };
 }

@@ -69,6 +69,8 @@ export interface WorkspaceToolContext extends ToolContext {
 interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult>
   extends ToolTraits<Input, NoInfer<Output>> {
   name: string;
+  /** A few words that a client shows people in place of the name. */
+  title: string;
   /** Accepted in calls, and not listed. */
   aliases?: string[];
   group: ToolGroup;

@@ -9,6 +9,7 @@ const word = z.string().optional();
 
 export const browserInteract = workspaceTool({
   name: 'browser_interact',
+  title: 'Act on page',
   group: 'browser',
   description:
     'Acts on the page; returns the new snapshot and console errors. click, hover: ref. type: ref, text, clear. fill: fields. select: ref, value. press: key. scroll: ref or dx, dy. wait: text or ref to appear. navigate: url. dialog: value accept or dismiss, text.',
@@ -47,6 +48,7 @@ function parseUnlessCut(json: string): unknown {
 
 export const browserEval = workspaceTool({
   name: 'browser_eval',
+  title: 'Run script in page',
   group: 'browser',
   description: 'Runs JavaScript in the page and returns its value.',
   annotations: EXECUTES,
@@ -62,6 +64,7 @@ export const browserEval = workspaceTool({
 
 export const browserUpload = workspaceTool({
   name: 'browser_upload',
+  title: 'Upload to page',
   group: 'browser',
   description: 'Gives a workspace file to a file input, or to the button that opens one.',
   annotations: { ...ADDS, openWorldHint: true },

@@ -21,6 +21,7 @@ function renderLog<Event>(
 
 export const browserSnapshot = workspaceTool({
   name: 'browser_snapshot',
+  title: 'Read page',
   group: 'browser',
   description: "The page's text and controls now.",
   annotations: READS,
@@ -33,6 +34,7 @@ export const browserSnapshot = workspaceTool({
 
 export const browserConsole = workspaceTool({
   name: 'browser_console',
+  title: 'Read page console',
   group: 'browser',
   description: 'Console messages and uncaught errors since cursor.',
   annotations: READS,
@@ -45,6 +47,7 @@ export const browserConsole = workspaceTool({
 
 export const browserNetwork = workspaceTool({
   name: 'browser_network',
+  title: 'List page requests',
   group: 'browser',
   description: "The page's requests and their outcomes since cursor.",
   annotations: READS,
@@ -58,6 +61,7 @@ export const browserNetwork = workspaceTool({
 
 export const browserScreenshot = workspaceTool({
   name: 'browser_screenshot',
+  title: 'Screenshot page',
   group: 'browser',
   description: 'Shows the page as an image.',
   annotations: READS,

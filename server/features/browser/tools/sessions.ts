@@ -39,6 +39,7 @@ function opening(
 export const browserOpen = defineTools((settings: BrowserSettings) => {
   return workspaceTool({
     name: 'browser_open',
+    title: 'Open browser',
     group: 'browser',
     description:
       "Opens a port, or a url, in the workspace's Chromium. Returns a session, the page's text and controls with refs, and console errors.",
@@ -54,6 +55,7 @@ export const browserOpen = defineTools((settings: BrowserSettings) => {
 export const captureScreenshot = defineTools((settings: BrowserSettings) => {
   return workspaceTool({
     name: 'capture_screenshot',
+    title: 'Screenshot a URL',
     group: 'browser',
     description: 'Shows a page on a port and saves it as a PNG, with no session.',
     annotations: CHANGES,
@@ -77,6 +79,7 @@ export const captureScreenshot = defineTools((settings: BrowserSettings) => {
 export const browserStatus = defineTools(({ BERTH_CHROMIUM: chromium }: BrowserSettings) => {
   return workspaceTool({
     name: 'browser_status',
+    title: 'Browser status',
     group: 'browser',
     description: 'Lists your browser sessions.',
     annotations: READS,
@@ -93,6 +96,7 @@ export const browserStatus = defineTools(({ BERTH_CHROMIUM: chromium }: BrowserS
 
 export const browserClose = workspaceTool({
   name: 'browser_close',
+  title: 'Close browser',
   group: 'browser',
   description: 'Closes a session.',
   annotations: { ...ADDS, idempotentHint: true },

@@ -6,6 +6,7 @@ import { counted } from '../../../lib/wording.ts';
 
 export const applyPatch = workspaceTool({
   name: 'apply_patch',
+  title: 'Apply patch',
   group: 'files',
   description:
     'Applies a unified diff or a "*** Begin Patch" block that adds, changes, moves or deletes files, all or nothing. Line numbers may be off; context has to match.',

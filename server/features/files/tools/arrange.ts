@@ -4,6 +4,7 @@ import { withNote } from '../../../lib/wording.ts';
 
 export const createDirectory = workspaceTool({
   name: 'create_directory',
+  title: 'Create folder',
   group: 'files',
   description: 'Makes a folder and its parents. Succeeds if it is already there.',
   annotations: { ...ADDS, idempotentHint: true },
@@ -15,6 +16,7 @@ export const createDirectory = workspaceTool({
 
 export const movePath = workspaceTool({
   name: 'move_path',
+  title: 'Move or rename',
   group: 'files',
   description:
     'Moves or renames a file or folder. "to" is the whole new path, and is refused if it exists, unless overwrite.',
@@ -28,6 +30,7 @@ export const movePath = workspaceTool({
 
 export const deletePath = workspaceTool({
   name: 'delete_path',
+  title: 'Delete file or folder',
   group: 'files',
   description:
     'Moves a file or folder to a trash, or deletes it for good if permanent. A folder with contents needs recursive.',

@@ -29,6 +29,7 @@ function requestOf(
 
 export const editTextFile = workspaceTool({
   name: 'edit_text_file',
+  title: 'Edit file',
   group: 'files',
   description:
     'Replaces exact text in a file and gives the diff. Edits apply in order, all or none. Each old_string has to occur once, or expected_occurrences times. Line endings stay.',

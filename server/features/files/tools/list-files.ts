@@ -9,6 +9,7 @@ type Listing = OutputOf<(typeof fileOperations)['files.list']>;
 
 export const listFiles = workspaceTool({
   name: 'list_files',
+  title: 'List files',
   group: 'files',
   description: 'Lists a folder, with sizes in bytes. node_modules and .git are opened only when named.',
   annotations: READS,

@@ -9,6 +9,7 @@ const MAX_LENGTH = 1024 * 1024;
 
 export const readBytes = workspaceTool({
   name: 'read_bytes',
+  title: 'Read bytes',
   group: 'files',
   description: 'Reads part of any file as base64: 21,000 bytes unless length is given.',
   annotations: READS,
@@ -34,6 +35,7 @@ export const readBytes = workspaceTool({
 
 export const readMediaFile = workspaceTool({
   name: 'read_media_file',
+  title: 'View image',
   group: 'files',
   description: 'Shows an image (PNG, JPEG, WebP, GIF, AVIF, TIFF or SVG), scaled down if it is large.',
   annotations: READS,

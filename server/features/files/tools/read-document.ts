@@ -5,6 +5,7 @@ import { noteLine, withNote } from '../../../lib/wording.ts';
 
 export const readDocument = workspaceTool({
   name: 'read_document',
+  title: 'Read document',
   group: 'files',
   description: 'Reads the text of a PDF, DOCX, XLSX or notebook. pages is such as "2-5,9", or the name of a sheet.',
   annotations: READS,

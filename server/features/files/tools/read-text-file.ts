@@ -11,6 +11,7 @@ const position = z.int().min(1).optional();
 
 export const readTextFile = workspaceTool({
   name: 'read_text_file',
+  title: 'Read file',
   group: 'files',
   description:
     'Reads a text file of any size, about 30,000 characters a call. Lines count from 1; tail gives the last N.',

@@ -6,6 +6,7 @@ import { previewWrite } from './write-preview.ts';
 
 export const writeTextFile = workspaceTool({
   name: 'write_text_file',
+  title: 'Write file',
   group: 'files',
   description: 'Creates, replaces or appends to a text file, and makes its parent folders.',
   annotations: CHANGES,

@@ -11,6 +11,7 @@ const PAGE = 50;
 export const createCheckpoint = defineTools((history: History) => {
   return workspaceTool({
     name: 'create_checkpoint',
+    title: 'Create checkpoint',
     group: 'history',
     description:
       'Saves all files, ignored ones and .git too, outside the workspace. Skips dependencies and huge files.',
@@ -29,6 +30,7 @@ export const createCheckpoint = defineTools((history: History) => {
 export const listCheckpoints = defineTools((history: History) => {
   return workspaceTool({
     name: 'list_checkpoints',
+    title: 'List checkpoints',
     group: 'history',
     description: 'Lists checkpoints, newest first. Automatic ones are taken around changing calls.',
     annotations: READS,
@@ -58,6 +60,7 @@ export const listCheckpoints = defineTools((history: History) => {
 export const restoreCheckpoint = defineTools((history: History) => {
   return workspaceTool({
     name: 'restore_checkpoint',
+    title: 'Restore checkpoint',
     group: 'history',
     description:
       'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it.',

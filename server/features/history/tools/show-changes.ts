@@ -12,6 +12,7 @@ const FRAME_CHARACTERS = 1000;
 export const showChanges = defineTools((history: History) => {
   return workspaceTool({
     name: 'show_changes',
+    title: 'Show changes',
     group: 'history',
     description:
       'Lists and diffs what tools and commands changed since a checkpoint. Default: the last manual one, else the start of the latest work.',

@@ -11,6 +11,7 @@ export const notionFileTools = defineTools(
     return [
       workspaceTool({
         name: 'notion_export',
+        title: 'Export from Notion',
         description:
           'Saves a Notion page as Markdown with its attachments, or a database as CSV. path is a file, or a folder/.',
         ...shared,
@@ -27,6 +28,7 @@ export const notionFileTools = defineTools(
       }),
       workspaceTool({
         name: 'notion_publish',
+        title: 'Publish to Notion',
         description:
           'Puts a file on a new Notion page: Markdown with its images, others attached. pageId alone appends there; with title it is the parent.',
         ...shared,

@@ -12,6 +12,7 @@ export const pageTools = defineTools(({ isConnected, markdown, open }: NotionAcc
   return [
     serverTool({
       name: 'notion_search',
+      title: 'Search Notion',
       description: 'Finds Notion pages and databases by title. An empty query lists all.',
       ...reads,
       input: { query: z.string().max(2000), cursor: z.string().max(2000).optional(), connection },
@@ -23,6 +24,7 @@ export const pageTools = defineTools(({ isConnected, markdown, open }: NotionAcc
     }),
     serverTool({
       name: 'notion_get_page',
+      title: 'Read Notion page',
       description: 'Reads a Notion page as Markdown. Any page id may be a Notion link.',
       ...reads,
       input: {
@@ -39,6 +41,7 @@ export const pageTools = defineTools(({ isConnected, markdown, open }: NotionAcc
     }),
     serverTool({
       name: 'notion_create_page',
+      title: 'Create Notion page',
       description: 'Makes a Notion page from Markdown, under a page or in a database (default: the root page).',
       ...adds,
       input: { title: z.string().trim().min(1), content: z.string(), parentPageId: optionalId, connection },
@@ -52,6 +55,7 @@ export const pageTools = defineTools(({ isConnected, markdown, open }: NotionAcc
     }),
     serverTool({
       name: 'notion_append_to_page',
+      title: 'Add to Notion page',
       description: 'Adds Markdown to the end of a Notion page.',
       ...adds,
       input: { pageId: notionId, content: z.string(), connection },

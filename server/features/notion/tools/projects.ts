@@ -10,6 +10,7 @@ export const projectTools = defineTools(({ isConnected, markdown, open }: Notion
   return [
     serverTool({
       name: 'project_list_apps',
+      title: 'List projects',
       description: "Lists the team's projects.",
       ...reads,
       input: {},
@@ -22,6 +23,7 @@ export const projectTools = defineTools(({ isConnected, markdown, open }: Notion
     }),
     serverTool({
       name: 'project_get_context',
+      title: 'Read project',
       description: "Gives a project's stack, context and constraints.",
       ...reads,
       input: { projectName },
@@ -30,6 +32,7 @@ export const projectTools = defineTools(({ isConnected, markdown, open }: Notion
     }),
     serverTool({
       name: 'mission_log_decision',
+      title: 'Log decision',
       group: 'notion',
       description: "Records a project's decision as a Notion page.",
       annotations: { ...ADDS, openWorldHint: true },
@@ -60,6 +63,7 @@ export const projectTools = defineTools(({ isConnected, markdown, open }: Notion
     }),
     serverTool({
       name: 'codex_generate_prompt',
+      title: 'Write coding prompt',
       description: "Writes a coding agent's prompt from a goal and a project's context.",
       ...reads,
       input: {

@@ -36,6 +36,7 @@ function render({ status, headers, body, note }: ProbeReply): string {
 
 export const httpProbe = workspaceTool({
   name: 'http_probe',
+  title: 'Check server',
   group: 'previews',
   description:
     'Fetches from a server in the workspace. HTML comes as readable text unless mode says otherwise. Redirects are not followed.',
@@ -48,6 +49,7 @@ export const httpProbe = workspaceTool({
 
 export const httpRequest = workspaceTool({
   name: 'http_request',
+  title: 'Send HTTP request',
   group: 'previews',
   description: 'Like http_probe, for requests that change something. Default: POST.',
   annotations: CHANGES,

@@ -25,6 +25,7 @@ function noteOn({ access, origin }: Preview, replaced: Preview[], isShared: bool
 export const sharePreview = defineTools((previews: Previews) => {
   return workspaceTool({
     name: 'share_preview',
+    title: 'Share preview',
     group: 'previews',
     description:
       'Gives a person a private URL to a running app, for 60 minutes by default: a one-time link, or one for signed-in members (team). confirm_public acknowledges that it opens the port to the outside.',
@@ -54,6 +55,7 @@ export const sharePreview = defineTools((previews: Previews) => {
 export const stopPreview = defineTools((previews: Previews) => {
   return workspaceTool({
     name: 'stop_preview',
+    title: 'Stop preview',
     group: 'previews',
     description: 'Ends a preview, or with no id all of yours in the workspace. The app runs on.',
     annotations: { ...ADDS, destructiveHint: true, idempotentHint: true },

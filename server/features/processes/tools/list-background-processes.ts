@@ -4,6 +4,7 @@ import { describePorts, describeState } from './render.ts';
 
 export const listBackgroundProcesses = workspaceTool({
   name: 'list_background_processes',
+  title: 'List processes',
   group: 'processes',
   description: 'Lists running processes with their ports, and background ones that ended lately.',
   annotations: READS,

@@ -7,6 +7,7 @@ const MAX_BYTES = 1024 * 1024;
 
 export const readProcessOutput = workspaceTool({
   name: 'read_process_output',
+  title: 'Read process output',
   group: 'processes',
   description:
     "Reads a process's output without consuming it: onward from cursor, else its start and end. Can first wait for text or a regex, a port, or (wait_ms alone) its exit. screen shows a terminal as drawn.",

@@ -9,6 +9,7 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export const runTerminalCommand = workspaceTool({
   name: 'run_terminal_command',
+  title: 'Run command',
   aliases: ['terminal_execute'],
   group: 'processes',
   description:

@@ -8,6 +8,7 @@ const FIRST_OUTPUT = { ms: 1000, quietMs: 300 };
 
 export const startBackgroundProcess = workspaceTool({
   name: 'start_background_process',
+  title: 'Start process',
   group: 'processes',
   description:
     'Starts a server, watcher or interactive program (tty gives it a terminal) with no time limit. Can wait, 30 s by default, until it prints wait_for (text or regex) and listens on wait_for_port.',

@@ -7,6 +7,7 @@ import { describeState } from './render.ts';
 
 export const stopBackgroundProcess = workspaceTool({
   name: 'stop_background_process',
+  title: 'Stop process',
   group: 'processes',
   description: 'Ends a process and all that it started: signal (default TERM), then KILL after 3 s.',
   annotations: { ...CHANGES, idempotentHint: true },

@@ -8,6 +8,7 @@ const ANSWER = { ms: 2000, quietMs: 300 };
 
 export const writeProcessInput = workspaceTool({
   name: 'write_process_input',
+  title: 'Type into process',
   group: 'processes',
   description:
     'Sends a background process text (no newline is added), then keys (Enter, Up, Escape, Ctrl+C…), then eof; cols and rows resize its terminal. Returns the output that follows.',

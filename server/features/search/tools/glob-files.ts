@@ -6,6 +6,7 @@ import { coverageNote, renderFound, searchSubjects } from './coverage.ts';
 
 export const globFiles = workspaceTool({
   name: 'glob_files',
+  title: 'Find files',
   group: 'search',
   description:
     'Finds files by a glob such as src/**/*.{ts,tsx}. One without a slash matches names at any depth. Skips .git, node_modules and what .gitignore names.',

@@ -10,6 +10,7 @@ const MAX_CONTEXT_LINES = 50;
 
 export const searchText = workspaceTool({
   name: 'search_text',
+  title: 'Search text',
   group: 'search',
   description:
     'Searches files line by line for a regular expression (ripgrep). Skips .git, node_modules, binary files and what .gitignore names, unless path names it.',

@@ -13,6 +13,7 @@ interface Dependencies {
 export const createWorkspace = defineTools(({ guard }: Dependencies, { creation }: WorkspaceServices) => {
   return serverTool({
     name: 'create_workspace',
+    title: 'Create workspace',
     group: 'workspaces',
     description:
       'Creates a disposable workspace: empty, from a template or git_url (#branch), or as a fork of a workspace or its checkpoint. Other tools reach it by their workspace argument.',

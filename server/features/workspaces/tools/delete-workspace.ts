@@ -10,6 +10,7 @@ interface Dependencies {
 export const deleteWorkspace = defineTools(({ guard }: Dependencies, { lifecycle }: WorkspaceServices) => {
   return serverTool({
     name: 'delete_workspace',
+    title: 'Delete workspace',
     group: 'workspaces',
     description: 'Deletes a disposable workspace and ends its processes. A person can recover its files for a time.',
     annotations: CHANGES,

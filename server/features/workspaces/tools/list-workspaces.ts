@@ -12,6 +12,7 @@ interface Dependencies {
 export const listWorkspaces = defineTools(({ guard, settings }: Dependencies, { overview }: WorkspaceServices) => {
   return serverTool({
     name: 'list_workspaces',
+    title: 'List workspaces',
     group: 'workspaces',
     description: 'Lists your workspaces, and the templates for new ones. A stopped workspace wakes on its next call.',
     annotations: READS,
