@@ -46,6 +46,7 @@ const table = new ProcessTable(context);
 const processes = processHandlers(context, table);
 const ports = portHandlers(context, table);
 const history = historyHandlers(context);
+const egress = egressHandlers(context);
 const transfer = transferHandlers(context);
 
 const server = createLinkServer(
@@ -61,8 +62,9 @@ const server = createLinkServer(
     ...documentHandlers(context),
     ...lspHandlers(context),
     ...secretHandlers(table),
+    ...egress.calls,
   },
-  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egressHandlers() },
+  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egress.streams },
   context.paths,
 );
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 
-type Variables = Record<string, string>;
+export type Variables = Record<string, string>;
 
 const LOGIN_TIMEOUT_MS = 5000;
 const SHELL_OWN_VARIABLES = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
@@ -10,6 +10,7 @@ const SHELL_OWN_VARIABLES = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
 export class CommandEnvironment {
   private login: Promise<Variables> | undefined;
   private configured: Variables = {};
+  private forNetwork: (variables: Variables) => Variables = () => ({});
 
   constructor(private readonly base: Variables) {}
 
@@ -17,9 +18,15 @@ export class CommandEnvironment {
     this.configured = variables;
   }
 
+  /** `added` is given all other variables, so that it can extend them. What it returns wins. */
+  configureNetwork(added: (variables: Variables, configured: Variables) => Variables): void {
+    this.forNetwork = (variables) => added(variables, this.configured);
+  }
+
   async variables(): Promise<Variables> {
     this.login ??= this.readLogin();
-    return { ...(await this.login), ...this.configured };
+    const variables = { ...(await this.login), ...this.configured };
+    return { ...variables, ...this.forNetwork(variables) };
   }
 
   private async readLogin(): Promise<Variables> {

@@ -1,6 +1,6 @@
 import { browserOperations } from './browser.ts';
 import { documentOperations } from './documents.ts';
-import { egressStreams } from './egress.ts';
+import { egressOperations, egressStreams } from './egress.ts';
 import { fileOperations } from './files.ts';
 import { historyOperations, historyStreams } from './history.ts';
 import { lspOperations } from './lsp.ts';
@@ -24,6 +24,7 @@ export const operations = {
   ...documentOperations,
   ...lspOperations,
   ...secretOperations,
+  ...egressOperations,
 };
 
 /** A small JSON message each way, then bytes in both directions. */

@@ -1,6 +1,7 @@
 import { activityManifest } from '../features/activity/manifest.ts';
 import { auditManifest } from '../features/audit/manifest.ts';
 import { auditPostgresManifest } from '../features/audit-postgres/manifest.ts';
+import { brokerManifest } from '../features/broker/manifest.ts';
 import { browserManifest } from '../features/browser/manifest.ts';
 import { codeManifest } from '../features/code/manifest.ts';
 import { compactManifest } from '../features/compact/manifest.ts';
@@ -52,7 +53,6 @@ export const FEATURES = [
   membersManifest,
   tokensManifest,
   oauthManifest,
-  secretsManifest,
   connectManifest,
   consoleManifest,
   policyManifest,
@@ -62,6 +62,8 @@ export const FEATURES = [
   workspacesManifest,
   historyManifest,
   egressManifest,
+  brokerManifest,
+  secretsManifest,
   previewsManifest,
   browserManifest,
   transferManifest,

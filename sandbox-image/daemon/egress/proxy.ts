@@ -1,35 +1,39 @@
 import { createServer, type IncomingMessage, request, type Server, type ServerResponse } from 'node:http';
-import { isIP } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { splice } from '../../protocol/splice.ts';
-import { TunnelError, type Tunnels } from './tunnels.ts';
+import type { Forwards } from './forwards.ts';
+import type { Routes } from './routes.ts';
+import { TunnelError } from './tunnels.ts';
 
 const LINGER_MS = 2000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade|expect)$/i;
+const FORWARD_PATH = /^\/forwards\/(.+)$/;
 const ABSOLUTE_URL = /^https?:\/\/[^/?#]+\/?(.*)$/is;
 
 /** An HTTP proxy that decides nothing: each request becomes a tunnel, which the server grants or refuses. */
-export function createProxy(tunnels: Tunnels): Server {
+export function createProxy(routes: Routes, forwards: Forwards): Server {
   async function tunnel({ url = '' }: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
-    const stream = await tunnels.open(url, client);
+    const stream = await routes.open(url, client);
     client.write('HTTP/1.1 200 Connection established\r\n\r\n');
     if (head.length > 0) stream.write(head);
     splice(stream, client);
   }
 
   async function forward(incoming: IncomingMessage, reply: ServerResponse): Promise<void> {
+    const [, authority] = FORWARD_PATH.exec(incoming.url ?? '') ?? [];
+    if (authority && incoming.method === 'PUT') return void reply.end(`${await forwards.portFor(authority, reply)}\n`);
     const [, path] = ABSOLUTE_URL.exec(incoming.url ?? '') ?? [];
     const url = URL.parse(incoming.url ?? '');
     if (path === undefined || !url) throw new TunnelError(400, "This port is Berth's proxy. It takes absolute URLs.");
     const isSecure = url.protocol === 'https:';
-    const stream = await tunnels.open(`${url.hostname}:${url.port || (isSecure ? 443 : 80)}`, reply);
+    const stream = await routes.open(`${url.hostname}:${url.port || (isSecure ? 443 : 80)}`, reply);
     // HTTP/2 takes a thousand quick resets for an attack, so a finished exchange is left to end by itself.
     reply.once('close', () => {
       if (reply.writableFinished) setTimeout(() => stream.destroy(), LINGER_MS).unref();
       else stream.destroy();
       incoming.unpipe().resume();
     });
-    const socket = isSecure ? await secured(stream, url) : stream;
+    const socket = isSecure ? await routes.secure(stream, url) : stream;
     const headers = [
       ...endToEnd(incoming),
       ...(incoming.headers.host ? [] : ['Host', url.host]),
@@ -56,12 +60,6 @@ export function createProxy(tunnels: Tunnels): Server {
         client.resume().end(`HTTP/1.1 ${status} ${phrase}\r\n${headers}\r\n\r\n${body}`);
       });
     });
-}
-
-/** Some clients, axios among them, ask a proxy for an https URL in place of a tunnel. */
-async function secured(socket: Duplex, { hostname }: URL): Promise<Duplex> {
-  const host = hostname.replace(/[[\]]/g, '');
-  return (await import('node:tls')).connect({ socket, host, servername: isIP(host) ? undefined : host });
 }
 
 function endToEnd({ rawHeaders, headers }: IncomingMessage, ...others: string[]): string[] {

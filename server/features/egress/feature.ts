@@ -1,27 +1,31 @@
+import type { Logger } from 'pino';
+import { PROXY_PORT, proxyEnvironment } from '../../../sandbox-image/protocol/proxy.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
-import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { AddressGuard } from '../../lib/network/address-guard.ts';
 import { systemNetwork } from '../../lib/network/system-network.ts';
+import { readAuthorities } from './authorities.ts';
 import { egressEndpoints } from './endpoints.ts';
 import { Gateway } from './gateway.ts';
-import { modeInForce, PROXY_VARIABLES, refuseUnenforceableModes, usesProxy } from './modes.ts';
+import { modeInForce, refuseUnenforceableModes, usesProxy } from './modes.ts';
 import { Refusals } from './refusals.ts';
 import { NetworkRules } from './rules.ts';
+import type { Egress } from './service.ts';
+import { Sessions } from './sessions.ts';
 import type { EgressSettings } from './settings.ts';
-import { refusalNotices } from './step.ts';
-import { serveTunnels } from './tunnel-session.ts';
+import { networkStep } from './step.ts';
 
-const REOPEN_DELAY_MS = 500;
+const PROXY_VARIABLES = proxyEnvironment(PROXY_PORT);
 const HOSTS_DESCRIBED = 50;
 
 interface Dependencies {
+  log: Logger;
   settings: EgressSettings;
   database: Database;
   audit: AuditLog;
@@ -39,18 +43,22 @@ export const egressFeature = defineFeature((deps: Dependencies) => {
   const gateway = new Gateway(new AddressGuard(systemNetwork(settings)), rules, refusals);
   const isProxied = (workspace: Workspace): boolean => usesProxy(modeInForce(runtime, workspace));
 
-  async function openSession(workspace: Workspace, link: Link): Promise<void> {
-    const opened = await unlessUnsupported(link.open('egress.session', {}));
-    if (!opened) return;
-    serveTunnels(opened.stream, (destination, signal) => gateway.connect(workspace, destination, signal));
-    // The session can fail while its link lasts. If it cannot be opened again, the next call makes a new link.
-    const reopen = (): unknown => link.isOpen && openSession(workspace, link).catch(() => link.close());
-    opened.stream.once('close', () => setTimeout(reopen, REOPEN_DELAY_MS).unref());
-  }
+  const authorities = readAuthorities(settings.BERTH_CA_FILE);
+  const sessions = new Sessions({ log: deps.log, runtime, gateway, refusals, authorities });
+  const egress: Egress = {
+    authorities,
+    intercept(interceptor): void {
+      sessions.interceptor = interceptor;
+    },
+    refresh: async () => void (await Promise.all(workspaces.all().map((workspace) => sessions.update(workspace)))),
+    connect: (workspace, destination, signal) => gateway.connect(workspace, destination, signal),
+    connectServer: (destination, signal, workspace) => gateway.connectServer(destination, signal, workspace),
+    tell: (workspace, message) => refusals.tell(workspace, message),
+  };
 
   workspaces.use({
     environment: (workspace) => (isProxied(workspace) ? PROXY_VARIABLES : {}),
-    linked: (workspace, link) => (isProxied(workspace) ? openSession(workspace, link) : undefined),
+    linked: (workspace, link) => sessions.begin(workspace, link),
     forked: (workspace, source) => rules.copy(source.id, workspace.id),
     purged(id): void {
       rules.purge(id);
@@ -59,14 +67,15 @@ export const egressFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
+    provides: { egress },
     endpoints: withoutMasking(egressEndpoints({ workspaces, guard: deps.guard, rules, refusals, gateway })),
-    steps: { network: refusalNotices(refusals) },
+    steps: { network: networkStep({ runtime, refusals, sessions }) },
     describe(workspace): Record<string, unknown> {
       if (!isProxied(workspace)) return {};
       const { allowHosts, privateHosts } = rules.hostsOf(workspace);
       const isListed = workspace.definition.settings.network === 'allowlist';
       return {
-        proxy: `${PROXY_VARIABLES.HTTPS_PROXY}, already in HTTP_PROXY and HTTPS_PROXY, is the only way out`,
+        proxy: `${PROXY_VARIABLES.HTTPS_PROXY}, already in HTTP_PROXY and HTTPS_PROXY, is the only way out. For a database client, \`berth-tunnel HOST:PORT\` prints a port on 127.0.0.1 that leads there`,
         allowHosts: isListed ? allowHosts.slice(0, HOSTS_DESCRIBED) : undefined,
         privateHosts: privateHosts.length > 0 ? privateHosts.slice(0, HOSTS_DESCRIBED) : undefined,
       };

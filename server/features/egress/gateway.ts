@@ -1,12 +1,11 @@
 import type { Duplex } from 'node:stream';
-import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
+import { BerthError, errnoOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { type AddressGuard, AddressRefused } from '../../lib/network/address-guard.ts';
 import { type Destination, formatDestination, type HostPattern, hostPatterns } from '../../lib/network/hosts.ts';
 import { UpstreamProxyError } from '../../lib/network/upstream-proxy.ts';
-import type { Refusals } from './refusals.ts';
+import { explainRefusal, type Refusals } from './refusals.ts';
 import { EVERY_WORKSPACE, type NetworkRules } from './rules.ts';
-import type { Connection } from './tunnel-session.ts';
 
 const FAILURES: Record<string, string> = {
   ENOTFOUND: 'the name does not resolve',
@@ -16,7 +15,7 @@ const FAILURES: Record<string, string> = {
   ETIMEDOUT: 'it did not answer in time',
 };
 
-/** Decides where a workspace may connect, and connects it. */
+/** Decides where a workspace may connect, and connects it. A refusal is `E_DENIED`, and a failure `E_UPSTREAM`. */
 export class Gateway {
   private readonly open = new Map<Duplex, { workspaceId: string; destination: Destination }>();
 
@@ -26,27 +25,36 @@ export class Gateway {
     private readonly refusals: Refusals,
   ) {}
 
-  async connect(workspace: Workspace, destination: Destination, signal: AbortSignal): Promise<Connection> {
-    const named = this.rules.hostsOf(workspace);
-    const privateHosts = hostPatterns(named.privateHosts);
-    const isListed = (): boolean =>
-      [...hostPatterns(named.allowHosts), ...privateHosts].some((pattern) => pattern.matches(destination));
-    // The name is checked before any look-up, because a DNS query alone can carry data out.
-    if (workspace.definition.settings.network !== 'public' && !isListed()) {
-      const reason = this.guard.refusalWithoutLookup(destination) ?? 'not_listed';
-      return { status: 403, reason: this.refusals.record(workspace, destination, reason) };
-    }
+  /** Checks the name against the mode with no look-up, because a DNS query alone can carry data out. */
+  requireListed(workspace: Workspace, destination: Destination): void {
+    const { network } = workspace.definition.settings;
+    if (network === 'public' || network === 'full') return;
+    const { allowHosts, privateHosts } = this.rules.hostsOf(workspace);
+    const listed = network === 'allowlist' ? hostPatterns([...allowHosts, ...privateHosts]) : [];
+    if (listed.some((pattern) => pattern.matches(destination))) return;
+    const reason = this.guard.refusalWithoutLookup(destination) ?? 'not_listed';
+    throw new BerthError('E_DENIED', this.refusals.record(workspace, destination, reason));
+  }
+
+  async connect(workspace: Workspace, destination: Destination, signal: AbortSignal): Promise<Duplex> {
+    this.requireListed(workspace, destination);
+    const privateHosts = hostPatterns(this.rules.hostsOf(workspace).privateHosts);
     try {
       const socket = await this.guard.connect(destination, { privateHosts, signal });
       this.open.set(socket, { workspaceId: workspace.id, destination });
-      return { socket: socket.once('close', () => this.open.delete(socket)) };
+      return socket.once('close', () => this.open.delete(socket));
     } catch (error) {
-      if (error instanceof AddressRefused)
-        return { status: 403, reason: this.refusals.record(workspace, destination, error.kind) };
-      const code = errnoOf(error) ?? 'no connection';
-      const cause = error instanceof UpstreamProxyError ? error.message : (FAILURES[code] ?? code);
-      return { status: 502, reason: `Berth could not reach ${formatDestination(destination)}: ${cause}.` };
+      if (!(error instanceof AddressRefused)) throw unreachable(destination, error);
+      throw new BerthError('E_DENIED', this.refusals.record(workspace, destination, error.kind));
     }
+  }
+
+  async connectServer(destination: Destination, signal: AbortSignal, workspace?: Workspace): Promise<Duplex> {
+    const privateHosts = hostPatterns(this.rules.hostsOf(workspace).privateHosts);
+    return this.guard.connect(destination, { privateHosts, signal }).catch((error) => {
+      if (!(error instanceof AddressRefused)) throw unreachable(destination, error);
+      throw new BerthError('E_DENIED', explainRefusal(formatDestination(destination), error.kind));
+    });
   }
 
   /** Ends the connections that a rule may have let through. */
@@ -55,4 +63,10 @@ export class Gateway {
       if ([EVERY_WORKSPACE, workspaceId].includes(ruleWorkspaceId) && pattern.matches(destination)) socket.destroy();
     }
   }
+}
+
+function unreachable(destination: Destination, error: unknown): BerthError {
+  const code = errnoOf(error) ?? 'no connection';
+  const cause = error instanceof UpstreamProxyError ? error.message : (FAILURES[code] ?? code);
+  return new BerthError('E_UPSTREAM', `Berth could not reach ${formatDestination(destination)}: ${cause}.`);
 }

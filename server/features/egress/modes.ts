@@ -1,24 +1,9 @@
-import { PROXY_PORT } from '../../../sandbox-image/protocol/proxy.ts';
 import type { Runtime } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import type { EgressSettings } from './settings.ts';
 
 type NetworkMode = EgressSettings['BERTH_NETWORK'];
-
-const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
-const OWN_HOSTS = 'localhost,.localhost,127.0.0.1,::1,0.0.0.0';
-
-/** Each variable is set in both letter cases, because programs disagree on which they read. */
-export const PROXY_VARIABLES = {
-  HTTP_PROXY: PROXY_URL,
-  http_proxy: PROXY_URL,
-  HTTPS_PROXY: PROXY_URL,
-  https_proxy: PROXY_URL,
-  NO_PROXY: OWN_HOSTS,
-  no_proxy: OWN_HOSTS,
-  NODE_USE_ENV_PROXY: '1',
-};
 
 /** Without a sandbox a workspace has the machine's network, whatever its settings say. */
 export function modeInForce({ description }: Runtime, { definition }: Workspace): NetworkMode {

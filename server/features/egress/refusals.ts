@@ -37,7 +37,7 @@ interface Dependencies {
   masking: Masking;
 }
 
-function explain(host: string, reason: RefusalReason): string {
+export function explainRefusal(host: string, reason: RefusalReason): string {
   const why = {
     not_listed:
       "this workspace's network mode is allowlist, and the host is not on it. The operator can add it to allow_hosts (BERTH_NETWORK_ALLOW)",
@@ -62,10 +62,16 @@ export class Refusals {
   /** Returns the explanation. */
   record(workspace: Workspace, destination: Destination, reason: RefusalReason): string {
     const host = this.deps.masking.text(formatDestination(destination));
-    const message = explain(host, reason);
+    const message = explainRefusal(host, reason);
     if (!this.audit(workspace, host, message)) return message;
     this.store(workspace.id, host, reason);
-    const key = `${workspace.id} ${host}`;
+    this.tell(workspace, message, host);
+    return message;
+  }
+
+  /** Keeps a remark for the workspace's agents. It replaces an earlier one on the same subject. */
+  tell(workspace: Workspace, message: string, subject: string = message): void {
+    const key = `${workspace.id} ${subject}`;
     this.news.delete(key);
     this.news.set(key, {
       workspaceId: workspace.id,
@@ -75,7 +81,6 @@ export class Refusals {
       toldTo: new Set(),
     });
     if (this.news.size > NEWS_KEPT) this.news.delete(this.news.keys().next().value as string);
-    return message;
   }
 
   /** The explanations that this caller has not had yet. */

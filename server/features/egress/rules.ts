@@ -32,11 +32,13 @@ export class NetworkRules {
     return this.database.prepare<[], Rule>(`SELECT ${FIELDS} FROM network_rules ORDER BY host`).all();
   }
 
-  hostsOf({ id, definition: { settings: own } }: Workspace): NamedHosts {
+  /** Without a workspace, the hosts that are named for all. */
+  hostsOf(workspace?: Workspace): NamedHosts {
+    const own = workspace?.definition.settings ?? this.settings.workspaceDefaults;
     const { BERTH_NETWORK_ALLOW, BERTH_NETWORK_PRIVATE_HOSTS } = this.settings;
     const rules = this.database
       .prepare<[string, string], Rule>(`SELECT ${FIELDS} FROM network_rules WHERE workspace_id IN (?, ?)`)
-      .all(id, EVERY_WORKSPACE);
+      .all(workspace?.id ?? EVERY_WORKSPACE, EVERY_WORKSPACE);
     const stored = (isPrivate: number): string[] =>
       rules.flatMap((rule) => (rule.isPrivate === isPrivate ? rule.host : []));
     return {

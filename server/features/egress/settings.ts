@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Settings } from '../../kernel/settings/settings.ts';
 import { hostList } from '../../lib/network/settings.ts';
 import type { SettingsOf } from '../../lib/settings/values.ts';
@@ -7,6 +8,10 @@ export const egressVariables = {
   BERTH_NETWORK_PRIVATE_HOSTS: hostList.describe(
     'Hosts that every workspace in `public` or `allowlist` mode may reach, though their addresses are private.',
   ),
+  BERTH_CA_FILE: z
+    .string()
+    .optional()
+    .describe("A PEM file of your company's certificate authorities, which workspaces and the broker then trust."),
 };
 
 export const egressWorkspaceSettings = {

@@ -5,7 +5,8 @@ import { MOST_STREAMS, TUNNEL_SESSION_OPTIONS, TUNNELS_WINDOW_BYTES } from '../.
 import { splice } from '../../../sandbox-image/protocol/splice.ts';
 import { type Destination, parseDestination } from '../../lib/network/hosts.ts';
 
-export type Connection = { socket: Duplex } | { status: number; reason: string };
+export type Connection =
+  { socket: Duplex } | { serve(stream: Duplex): Promise<void> } | { status: number; reason: string };
 
 /**
  * Serves a workspace's requests for outgoing connections, which `connect` decides. It may ask nothing else of the
@@ -35,6 +36,10 @@ export function serveTunnels(
       stream.respond({ ':status': 200 });
       connection.socket.once('close', () => connection.socket.readableEnded || stream.destroy());
       return splice(stream, connection.socket);
+    }
+    if ('serve' in connection) {
+      stream.respond({ ':status': 200 });
+      return connection.serve(stream);
     }
     const { status, reason } = connection;
     stream.respond({ ':status': status, [STREAM_HEADER]: encodeHeader(reason) }, { endStream: true });

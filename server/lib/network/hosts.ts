@@ -26,6 +26,11 @@ export function parseDestination(text: string): Destination | undefined {
   return host && port >= 1 && port <= 65535 ? { host, port } : undefined;
 }
 
+/** Where an `http` or `https` address leads. */
+export function destinationOf({ hostname, port, protocol }: URL): Destination {
+  return { host: canonicalHost(hostname) ?? hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)) };
+}
+
 export function formatDestination({ host, port }: Destination): string {
   return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

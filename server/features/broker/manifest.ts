@@ -1,0 +1,5 @@
+import type { FeatureManifest } from '../../kernel/feature.ts';
+
+export const brokerManifest = {
+  load: async () => (await import('./feature.ts')).brokerFeature,
+} satisfies FeatureManifest;

@@ -1,0 +1,1 @@
+export type { Egress } from './service.ts';
