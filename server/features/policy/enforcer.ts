@@ -10,7 +10,6 @@ import type { Events } from '../../kernel/events.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
-import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { Allowances } from './approvals/allowances.ts';
 import type { Approvals } from './approvals/approvals.ts';
@@ -79,20 +78,13 @@ export class Enforcer {
     }
   }
 
-  private placeOf({ workspace, caller, tool, input }: Call): Workspace | undefined {
-    const name = tool.about?.(input);
-    return name ? this.services.deps.guard.workspaceFor(caller, name) : workspace;
-  }
-
   private policyFor(call: Call): ToolPolicy {
     const { policies } = this.services;
-    const place = this.placeOf(call);
-    return (place ? policies.at(place) : policies.ofCaller(call.caller)).of(call.tool);
+    return (call.place ? policies.at(call.place) : policies.ofCaller(call.caller)).of(call.tool);
   }
 
-  private pauseOf(call: Call): Pause | undefined {
-    const place = this.placeOf(call);
-    return place && !call.tool.ignoresPause ? this.services.deps.guard.pauseOf(place) : undefined;
+  private pauseOf({ place, tool }: Call): Pause | undefined {
+    return place && !tool.ignoresPause ? this.services.deps.guard.pauseOf(place) : undefined;
   }
 
   /** Runs the call, refusing any path that it finds whose tier is stricter than the one that the call passed. */

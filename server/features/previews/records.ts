@@ -1,3 +1,4 @@
+import { newKey } from '../../kernel/access/keys.ts';
 import type { Database, Statement } from '../../kernel/store/database.ts';
 import { hashSecret, newSecret } from '../../lib/ids.ts';
 
@@ -75,7 +76,7 @@ export class PreviewRecords {
 
   /** Returns the key's secret. */
   addKey(kind: KeyKind, { previewId, visitorId, expiresAt }: Omit<Key, 'usedAt'>): string {
-    const secret = newSecret(kind);
+    const secret = kind === 'link' ? newKey() : newSecret(kind);
     this.database
       .prepare('INSERT INTO preview_keys VALUES (?, ?, ?, ?, ?, NULL)')
       .run(hashSecret(secret), previewId, kind, visitorId, expiresAt);

@@ -1,9 +1,10 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
+import { newKey } from '../../kernel/access/keys.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import { hashSecret, newId, newSecret } from '../../lib/ids.ts';
+import { hashSecret, newId } from '../../lib/ids.ts';
 
 const LINKS_PER_TOKEN = 1000;
 
@@ -49,7 +50,7 @@ export class TransferLinks {
         `This token has ${LINKS_PER_TOKEN} live links. Wait for some to expire, or share a folder.`,
       );
     }
-    const secret = newSecret('link');
+    const secret = newKey();
     database
       .prepare('INSERT INTO transfer_links VALUES (@hash, @id, @kind, @workspaceId, @callerId, @path, @expiresAt)')
       .run({ ...link, id: newId('link'), hash: hashSecret(secret) });

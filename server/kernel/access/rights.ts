@@ -1,3 +1,4 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { type Caller, hasRole } from '../identity/caller.ts';
 import type { ToolGroup } from '../identity/tool-groups.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -23,6 +24,20 @@ export function actionOf({ annotations, group }: Tool): Action {
   return { changes: !annotations.readOnlyHint, group };
 }
 
+/** A key is hidden from whoever could not have made one. */
+export function seesKeys(caller: Caller): boolean {
+  return actionRefusal(caller, { changes: true }) === undefined;
+}
+
 export function scopeIncludes({ scope }: Caller, workspaceName: string): boolean {
   return scope.workspaces?.includes(workspaceName) ?? true;
+}
+
+/** For a workspace that a call would make. */
+export function requireInScope(caller: Caller, workspaceName: string): void {
+  if (scopeIncludes(caller, workspaceName)) return;
+  throw new BerthError(
+    'E_DENIED',
+    `This connection reaches only ${caller.scope.workspaces?.join(', ')}, so it could not use "${workspaceName}". Ask for a wider token.`,
+  );
 }

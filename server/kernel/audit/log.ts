@@ -12,9 +12,11 @@ import {
 } from 'node:fs';
 import type { Logger } from 'pino';
 import type { Events } from '../events.ts';
+import { bounded } from './bound.ts';
 import { type AuditEntry, type AuditEvent, FIRST_PREV, sealEntry } from './entry.ts';
 import { auditFile, linesBackwards, listAuditFiles } from './files.ts';
 import { entriesNewestFirst } from './read.ts';
+import { isRefusal, Refusals } from './refusals.ts';
 
 declare module '../events.ts' {
   interface EventMap {
@@ -38,6 +40,7 @@ export class AuditLog {
   private unrecorded = 0;
   private syncTimer: NodeJS.Timeout | undefined;
   private readonly fileBytes: number;
+  private readonly refusals: Refusals;
 
   constructor(
     readonly folder: string,
@@ -46,6 +49,7 @@ export class AuditLog {
     private readonly events?: Events,
   ) {
     this.fileBytes = Math.min(LARGEST_FILE_BYTES, keepBytes / FILES_AT_LEAST);
+    this.refusals = new Refusals(keepBytes, (event) => this.tryToAdd(event));
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const path = listAuditFiles(folder).at(-1)?.path ?? auditFile(folder, 1);
     this.file = openSync(path, 'a', 0o600);
@@ -66,24 +70,46 @@ export class AuditLog {
 
   /** Throws if the entry cannot be written. Use it before an action that must not happen unrecorded. */
   append(event: AuditEvent): void {
+    this.refusals.credit(this.add(event));
+  }
+
+  /** Never throws. Use it for what has already happened. Refusals past their member's share are only counted. */
+  record(event: AuditEvent): void {
+    if (isRefusal(event)) this.refusals.record(event);
+    else this.recordEnd(event);
+  }
+
+  /** Never throws. Use it for the end of what `append` began, which is logged whatever its outcome. */
+  recordEnd(event: AuditEvent): void {
+    this.refusals.credit(this.tryToAdd(event));
+  }
+
+  close(): void {
+    this.refusals.reportAll();
+    this.closeFile();
+  }
+
+  /** Returns the entry's size. */
+  private add(event: AuditEvent): number {
     if (this.size >= this.fileBytes) this.rotate();
     if (this.unrecorded > 0) {
       this.write({ event: 'log.gap', detail: `${this.unrecorded} entries could not be written` });
       this.unrecorded = 0;
     }
-    this.write(event);
+    return this.write({ ...event, input: bounded(event.input) });
   }
 
-  /** Never throws. Use it for what has already happened. A failure is counted, and reported once there is room. */
-  record(event: AuditEvent): void {
+  /** A failure is counted, and reported once there is room. */
+  private tryToAdd(event: AuditEvent): number {
     try {
-      this.append(event);
+      return this.add(event);
     } catch (error) {
       if (this.unrecorded++ === 0) this.log.error({ err: error }, 'The audit log cannot be written');
+      return 0;
     }
   }
 
-  close(): void {
+  private closeFile(): void {
     clearTimeout(this.syncTimer);
     this.syncTimer = undefined;
     fdatasyncSync(this.file);
@@ -92,7 +118,7 @@ export class AuditLog {
     this.file = -1;
   }
 
-  private write(event: AuditEvent): void {
+  private write(event: AuditEvent): number {
     const { entry, line } = sealEntry({ seq: this.seq + 1, time: new Date().toISOString(), ...event, prev: this.head });
     const bytes = Buffer.from(line);
     try {
@@ -106,6 +132,7 @@ export class AuditLog {
     this.head = entry.hash;
     this.syncTimer ??= setTimeout(() => this.sync(), SYNC_DELAY_MS).unref();
     this.events?.emit('audit.entry', entry);
+    return bytes.length;
   }
 
   private sync(): void {
@@ -123,7 +150,7 @@ export class AuditLog {
 
   private rotate(): void {
     const next = openSync(auditFile(this.folder, this.seq + 1), 'a', 0o600);
-    this.close();
+    this.closeFile();
     this.file = next;
     this.size = 0;
     const files = listAuditFiles(this.folder);

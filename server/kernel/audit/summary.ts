@@ -1,3 +1,5 @@
+import { hideKeys } from '../access/keys.ts';
+
 /** Arguments that carry a user's content, or that may be a typed password. Only their size is logged. */
 const CONTENT_KEYS = new Set([
   'content',
@@ -43,7 +45,7 @@ export function redactPatterns(text: string): string {
 export function redact(text: string, mask: Mask): string {
   // The text is cut with a margin before masking, so that a huge one costs little and a secret across the final cut is
   // still found.
-  const clean = redactPatterns(mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2));
+  const clean = hideKeys(redactPatterns(mask(text.slice(0, LONGEST_STRING * 10)).slice(0, LONGEST_STRING * 2)));
   return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
 }
 

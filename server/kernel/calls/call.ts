@@ -22,7 +22,11 @@ export interface Call {
   subjects: Subjects;
   /** Set for a workspace tool. */
   workspace?: Workspace;
+  /** The workspace whose policy and pause apply: the one that it runs in, or the one that it is about. */
+  place?: Workspace;
   task: Task;
+  /** Logs that a changing call has begun, unless that is done. Throws if the log cannot be written. */
+  logStart(): void;
   /** Set by policy where it has rules on paths. */
   requirePaths?(paths: string[]): Promise<void>;
   /** Set by policy where its rules keep files from being read. */

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { explainError } from '../../lib/explain-error.ts';
 import type { Guard } from '../access/guard.ts';
+import { withoutKeys } from '../access/keys.ts';
+import { requireInScope, seesKeys } from '../access/rights.ts';
 import type { AuditEvent } from '../audit/entry.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { redact, summarise } from '../audit/summary.ts';
@@ -54,6 +56,11 @@ export class Dispatcher {
 
   /** Never throws, and never takes longer than the wait. */
   async dispatch(request: CallRequest): Promise<ToolResult> {
+    const result = await this.answer(request);
+    return seesKeys(request.caller) ? result : withoutKeys(result);
+  }
+
+  private async answer(request: CallRequest): Promise<ToolResult> {
     const { catalog, tasks, guard, masking, waitMs } = this.deps;
     const { caller, name, address } = request;
     const startedAt = performance.now();
@@ -69,7 +76,7 @@ export class Dispatcher {
     try {
       const { tool, arguments: reader } = catalog.find(caller, name);
       const { input, workspace: workspaceName, requestId = request.requestId } = reader.read(request.arguments);
-      if (tool.forwards) return await this.dispatch({ ...request, ...tool.forwards(input), requestId });
+      if (tool.forwards) return await this.answer({ ...request, ...tool.forwards(input), requestId });
       const subjects = tool.subjects?.(input) ?? {};
       record.flags = flagsFor(subjects);
       const workspace = tool.usesWorkspace ? guard.workspaceFor(caller, workspaceName) : undefined;
@@ -83,8 +90,12 @@ export class Dispatcher {
         return await this.outcomeOf(earlier);
       }
 
+      const about = tool.about?.(input, caller);
+      const place = about ? guard.workspaceFor(caller, about) : workspace;
+      if (tool.creates) requireInScope(caller, tool.creates(input));
+
       const task = tasks.begin(caller.id, tool.name, receipt, { isCounted: tool.group !== 'tasks' });
-      const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, task };
+      const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, place, task };
       record.callId = task.id;
       void this.run(call, record, startedAt);
       await task.wait(waitMs);
@@ -102,12 +113,19 @@ export class Dispatcher {
     return earlier.result ?? describeTask(earlier);
   }
 
-  private async run(call: Call, record: AuditEvent, startedAt: number): Promise<void> {
+  private async run(accepted: Omit<Call, 'logStart'>, record: AuditEvent, startedAt: number): Promise<void> {
     const { audit, tasks, masking, events } = this.deps;
+    const { tool } = accepted;
+    let isLogged = false;
+    function logStart(): void {
+      // Ending a task needs no entry first, so that it works on a full disk too.
+      if (isLogged || tool.annotations.readOnlyHint || tool.group === 'tasks') return;
+      audit.append({ ...record, event: 'call.started' });
+      isLogged = true;
+    }
+    const call = { ...accepted, logStart };
     let result: ToolResult;
     try {
-      // A changing call is logged before it runs, so that it does not run if it cannot be recorded.
-      if (!call.tool.annotations.readOnlyHint) audit.append({ ...record, event: 'call.started' });
       events.emit('call.started', call);
       result = await this.pass(call, CALL_STAGES, startedAt);
       // Masked before it is stored, so that receipts and tasks never hold a secret.
@@ -115,13 +133,15 @@ export class Dispatcher {
     } catch (error) {
       result = this.failure(error);
     }
-    this.audit(record, this.outcomeFields(result), startedAt);
+    this.audit(record, this.outcomeFields(result), startedAt, isLogged);
     tasks.finish(call.task, result);
     events.emit('call.finished', call, result, performance.now() - startedAt);
   }
 
   private async pass(call: Call, [stage, ...inner]: readonly CallStage[], startedAt: number): Promise<ToolResult> {
     try {
+      // A changing call is logged once the steps that refuse have passed it, and does not run if it cannot be recorded.
+      if (stage === 'checkpoint') call.logStart();
       if (!stage) return await this.invoke(call, startedAt);
       const step = this.steps.get(stage);
       const next = (): Promise<ToolResult> => this.pass(call, inner, startedAt);
@@ -158,9 +178,9 @@ export class Dispatcher {
     return { outcome: String(data.code), detail: redact(firstLine, this.deps.masking.text).slice(0, 300) };
   }
 
-  private audit(record: AuditEvent, outcome: Outcome, startedAt: number): void {
+  private audit(record: AuditEvent, outcome: Outcome, startedAt: number, hasStarted = false): void {
     const durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
-    this.deps.audit.record({ ...record, ...outcome, durationMs });
+    this.deps.audit[hasStarted ? 'recordEnd' : 'record']({ ...record, ...outcome, durationMs });
   }
 }
 

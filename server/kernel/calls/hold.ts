@@ -1,5 +1,6 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../access/guard.ts';
+import { requireInScope } from '../access/rights.ts';
 import type { Events } from '../events.ts';
 import type { Credentials } from '../identity/credentials.ts';
 import type { Call } from './call.ts';
@@ -23,6 +24,7 @@ export async function holdCall(
   const { events, guard, tasks } = deps;
   const { task } = call;
   task.signal.throwIfAborted();
+  call.logStart();
   const ending = new AbortController();
   const cancel = (): void => ending.abort(task.signal.reason);
   task.signal.addEventListener('abort', cancel);
@@ -48,11 +50,14 @@ export async function holdCall(
   events.emit('call.updated', call);
 }
 
-function requireAccess({ credentials, catalog, guard }: Dependencies, { caller, tool, workspace }: Call): true {
+function requireAccess({ credentials, catalog, guard }: Dependencies, { caller, tool, input, place }: Call): true {
   const current = credentials.current(caller);
   if (!current) throw new BerthError('E_DENIED', 'The token ended while this call waited, so it did not run.');
+  if (credentials.wasRotated(caller))
+    throw new BerthError('E_DENIED', 'The token was rotated while this call waited, so it did not run. Make it again.');
   catalog.find(current, tool.name);
-  if (workspace && guard.workspaceFor(current, workspace.name) !== workspace)
+  if (tool.creates) requireInScope(current, tool.creates(input));
+  if (place && guard.workspaceFor(current, place.name) !== place)
     throw new BerthError('E_NOT_FOUND', 'The workspace was deleted while this call waited, so it did not run.');
   return true;
 }

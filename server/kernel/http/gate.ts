@@ -5,6 +5,7 @@ import { HttpError } from '../../lib/http-error.ts';
 import { hashSecret, matchesHash } from '../../lib/ids.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
 import type { Guard } from '../access/guard.ts';
+import { hideKeys } from '../access/keys.ts';
 import type { Addresses } from '../addresses.ts';
 import { type Caller, hasRole, type Member, type Role } from '../identity/caller.ts';
 import { type Credentials, OPERATOR, presentedToken, STDIO_CALLER } from '../identity/credentials.ts';
@@ -137,6 +138,15 @@ export async function registerGate(
   app.addHook('onReady', async () => {
     const open = routes.find(({ config }) => !config?.access);
     if (open) throw new Error(`${open.method} ${open.url} does not say who may use it`);
+  });
+
+  // Whoever can change nothing could not have made a key, and so reads none in a page or a reply. Streams are raw bytes.
+  app.addHook('onSend', ({ member, raw }, _reply, payload, done) => {
+    const isRead = member && typeof payload === 'string' && onlyReads(raw);
+    done(
+      null,
+      isRead && (!hasRole(member, 'member') || credentials.hasReadOnlyToken(raw)) ? hideKeys(payload) : payload,
+    );
   });
 
   app.addHook('onRequest', async (request, reply) => {

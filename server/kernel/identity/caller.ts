@@ -30,6 +30,8 @@ export interface Caller {
   name: string;
   member: Member;
   scope: Scope;
+  /** When its secret was made. Rotation changes it. */
+  issuedAt?: number;
   /** Used when a call names no workspace. */
   defaultWorkspace?: string;
 }

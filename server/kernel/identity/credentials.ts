@@ -58,12 +58,22 @@ export class Credentials {
     return id === STDIO_CALLER.id ? STDIO_CALLER : this.tokens.current(id);
   }
 
+  /** Whether the secret that a caller presented has been replaced since. */
+  wasRotated({ id, issuedAt }: Caller): boolean {
+    return this.current({ id })?.issuedAt !== issuedAt;
+  }
+
   /** The holder of an admin token, or else whoever is signed in. */
   async person(request: IncomingMessage): Promise<Member | undefined> {
     const token = presentedToken(request);
     if (!token) return this.sessions.identify(request);
     const holder = this.takesStaticTokens(request) ? this.tokens.identify(token, 'admin') : undefined;
     return holder?.scope.readOnly && !onlyReads(request) ? undefined : holder?.member;
+  }
+
+  hasReadOnlyToken(request: IncomingMessage): boolean {
+    const token = presentedToken(request);
+    return token !== undefined && this.tokens.identify(token, 'admin')?.scope.readOnly === true;
   }
 
   /** The `WWW-Authenticate` header of a refusal on an MCP route. */

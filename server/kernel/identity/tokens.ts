@@ -55,8 +55,8 @@ export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'exp
   return expiresAt !== null && expiresAt <= Date.now() ? 'expired' : 'active';
 }
 
-function callerOf({ id, name, scope, memberId, memberName, role }: TokenRecord): Caller {
-  return { id, name, member: { id: memberId, name: memberName, role }, scope: JSON.parse(scope) };
+function callerOf({ id, name, scope, memberId, memberName, role, createdAt }: TokenRecord): Caller {
+  return { id, name, member: { id: memberId, name: memberName, role }, scope: JSON.parse(scope), issuedAt: createdAt };
 }
 
 export class Tokens {
@@ -110,7 +110,7 @@ export class Tokens {
   rotate(id: string): string {
     const secret = newSecret('berth');
     this.database
-      .prepare('UPDATE tokens SET hash = ?, created_at = ?, used_at = NULL WHERE id = ?')
+      .prepare('UPDATE tokens SET hash = ?, created_at = max(?, created_at + 1), used_at = NULL WHERE id = ?')
       .run(hashSecret(secret), Date.now(), id);
     return secret;
   }

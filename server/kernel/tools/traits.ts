@@ -1,3 +1,4 @@
+import type { Caller } from '../identity/caller.ts';
 import type { Cuts } from '../masking/masker.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 
@@ -25,7 +26,7 @@ export interface ToolTraits<Input, Output> {
   /** It is listed to tokens in compact mode, and only to those. */
   compact?: boolean;
   /** The name of a workspace that it acts on without running in it. That workspace's policy and pause apply. */
-  about?(input: Input): string | undefined;
+  about?(input: Input, caller: Caller): string | undefined;
   /** The name of the workspace that it makes. */
   creates?(input: Input): string;
   /** Whether this call removes much at once, and so waits for a checkpoint. */
