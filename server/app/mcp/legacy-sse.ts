@@ -51,7 +51,7 @@ export function registerLegacySse(
     reply.hijack();
     const transport = new SSEServerTransport('/messages', reply.raw);
     const session: Session = { transport, caller: request.caller };
-    const current = (): Backend => backendFor(session.caller, request.ip);
+    const current = (): Backend => backendFor(session.caller, request);
 
     const timer = setInterval(() => {
       if (reply.raw.writableLength > MOST_UNREAD_BYTES) reply.raw.destroy();

@@ -1,20 +1,30 @@
-import { type CallToolResult, type ListToolsResult, Server } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  CLIENT_INFO_META_KEY,
+  type Implementation,
+  type ListToolsResult,
+  Server,
+} from '@modelcontextprotocol/server';
+import type { FastifyRequest } from 'fastify';
 import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Dispatcher } from '../../kernel/calls/dispatcher.ts';
 import type { Feature } from '../../kernel/feature.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 import { VERSION } from '../../lib/version.ts';
-import { COMPACT_INSTRUCTIONS, INSTRUCTIONS } from './instructions.ts';
+import { withVisibleImages } from './images.ts';
+import { composeInstructions } from './instructions.ts';
 
 /** What an MCP server answers from. */
 export interface Backend {
+  /** Over `/mcp`, a client of a 2025 revision is known by this alone, since no session remembers its handshake. */
+  userAgent?: string;
   instructions(): string;
   listTools(): ListToolsResult | Promise<ListToolsResult>;
   callTool(name: string, args: unknown): Promise<CallToolResult>;
 }
 
-export type BackendFactory = (caller: Caller, address: string) => Backend;
+export type BackendFactory = (caller: Caller, request: Pick<FastifyRequest, 'ip' | 'headers'>) => Backend;
 
 interface Dependencies {
   catalog: Catalog;
@@ -30,20 +40,22 @@ export function createMcpServer(backend: Backend, withInstructions = true): Serv
   const instructions = withInstructions ? backend.instructions() : undefined;
   const server = new Server({ name: 'berth', version: VERSION }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler('tools/list', () => backend.listTools());
-  server.setRequestHandler('tools/call', ({ params }) => backend.callTool(params.name, params.arguments));
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    const envelope = mcpReq.envelope as Record<string, Implementation | undefined> | undefined;
+    const client = envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
+    return withVisibleImages(await backend.callTool(params.name, params.arguments), [client?.name, backend.userAgent]);
+  });
   return server;
 }
 
 export function backendFactory({ catalog, dispatcher }: Dependencies, features: Feature[]): BackendFactory {
-  return (caller, address) => ({
+  return (caller, { ip: address, headers }) => ({
+    userAgent: headers['user-agent'],
     instructions: () =>
-      [
-        INSTRUCTIONS,
-        caller.scope.compact && COMPACT_INSTRUCTIONS,
-        ...features.map((feature) => feature.instructions?.(caller)),
-      ]
-        .filter(Boolean)
-        .join('\n'),
+      composeInstructions(
+        caller.scope.compact === true,
+        features.flatMap((feature) => feature.instructions?.(caller) || []),
+      ),
     listTools: () => ({ tools: catalog.list(caller) }) as ListToolsResult,
     callTool: async (name, args) => toCallResult(await dispatcher.dispatch({ caller, name, arguments: args, address })),
   });

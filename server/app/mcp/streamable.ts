@@ -28,7 +28,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       token: '',
       clientId: request.caller.id,
       scopes: [],
-      extra: { server: createMcpServer(backendFor(callerOf(request), request.ip), isHandshake(request.body)) },
+      extra: { server: createMcpServer(backendFor(callerOf(request), request), isHandshake(request.body)) },
     };
     const response = await modern.fetch(new Request('http://berth/mcp', { method: 'POST', headers }), {
       parsedBody: request.body,
@@ -55,7 +55,7 @@ export function registerStreamableHttp(app: FastifyInstance, backendFor: Backend
       );
     }
     for (const _further of requests.slice(1)) await app.countCall(request);
-    const backend = backendFor(callerOf(request), request.ip);
+    const backend = backendFor(callerOf(request), request);
     const replies = await Promise.all(requests.map((message) => exchange(backend, message)));
     return isBatch ? replies : replies[0];
   }
