@@ -53,10 +53,11 @@ test('a client is known by its document, which is fetched once, and whose host t
   expect(asked).toEqual([client.path]);
 });
 
-test('a client that publishes keys, as ChatGPT does, must sign its token requests', async () => {
+async function publishWithKeys(fields: object) {
   const { publicKey, privateKey } = await generateKeyPair('RS256');
-  replies.set('/keys', { status: 200, body: JSON.stringify({ keys: [await exportJWK(publicKey)] }) });
-  const client = publish({ token_endpoint_auth_method: 'private_key_jwt', jwks_uri: `${site.url}/keys` });
+  const keys = `/${randomUUID()}/keys`;
+  replies.set(keys, { status: 200, body: JSON.stringify({ keys: [await exportJWK(publicKey)] }) });
+  const client = publish({ jwks_uri: site.url + keys, ...fields });
   const signed = async (key = privateKey) => ({
     client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
     client_assertion: await new SignJWT({
@@ -69,11 +70,37 @@ test('a client that publishes keys, as ChatGPT does, must sign its token request
       .setExpirationTime('5m')
       .sign(key),
   });
+  return { client, signed, wronglySigned: async () => signed((await generateKeyPair('RS256')).privateKey) };
+}
+
+test('a client that names only private_key_jwt must sign its token requests', async () => {
+  const { client, signed, wronglySigned } = await publishWithKeys({ token_endpoint_auth_method: 'private_key_jwt' });
   const callback = await client.authorize(await ada());
-  for (const proof of [{}, await signed((await generateKeyPair('RS256')).privateKey)])
+  for (const proof of [{}, await wronglySigned()])
     expect(await client.exchange(callback, proof)).toMatchObject({ error: 'invalid_client' });
   expect((await ping(berth, (await client.exchange(callback, await signed())).access_token)).status).toBe(200);
 });
+
+test.each(['private_key_jwt', 'none', undefined])(
+  'a client that names %s and lists both, as ChatGPT does, may use PKCE alone, and what it signs is verified',
+  async (named) => {
+    const { client, signed, wronglySigned } = await publishWithKeys({
+      token_endpoint_auth_method: named,
+      token_endpoint_auth_methods_supported: ['none', 'private_key_jwt'],
+    });
+    const callback = await client.authorize(await ada());
+    expect(await client.exchange(callback, await wronglySigned())).toMatchObject({ error: 'invalid_client' });
+    expect(await client.exchange(callback, { code_verifier: 'x'.repeat(43) })).toMatchObject({
+      error: 'invalid_grant',
+    });
+    const unsigned = await client.exchange(callback);
+    expect((await ping(berth, unsigned.access_token)).status).toBe(200);
+    expect((await client.refresh(unsigned.refresh_token, await signed())).status).toBe(200);
+
+    const { refresh_token } = await client.exchange(await client.authorize(await ada()), await signed());
+    expect((await client.refresh(refresh_token)).status).toBe(200);
+  },
+);
 
 test('the last copy stands in for a day while the host is down, but not once the document is gone', async () => {
   const client = publish();

@@ -1,6 +1,6 @@
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { MINUTE_MS } from '../../lib/time.ts';
-import type { ProviderParts } from './provider-host.ts';
+import type { ProviderParts, RequestKind } from './provider-host.ts';
 import { SCOPE } from './resources.ts';
 
 /**
@@ -62,11 +62,22 @@ function recordAdapter(model: string, { deps: { tokens }, records }: ProviderPar
   };
 }
 
+/** The provider allows a client one method, so a client with two is shown with the one that the request uses. */
+function clientAdapter({ clients }: ProviderParts, requests: RequestKind): Adapter {
+  return {
+    ...STORES_NOTHING,
+    async find(id): Promise<AdapterPayload | undefined> {
+      const client = await clients.find(id);
+      const isPublic = client?.assertionOptional && requests === 'unsigned';
+      return (isPublic ? { ...client, token_endpoint_auth_method: 'none' } : client) as AdapterPayload | undefined;
+    },
+  };
+}
+
 /** Where the provider keeps each of its models. */
-export function adapterFor(model: string, parts: ProviderParts): Adapter {
+export function adapterFor(model: string, parts: ProviderParts, requests: RequestKind): Adapter {
   // The provider's sessions are not stored, so that Berth's own sessions decide who is signed in at each request.
   if (model === 'Session') return STORES_NOTHING;
-  if (model === 'Client')
-    return { ...STORES_NOTHING, find: async (id) => (await parts.clients.find(id)) as AdapterPayload | undefined };
+  if (model === 'Client') return clientAdapter(parts, requests);
   return model === 'Grant' ? grantAdapter(parts) : recordAdapter(model, parts);
 }

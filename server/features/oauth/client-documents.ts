@@ -9,6 +9,7 @@ const LIMITS = { maxBytes: 32 * 1024, timeoutMs: 5000 };
 const documentSchema = clientMetadata.extend({
   client_id: z.string(),
   token_endpoint_auth_method: z.enum(['none', 'private_key_jwt']).nullish(),
+  token_endpoint_auth_methods_supported: z.array(z.string()).catch([]),
 });
 
 /** The document's host did not answer. The client itself may still be valid. */
@@ -22,14 +23,20 @@ export class ClientDocuments {
   ) {}
 
   async client(clientId: string): Promise<StoredClient> {
-    const { client_id, client_name, redirect_uris, token_endpoint_auth_method, ...keys } = parseMetadata(
-      documentSchema,
-      await this.json(clientId),
-    );
+    const document = parseMetadata(documentSchema, await this.json(clientId));
+    const { client_id, client_name, redirect_uris, token_endpoint_auth_method: named } = document;
     if (client_id !== clientId) throw new InvalidClient("The client's metadata document names another client_id.");
-    const method = token_endpoint_auth_method ?? 'none';
-    const jwks = method === 'private_key_jwt' ? await this.keys(keys) : undefined;
-    return { client_id, client_name, redirect_uris, token_endpoint_auth_method: method, jwks, fetchedAt: Date.now() };
+    const methods = [named, ...document.token_endpoint_auth_methods_supported];
+    const hasKeys = Boolean(document.jwks ?? document.jwks_uri);
+    const signs = named === 'private_key_jwt' || (hasKeys && methods.includes('private_key_jwt'));
+    const authentication = signs
+      ? ({
+          token_endpoint_auth_method: 'private_key_jwt',
+          jwks: await this.keys(document),
+          assertionOptional: methods.includes('none'),
+        } as const)
+      : ({ token_endpoint_auth_method: 'none' } as const);
+    return { client_id, client_name, redirect_uris, ...authentication, fetchedAt: Date.now() };
   }
 
   /** Keys are fetched here, through the address guard, because the provider would connect to any address. */

@@ -48,6 +48,8 @@ export interface StoredClient {
   client_secret?: string;
   client_secret_expires_at?: number;
   jwks?: z.output<typeof keySet>;
+  /** The client has keys, and its document also allows it to send no assertion. */
+  assertionOptional?: boolean;
   /** For a client that is known by its metadata document. */
   fetchedAt?: number;
 }

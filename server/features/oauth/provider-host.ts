@@ -29,22 +29,27 @@ export interface ProviderParts {
   resources: Resources;
 }
 
-/** Loads the provider when it is first needed, and makes a new one when the public address changes. */
+/** Whether a request carries a client assertion. Each kind has a provider of its own, on the same records. */
+export type RequestKind = 'signed' | 'unsigned';
+
+/** Loads a provider when it is first needed, and makes a new one when the public address changes. */
 export class ProviderHost {
-  private provider: Provider | undefined;
+  private readonly providers = new Map<RequestKind, Provider>();
 
   constructor(private readonly parts: ProviderParts) {}
 
-  async current(): Promise<Provider> {
+  async current(requests: RequestKind = 'unsigned'): Promise<Provider> {
     const { createProvider } = await import('./provider.ts');
     const issuer = this.parts.deps.addresses.publicUrl;
-    if (this.provider?.issuer !== issuer) this.provider = createProvider(issuer, this.parts);
-    return this.provider;
+    const known = this.providers.get(requests);
+    const provider = known?.issuer === issuer ? known : createProvider(issuer, this.parts, requests);
+    this.providers.set(requests, provider);
+    return provider;
   }
 
   /** Has the provider answer a copy of the request, which holds these parameters and names the public address. */
   async forward({ raw, method, url }: FastifyRequest, reply: FastifyReply, parameters: URLSearchParams): Promise<void> {
-    const provider = await this.current();
+    const provider = await this.current(parameters.has('client_assertion') ? 'signed' : 'unsigned');
     const { host, protocol } = new URL(provider.issuer);
     const { cookie, authorization } = raw.headers;
     const path = url.replace(/\/?(\?.*)?$/s, '');

@@ -7,7 +7,7 @@ import { adapterFor } from './adapters.ts';
 import { AUTH_METHODS, GRANT_TYPES, SIGNING_ALGORITHMS } from './client-metadata.ts';
 import { PATHS } from './metadata.ts';
 import { failurePage } from './pages.ts';
-import type { ProviderParts } from './provider-host.ts';
+import type { ProviderParts, RequestKind } from './provider-host.ts';
 import { SCOPE } from './resources.ts';
 
 function cookieSettings(issuer: string, key: string): Configuration['cookies'] {
@@ -27,11 +27,11 @@ function cookieSettings(issuer: string, key: string): Configuration['cookies'] {
   };
 }
 
-function configuration(issuer: string, parts: ProviderParts): Configuration {
+function configuration(issuer: string, parts: ProviderParts, requests: RequestKind): Configuration {
   const { deps, resources } = parts;
   const off = { enabled: false };
   return {
-    adapter: (model) => adapterFor(model, parts),
+    adapter: (model) => adapterFor(model, parts, requests),
     findAccount: (_context, id) => deps.members.byId(id) && { accountId: id, claims: () => ({ sub: id }) },
     cookies: cookieSettings(
       issuer,
@@ -84,8 +84,8 @@ function configuration(issuer: string, parts: ProviderParts): Configuration {
   };
 }
 
-export function createProvider(issuer: string, parts: ProviderParts): Provider {
-  const provider = new Provider(issuer, configuration(issuer, parts));
+export function createProvider(issuer: string, parts: ProviderParts, requests: RequestKind): Provider {
+  const provider = new Provider(issuer, configuration(issuer, parts, requests));
   provider.proxy = true;
   provider.on('server_error', (_context, error) => parts.deps.log.error({ err: error }, 'OAuth failed'));
   // Turns off the provider's check of redirect addresses, which would refuse `cursor://`. They were checked when the
