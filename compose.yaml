@@ -8,6 +8,11 @@ x-service: &service
     driver: json-file
     options: { max-size: 10m, max-file: "3" }
 
+# Under SELinux a confined container may not use the engine's socket. Elsewhere `label=disable` changes nothing.
+x-engine-client: &engine-client
+  <<: *service
+  security_opt: [no-new-privileges, label=disable]
+
 x-node-image: &node-image ${NODE_IMAGE:-node:26.10.0-trixie-slim}
 
 x-engine-socket: &engine-socket
@@ -21,7 +26,8 @@ x-caddy: &caddy
   cap_drop: [ALL]
   # Reading a Caddyfile that only the operator may read takes the second.
   cap_add: [NET_BIND_SERVICE, DAC_READ_SEARCH]
-  volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
+  # `z` labels the file for SELinux, so that Caddy stays confined.
+  volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro,z", "certificates:/data"]
   depends_on: [server]
   healthcheck:
     test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8079/"]
@@ -32,7 +38,9 @@ x-tunnel: &tunnel
   <<: *service
   image: ${CLOUDFLARED_IMAGE:-cloudflare/cloudflared:2026.8.2}
   cap_drop: [ALL]
-  command: [tunnel, --metrics, "0.0.0.0:2000", --url, "http://caddy:8081"]
+  # A quick tunnel falls back to HTTP/2 only with `auto`, and by default only after nine failures of QUIC.
+  command:
+    [tunnel, --metrics, "0.0.0.0:2000", --protocol, auto, --max-edge-addr-retries, "1", --url, "http://caddy:8081"]
   depends_on: [caddy]
   healthcheck:
     test: [CMD, cloudflared, tunnel, --metrics, "127.0.0.1:2000", ready]
@@ -41,7 +49,7 @@ x-tunnel: &tunnel
 
 services:
   server:
-    <<: *service
+    <<: *engine-client
     build:
       context: .
       args: { NODE_IMAGE: *node-image }
@@ -62,6 +70,8 @@ services:
     volumes:
       - .:/checkout
       - ${BERTH_DATA_DIR:-./data}:/data
+      # Holds the control socket, so that `docker compose run` reaches a running server too.
+      - control:/run/berth
       # Mounted only so that the server can learn where it is on the host.
       - type: bind
         source: ${BERTH_WORKSPACE_DIR:-.}
@@ -87,12 +97,20 @@ services:
     build:
       context: sandbox-image
       args: { NODE_IMAGE: *node-image }
-    entrypoint: ["true"]
+    # The snap's AppArmor profile ends the other services before they can say why, so this one says it.
+    entrypoint:
+      - sh
+      - -c
+      - |
+        grep -qs /snap/docker/ /proc/self/mountinfo && grep -qs docker-default /proc/self/attr/current || exit 0
+        echo 'Docker from a snap refuses the options that confine Berth (init and no-new-privileges).' >&2
+        echo 'Replace it with Docker Engine: https://docs.docker.com/engine/install/' >&2
+        exit 1
     network_mode: none
 
   # Removes the workspaces' containers at `docker compose down`, after the server has stopped.
   keeper:
-    <<: *service
+    <<: *engine-client
     image: *node-image
     command: [node, /keeper.mjs]
     environment: { PROJECT: "${COMPOSE_PROJECT_NAME}" }
@@ -128,3 +146,4 @@ services:
 
 volumes:
   certificates:
+  control:

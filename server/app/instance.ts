@@ -1,11 +1,13 @@
 import { rmSync } from 'node:fs';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { errnoOf } from '../../sandbox-image/protocol/errors.ts';
 import type { Feature } from '../kernel/feature.ts';
 import { createListener } from '../kernel/http/listener.ts';
 import { controlSocketPath } from '../kernel/store/control-socket.ts';
 import { claimDataFolder } from '../kernel/store/data-folder.ts';
 import { Reserve } from '../kernel/store/reserve.ts';
+import { OperatorError } from '../lib/operator-error.ts';
 import { listenOnSocket } from '../lib/unix-socket.ts';
 import { buildApp } from './http.ts';
 import { createKernel, type Kernel } from './kernel.ts';
@@ -31,10 +33,15 @@ export async function openInstance(settings: AppSettings, log: Logger): Promise<
     const features = await loadFeatures(kernel);
     const app = await buildApp(kernel, features, reserve);
     const control = createListener(app.routing, []).on('connection', (socket) => kernel.controlSockets.add(socket));
-    await listenOnSocket(control, controlSocketPath(settings.BERTH_DATA_DIR));
+    const socketPath = controlSocketPath(settings);
+    await listenOnSocket(control, socketPath).catch((error) => {
+      throw new OperatorError(
+        `The socket ${socketPath} cannot be made (${errnoOf(error)}). Set BERTH_CONTROL_SOCKET to a path in a folder of your own on a local disk, not a shared one.`,
+      );
+    });
 
     async function close(): Promise<string[]> {
-      rmSync(controlSocketPath(settings.BERTH_DATA_DIR), { force: true });
+      rmSync(socketPath, { force: true });
       control.close().closeAllConnections();
       app.server.closeAllConnections();
       kernel.disk.close();

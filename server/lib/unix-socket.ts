@@ -13,8 +13,13 @@ const LONGEST_SOCKET_PATH = 103;
 export async function listenOnSocket(server: Server, path: string): Promise<void> {
   const temporary = join(dirname(path), `.${randomBytes(4).toString('hex')}`);
   await withShortPath(temporary, (short) => once(server.listen(short), 'listening'));
-  chmodSync(temporary, 0o600);
-  renameSync(temporary, path);
+  try {
+    chmodSync(temporary, 0o600);
+    renameSync(temporary, path);
+  } catch (error) {
+    server.close();
+    throw error;
+  }
 }
 
 export function connectToSocket(path: string): Promise<Socket> {

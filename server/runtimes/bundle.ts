@@ -45,7 +45,7 @@ export function installBundle(dataDir: string, node: 'copy' | 'link'): Bundle {
   mkdirSync(dirname(dir), { recursive: true });
   const draft = mkdtempSync(`${dir}.draft-`);
   chmodSync(draft, 0o755);
-  cpSync(built, draft, { recursive: true });
+  copyFolder(built, draft);
   copyFileSync(rgPath, join(draft, 'rg'), constants.COPYFILE_FICLONE);
   if (node === 'link') symlinkSync(process.execPath, join(draft, DAEMON_EXECUTABLE));
   else copyFileSync(process.execPath, join(draft, DAEMON_EXECUTABLE), constants.COPYFILE_FICLONE);
@@ -70,17 +70,22 @@ export function removeBundles(dataDir: string): void {
   rmSync(bundlesFolder(dataDir), { recursive: true, force: true });
 }
 
+/** Keep the filter: without one, Node 22.17 and later copy in a way that fails on a folder shared from macOS. */
+function copyFolder(source: string, target: string): void {
+  cpSync(source, target, {
+    recursive: true,
+    dereference: true,
+    filter: (path) => !NOT_NEEDED.test(path.slice(source.length)),
+  });
+}
+
 function copyPackage(name: string, neededBy: string, target: string): void {
   const places = createRequire(join(neededBy, 'package.json')).resolve.paths(name) ?? [];
   const found = places.map((place) => join(place, name)).find((folder) => existsSync(folder));
   // Optional packages for other platforms are not installed.
   if (!found || existsSync(join(target, name))) return;
   const source = realpathSync(found);
-  cpSync(source, join(target, name), {
-    recursive: true,
-    dereference: true,
-    filter: (path) => !NOT_NEEDED.test(path.slice(source.length)),
-  });
+  copyFolder(source, join(target, name));
   const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(source, 'package.json'), 'utf8'));
   for (const needed of Object.keys({ ...dependencies, ...optionalDependencies })) copyPackage(needed, source, target);
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Stands in for cloudflared: it takes the same arguments, serves the same metrics routes, and forwards with the same
-// headers. Visitors reach it at the metrics address, under /edge.
+// headers. Visitors reach it at the metrics address, under /edge. As with the real one, a quick tunnel where UDP is
+// blocked (UDP=blocked) connects only if it was given a protocol. /cut and /mend take its connection away and back.
 import { randomBytes } from 'node:crypto';
 import { createServer, request } from 'node:http';
 import { parseArgs } from 'node:util';
@@ -9,7 +10,13 @@ const VISITOR = '203.0.113.7';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { 'no-autoupdate': { type: 'boolean' }, metrics: { type: 'string' }, url: { type: 'string' } },
+  options: {
+    'no-autoupdate': { type: 'boolean' },
+    metrics: { type: 'string' },
+    url: { type: 'string' },
+    protocol: { type: 'string' },
+    'max-edge-addr-retries': { type: 'string' },
+  },
 });
 const metrics = new URL(`http://${values.metrics}`);
 
@@ -18,6 +25,7 @@ if (positionals.includes('ready')) process.exit((await fetch(new URL('/ready', m
 const named = positionals.includes('run');
 if (named && !process.env.TUNNEL_TOKEN) throw new Error('"cloudflared tunnel run" requires a tunnel');
 const hostname = named ? '' : `${randomBytes(6).toString('hex')}.trycloudflare.com`;
+let connected = named || process.env.UDP !== 'blocked' || ['auto', 'http2'].includes(values.protocol);
 
 function forward(incoming, outgoing) {
   const headers = {
@@ -37,9 +45,14 @@ function forward(incoming, outgoing) {
 
 createServer((incoming, outgoing) => {
   if (incoming.url === '/quicktunnel') outgoing.end(JSON.stringify({ hostname }));
-  else if (incoming.url === '/ready') outgoing.end(JSON.stringify({ status: 200, readyConnections: 1 }));
-  else if (incoming.url.startsWith('/edge/')) forward(incoming, outgoing);
-  else outgoing.writeHead(404).end();
+  else if (incoming.url === '/ready') {
+    const status = connected ? 200 : 503;
+    outgoing.writeHead(status).end(JSON.stringify({ status, readyConnections: Number(connected) }));
+  } else if (['/cut', '/mend'].includes(incoming.url)) {
+    connected = incoming.url === '/mend';
+    outgoing.end();
+  } else if (connected && incoming.url.startsWith('/edge/')) forward(incoming, outgoing);
+  else outgoing.writeHead(connected ? 404 : 530).end();
 }).listen(Number(metrics.port), metrics.hostname, () => console.log(JSON.stringify({ hostname })));
 
 process.on('SIGTERM', () => process.exit(0));

@@ -7,8 +7,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
 import { PROJECT } from '../support/paths.ts';
 import { freePort } from './free-port.ts';
+
+export function shippedServices() {
+  return parse(readFileSync(join(PROJECT, 'compose.yaml'), 'utf8'), { merge: true }).services;
+}
 
 async function end(child: ChildProcess) {
   if (child.exitCode !== null || child.signalCode) return;
@@ -48,16 +53,30 @@ export async function startCaddy(serverUrl: string, sites: 'private' | 'public')
   return { ports, authority };
 }
 
-/** The stand-in for cloudflared, for the current test. Visitors go to `edge`. */
-export async function startTunnel(metricsPort: number, originPort: number, kind: 'quick' | 'named' = 'quick') {
-  const args = ['tunnel', '--metrics', `127.0.0.1:${metricsPort}`, ...(kind === 'named' ? ['run'] : [])];
+/** The stand-in for cloudflared, for the current test, with its service's arguments in compose.yaml. Visitors go to `edge`. */
+export async function startTunnel(
+  metricsPort: number,
+  originPort: number,
+  kind: 'quick' | 'named' = 'quick',
+  env = {},
+) {
+  const metrics = `127.0.0.1:${metricsPort}`;
+  const here: Record<string, string> = {
+    '0.0.0.0:2000': metrics,
+    'http://caddy:8081': `http://127.0.0.1:${originPort}`,
+  };
+  const args = shippedServices()[`${kind}-tunnel`].command.map((word: string) => here[word] ?? word);
   const script = join(import.meta.dirname, 'cloudflared.mjs');
-  const child = spawn(process.execPath, [script, ...args, '--url', `http://127.0.0.1:${originPort}`], {
-    env: { TUNNEL_TOKEN: 'token' },
-  });
+  const child = spawn(process.execPath, [script, ...args], { env: { TUNNEL_TOKEN: 'token', ...env } });
   onTestFinished(() => end(child));
   const { hostname } = JSON.parse(String(await once(child.stdout, 'data')));
-  return { hostname: hostname as string, edge: `http://127.0.0.1:${metricsPort}/edge`, stop: () => end(child) };
+  return {
+    hostname: hostname as string,
+    edge: `http://${metrics}/edge`,
+    stop: () => end(child),
+    cut: () => fetch(`http://${metrics}/cut`),
+    mend: () => fetch(`http://${metrics}/mend`),
+  };
 }
 
 /** A `fetch` for which every name leads to one port on loopback. With an authority it speaks TLS, and verifies. */

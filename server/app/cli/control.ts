@@ -57,12 +57,14 @@ export class Control implements Connection {
     const { BERTH_DATA_DIR } = this.settings;
     for (let tries = 1; ; tries++) {
       try {
-        return await connectToSocket(controlSocketPath(BERTH_DATA_DIR));
+        return await connectToSocket(controlSocketPath(this.settings));
       } catch (error) {
         if (errnoOf(error) === 'EACCES')
           throw new OperatorError(`${BERTH_DATA_DIR} belongs to another user. Run this command as that user.`);
         if (tries > TRIES_WHILE_STARTING)
-          throw new OperatorError(`A Berth holds ${BERTH_DATA_DIR} but does not answer. Restart it.`);
+          throw new OperatorError(
+            `A Berth holds ${BERTH_DATA_DIR} but does not answer here. Under Compose, use \`docker compose exec server berth\`. Else restart it.`,
+          );
       }
       await this.openUnlessInUse(this.settings);
     }

@@ -8,7 +8,7 @@ import type { Tokens } from '../../kernel/identity/tokens.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
 import { VERSION } from '../../lib/version.ts';
-import type { IngressSettings } from '../ingress/public.ts';
+import { droppedTunnelRemedy, type IngressSettings } from '../ingress/public.ts';
 
 const NAMED_TUNNEL_METRICS_URL = 'http://named-tunnel:2000';
 const DAY_MS = 86_400_000;
@@ -33,6 +33,9 @@ export function reachChecks(deps: Dependencies): Check[] {
   });
   return [
     whenListening('tunnel', (signal) => checkTunnel(deps, signal)),
+    ...(deps.settings.BERTH_INGRESS === 'quick-tunnel'
+      ? [whenListening('preview tunnel', (signal) => checkPreviewTunnel(deps, signal))]
+      : []),
     whenListening('certificate', (signal) => checkCertificate(new URL(deps.addresses.publicUrl), signal)),
     whenListening('mcp', (signal) => checkCall(deps, signal)),
   ];
@@ -45,14 +48,27 @@ function causeOf(error: unknown): string {
 
 async function checkTunnel({ settings }: Dependencies, signal: AbortSignal): Promise<Verdict> {
   const service = settings.BERTH_INGRESS;
-  if (service !== 'quick-tunnel' && service !== 'named-tunnel') return skipped('Berth runs none');
-  const metrics = service === 'quick-tunnel' ? settings.BERTH_TUNNEL_METRICS_URL : NAMED_TUNNEL_METRICS_URL;
-  const reply = await fetch(`${metrics}/ready`, { signal }).catch(() => undefined);
+  if (service === 'named-tunnel') return askCloudflared(service, NAMED_TUNNEL_METRICS_URL, signal);
+  if (service === 'quick-tunnel') return askCloudflared(service, settings.BERTH_TUNNEL_METRICS_URL, signal);
+  return skipped('Berth runs none');
+}
+
+/** Only a warning, since clients work without previews. */
+async function checkPreviewTunnel({ settings }: Dependencies, signal: AbortSignal): Promise<Verdict> {
+  const verdict = await askCloudflared('preview-tunnel', settings.BERTH_PREVIEW_TUNNEL_METRICS_URL, signal);
+  return verdict.status === 'failed' ? { ...verdict, status: 'warning' } : verdict;
+}
+
+async function askCloudflared(service: string, metricsUrl: string, signal: AbortSignal): Promise<Verdict> {
+  const reply = await fetch(`${metricsUrl}/ready`, { signal }).catch(() => undefined);
   if (reply?.ok) return ok('cloudflared is connected');
   const read = `\`docker compose logs ${service}\` says why.`;
   if (!reply) return failed('cloudflared does not answer.', `Start it with \`docker compose up -d\`. ${read}`);
-  const needs = service === 'named-tunnel' ? 'a valid TUNNEL_TOKEN and outbound port 7844' : 'outbound port 7844';
-  return failed('cloudflared has no connection to Cloudflare.', `It needs ${needs}. ${read}`);
+  const remedy =
+    service === 'named-tunnel'
+      ? `It needs a valid TUNNEL_TOKEN and outbound port 7844. ${read}`
+      : `It needs outbound port 7844. ${read} ${droppedTunnelRemedy(service)}`;
+  return failed('cloudflared has no connection to Cloudflare.', remedy);
 }
 
 async function checkCertificate(url: URL, signal: AbortSignal): Promise<Verdict> {
@@ -133,6 +149,6 @@ function remedyFor(status: number): string {
   if (status < 400) return 'Something redirects it, such as a sign-in page. Exempt /mcp, or correct BERTH_PUBLIC_URL.';
   if (status === 401) return 'The proxy drops the Authorization header, or the address leads to another Berth.';
   if (status === 403)
-    return 'Have the proxy keep the Host header and add the edge secret, if one is set. Turn off any rule against bots.';
+    return 'Have the proxy keep the Host header and add the edge secret, if one is set. Turn off any rule against bots: at Cloudflare, "Block AI bots" and "AI Crawl Control".';
   return CHECK_THE_ROUTE;
 }

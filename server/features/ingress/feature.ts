@@ -5,11 +5,11 @@ import { defineFeature } from '../../kernel/feature.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { isLoopback } from '../../lib/network/hostnames.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
-import { watchQuickTunnel } from './quick-tunnel.ts';
+import { droppedTunnelRemedy, watchQuickTunnel } from './quick-tunnel.ts';
 import type { IngressSettings } from './settings.ts';
 
-/** How long the banner waits for a quick tunnel's hostname. */
-const FIRST_HOSTNAME_MS = 20_000;
+/** How long the banner waits for a quick tunnel to connect. */
+const FIRST_CONNECTION_MS = 20_000;
 
 interface Dependencies {
   settings: IngressSettings;
@@ -48,15 +48,26 @@ function checkIngress({ settings, workspaces }: Dependencies): void {
 async function followQuickTunnels({ settings, addresses }: Dependencies, signal: AbortSignal): Promise<void> {
   const first = new EventTarget();
   let bannerShown = false;
-  void watchQuickTunnel(settings.BERTH_PREVIEW_TUNNEL_METRICS_URL, signal, (origin) => {
-    addresses.previewUrl = origin;
+  void watchQuickTunnel(settings.BERTH_PREVIEW_TUNNEL_METRICS_URL, signal, {
+    connected(origin): void {
+      if (origin === addresses.previewUrl) console.log("The previews' tunnel is connected again.");
+      addresses.previewUrl = origin;
+    },
+    lost: () => console.log(`The previews' tunnel has lost its connection. ${droppedTunnelRemedy('preview-tunnel')}`),
   });
-  void watchQuickTunnel(settings.BERTH_TUNNEL_METRICS_URL, signal, (origin) => {
-    addresses.publicUrl = origin;
-    if (bannerShown) console.log(`The tunnel has a new address. Give your clients this MCP URL: ${origin}/mcp`);
-    first.dispatchEvent(new Event('learnt'));
+  void watchQuickTunnel(settings.BERTH_TUNNEL_METRICS_URL, signal, {
+    connected(origin): void {
+      const news =
+        origin === addresses.publicUrl
+          ? 'The tunnel is connected again, at the same address.'
+          : `The tunnel has a new address. Give your clients this MCP URL: ${origin}/mcp`;
+      addresses.publicUrl = origin;
+      if (bannerShown) console.log(news);
+      first.dispatchEvent(new Event('connected'));
+    },
+    lost: () => console.log(`The tunnel has lost its connection. ${droppedTunnelRemedy('quick-tunnel')}`),
   });
-  await once(first, 'learnt', { signal: AbortSignal.timeout(FIRST_HOSTNAME_MS) }).catch(() => {});
+  await once(first, 'connected', { signal: AbortSignal.timeout(FIRST_CONNECTION_MS) }).catch(() => {});
   bannerShown = true;
 }
 
@@ -64,7 +75,12 @@ function bannerLines({ settings, addresses }: Dependencies): string[] {
   if (!isLoopback(new URL(addresses.publicUrl).hostname)) {
     return ['Notion      add a custom MCP server with the URL above and the header `Authorization: Bearer <token>`'];
   }
-  if (settings.BERTH_INGRESS) return ['Tunnel      not up yet; its address is printed here when it is'];
+  if (settings.BERTH_INGRESS) {
+    return [
+      'Tunnel      not connected yet; its address is printed here when it is. It needs outbound port 7844,',
+      '            over UDP or TCP. `docker compose logs quick-tunnel` says what holds it up.',
+    ];
+  }
   return [
     'Notion      takes the URL above and the header `Authorization: Bearer <token>`, once that URL is public:',
     '            put COMPOSE_PROFILES=quick-tunnel in .env for Compose, or see docs/deploying.md',

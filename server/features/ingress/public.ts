@@ -1,1 +1,2 @@
+export { droppedTunnelRemedy } from './quick-tunnel.ts';
 export type { IngressSettings } from './settings.ts';

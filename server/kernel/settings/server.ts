@@ -17,6 +17,12 @@ export const serverVariables = {
       description: 'Holds the state, the audit log and the workspaces.',
       shownDefault: "the user's state folder",
     }),
+  BERTH_CONTROL_SOCKET: z
+    .string()
+    .optional()
+    .describe(
+      "The socket by which commands reach the server; keep it out of workspaces' folders. Unset: in the data folder. The image sets it.",
+    ),
   BERTH_CONFIG: z.string().optional().describe('The configuration file. Unset: `config/berth.yaml`, if it is there.'),
   BERTH_TOKEN: secret
     .optional()

@@ -48,7 +48,8 @@ export function confined(placement: Placement, command: string[], hostConfig: Ho
     HostConfig: {
       Init: true,
       CapDrop: ['ALL'],
-      SecurityOpt: ['no-new-privileges'],
+      // SELinux would deny every mount. The other way out is to relabel the operator's folders, at each start.
+      SecurityOpt: ['no-new-privileges', 'label=disable'],
       Mounts: placement.mounts,
       Runtime: placement.ociRuntime,
       ...hostConfig,

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { ContainerInspectInfo } from 'dockerode';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Engine } from './engine.ts';
 import { HostPaths } from './host-paths.ts';
 
@@ -17,9 +18,16 @@ export interface Host {
 
 export async function inspectHost(engine: Engine, dataDir: string): Promise<Host> {
   const [info, own] = await Promise.all([engine.ask((docker) => docker.info()), ownContainer(engine)]);
+  const features: string[] = info.SecurityOptions ?? [];
+  if (info.DockerRootDir?.includes('/snap/docker/') && features.some((each) => each.startsWith('name=apparmor'))) {
+    throw new BerthError(
+      'E_WORKSPACE_UNAVAILABLE',
+      'Docker from a snap refuses the options that confine a workspace. The operator can replace it with Docker Engine: https://docs.docker.com/engine/install/',
+    );
+  }
   return {
     paths: new HostPaths(own?.Mounts, [dataDir, process.cwd()]),
-    rootless: (info.SecurityOptions ?? []).includes('name=rootless'),
+    rootless: features.includes('name=rootless'),
     cpus: info.NCPU,
     canLimit: { memory: info.MemoryLimit, cpus: info.CpuCfsQuota, pids: info.PidsLimit },
     project: own?.Config.Labels?.['com.docker.compose.project'],

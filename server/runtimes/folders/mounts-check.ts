@@ -15,7 +15,7 @@ export async function checkMounts(dataDir: string, runJob: RunJob, signal: Abort
     if (stdout === mark) return ok('a sandbox reads and writes its folders');
     return failed(
       'A sandbox cannot read and write a folder that it is given.',
-      'Run the engine on this machine, and put BERTH_DATA_DIR where it may mount: mind file sharing and SELinux.',
+      "Run the engine on this machine, and put BERTH_DATA_DIR where it may mount: mind Docker Desktop's file sharing.",
     );
   } finally {
     await rm(probe, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { Settings } from '../../../kernel/settings/settings.ts';
-import { controlSocketPath } from '../../../kernel/store/control-socket.ts';
+import { CONTROL_SOCKET_FILE } from '../../../kernel/store/control-socket.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
 import { configuredWorkspaces } from '../../../kernel/workspaces/definition.ts';
 import type { Runtime } from '../../../kernel/workspaces/runtime.ts';
@@ -10,7 +10,7 @@ import { LOGS_FOLDER } from '../../../lib/log/log-file.ts';
 import { PART_DEPTHS, type Part, pathOfStoragePart } from './manifest.ts';
 
 export const SETTINGS_NAMES = { env: 'env', config: 'berth.yaml' };
-const NOT_STATE = ['lock', basename(controlSocketPath('')), LOGS_FOLDER, REPLACED_FOLDER];
+const NOT_STATE = ['lock', CONTROL_SOCKET_FILE, LOGS_FOLDER, REPLACED_FOLDER];
 /** A database's journal is left out, since the database's snapshot includes it. */
 const JOURNAL = /\.db-(wal|shm|journal)$/;
 
