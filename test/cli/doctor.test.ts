@@ -118,8 +118,10 @@ test('a tunnel is asked whether it is connected', async () => {
   );
   const metrics = `http://127.0.0.1:${await listen(cloudflared)}`;
   const signal = AbortSignal.timeout(20_000);
-  const core = { settings: { BERTH_INGRESS: 'quick-tunnel', BERTH_TUNNEL_METRICS_URL: metrics } };
-  const tunnel = reachChecks(core as any, () => true).find(({ name }) => name === 'tunnel')!;
+  const settings = { BERTH_INGRESS: 'quick-tunnel', BERTH_TUNNEL_METRICS_URL: metrics };
+  const tunnel = reachChecks({ settings, addresses: { isListening: true } } as any).find(
+    ({ name }) => name === 'tunnel',
+  )!;
   expect(await tunnel.run(signal)).toMatchObject({ status: 'failed', remedy: expect.stringContaining('7844') });
   status = 200;
   expect(await tunnel.run(signal)).toMatchObject({ status: 'ok' });
