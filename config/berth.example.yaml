@@ -1,5 +1,10 @@
-# Copy what you need to config/berth.yaml, and restart Berth. Every section and setting is optional.
+# Copy what you need to config/berth.yaml, and restart Berth. Changes to `env` and `templates` need no restart.
+# Every section and setting is optional.
 # Single values, such as the port, go in `.env`. docs/settings.md lists both kinds, with their defaults.
+
+# Variables for every workspace, such as your company's mirrors. A workspace's own `env` wins.
+env:
+  PIP_INDEX_URL: https://mirror.example.com/pypi/simple
 
 # Named workspaces. One called `default` always exists. Clients name one in a call, or use /mcp/<name>.
 workspaces:

@@ -1,6 +1,6 @@
-import { Badge, Button, Menu, Textarea, TextInput } from '@mantine/core';
+import { Badge, Button, Checkbox, Menu, Text, Textarea, TextInput } from '@mantine/core';
 import { IconLock, IconPencil, IconPlus, IconTrash } from '@tabler/icons-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useApi } from '../api/queries.ts';
 import { api } from '../api/request.ts';
 import type { SecretView } from '../api/types.ts';
@@ -12,14 +12,51 @@ import { Mono } from '../components/text.tsx';
 import { Time } from '../components/time.tsx';
 import { useWorkspaceNames } from '../workspaces/queries.ts';
 
+function BrokeringFields({ brokered }: { brokered?: SecretView['brokered'] }): ReactNode {
+  const [hosts, setHosts] = useState(brokered?.hosts.join(', ') ?? '');
+  return (
+    <>
+      <TextInput
+        name="hosts"
+        label="Only for these hosts"
+        description={
+          hosts.trim()
+            ? 'Workspaces hold a placeholder. Berth puts the value into their requests to these hosts.'
+            : 'With no host, workspaces hold the value itself, and an agent can read it.'
+        }
+        placeholder="api.example.com"
+        value={hosts}
+        onChange={(event) => setHosts(event.currentTarget.value)}
+        autoComplete="off"
+        autoCapitalize="none"
+        spellCheck={false}
+      />
+      {hosts.trim() && (
+        <>
+          <TextInput name="header" label="Header" defaultValue={brokered?.header ?? 'Authorization'} required />
+          <Checkbox name="allowHttp" label="Also send it without TLS" defaultChecked={brokered?.allowHttp} />
+        </>
+      )}
+    </>
+  );
+}
+
 function SecretForm({ secret, taken = [] }: { secret?: SecretView; taken?: string[] }): ReactNode {
   const having = (configured: boolean): string[] =>
     secret?.workspaces.filter((each) => each.configured === configured).map(({ name }) => name) ?? [];
   async function save(fields: FormData): Promise<void> {
     const name = secret?.name ?? textOf(fields, 'name') ?? '';
     if (taken.includes(name)) throw new Error(`${name} exists already. Edit it to replace its value.`);
+    const hosts =
+      textOf(fields, 'hosts')
+        ?.split(/[\s,]+/)
+        .filter(Boolean) ?? [];
+    const brokered =
+      hosts.length > 0 ? { hosts, header: textOf(fields, 'header'), allowHttp: fields.has('allowHttp') } : null;
     if (!secret || textOf(fields, 'value'))
-      await api('PUT', '/api/secrets/:name', { name, value: String(fields.get('value')) });
+      await api('PUT', '/api/secrets/:name', { name, value: String(fields.get('value')), hosts, ...brokered });
+    else if (JSON.stringify(brokered) !== JSON.stringify(secret.brokered))
+      throw new Error('Enter the value again to change where it goes.');
     for (const [method, workspace] of differences(having(false), picked(fields, 'workspaces')))
       await api(method, '/api/workspaces/:workspace/secrets/:name', { workspace, name });
   }
@@ -46,6 +83,7 @@ function SecretForm({ secret, taken = [] }: { secret?: SecretView; taken?: strin
         autoCapitalize="none"
         spellCheck={false}
       />
+      <BrokeringFields brokered={secret?.brokered} />
       <NamePicker
         name="workspaces"
         legend="Give it to"
@@ -58,7 +96,7 @@ function SecretForm({ secret, taken = [] }: { secret?: SecretView; taken?: strin
 }
 
 function SecretRow({ secret }: { secret: SecretView }): ReactNode {
-  const { name, readable, workspaces, updatedBy, updatedAt } = secret;
+  const { name, readable, workspaces, brokered, warning, updatedBy, updatedAt } = secret;
   const remove = (): void =>
     confirm(`Remove ${name}?`, 'New commands no longer get it. Its value cannot be brought back.', {
       submit: 'Remove',
@@ -68,11 +106,23 @@ function SecretRow({ secret }: { secret: SecretView }): ReactNode {
   return (
     <Row
       title={<Mono fw={600}>{name}</Mono>}
-      badges={!readable && <Badge color="red">Unreadable: set it again</Badge>}
+      badges={
+        <>
+          {brokered && <Badge>Brokered</Badge>}
+          {!readable && <Badge color="red">Unreadable: set it again</Badge>}
+        </>
+      }
       detail={
         <>
           In {workspaces.map((each) => each.name).join(', ') || 'no workspace yet'} · set by {updatedBy}{' '}
           <Time at={updatedAt} />
+          {brokered &&
+            ` · ${brokered.header} header to ${brokered.hosts.join(', ')}${brokered.allowHttp ? ', also without TLS' : ''}`}
+          {warning && (
+            <Text span inherit display="block" c="red">
+              {warning}
+            </Text>
+          )}
         </>
       }
     >
@@ -104,7 +154,7 @@ export function SecretsPage(): ReactNode {
   return (
     <Page
       title="Secrets"
-      about="Stored encrypted, given to commands as variables, and masked in what agents read."
+      about="Stored encrypted, and given to commands as variables. With a host, the value stays outside the workspace."
       actions={action}
     >
       <Loaded query={list}>

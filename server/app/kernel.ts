@@ -75,6 +75,8 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     masking,
     log,
   );
+  // This hook comes first, so that the proxy's variables and secrets win over it.
+  workspaces.use({ environment: () => settings.env });
   const pauses = new Pauses(database, events);
   const disk = new DiskUse({ settings, workspaces });
   const guard = new Guard({ settings, events, credentials, workspaces, pauses, disk });

@@ -43,6 +43,8 @@ export interface Feature {
   banner?(): string[];
   /** Lines to add to `berth doctor`. */
   checks?: Check[];
+  /** Throws if the settings cannot be honoured. It runs before `start`, and before changed templates are applied. */
+  checkSettings?(): void;
   /** Background work. It runs once the server listens, and not when the command line opens the data folder by itself. */
   start?(): Promise<void> | void;
   close?(): Promise<void> | void;

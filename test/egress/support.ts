@@ -34,7 +34,16 @@ const FIXTURES = `
 /** An npm registry, a Python index, a git server and a few pages, on loopback over HTTP and HTTPS. */
 export function useOrigin() {
   const dir = mkdtempSync(join(tmpdir(), 'berth-origin-'));
-  const origin = { http: '', https: '', port: 0, certificate: '', hosts: [] as string[], held: new Set<object>() };
+  const origin = {
+    dir,
+    headers: [] as IncomingMessage['headers'][],
+    http: '',
+    https: '',
+    port: 0,
+    certificate: '',
+    hosts: [] as string[],
+    held: new Set<object>(),
+  };
   const servers: Server[] = [];
 
   async function git(request: IncomingMessage, response: ServerResponse, url: URL) {
@@ -56,6 +65,7 @@ export function useOrigin() {
 
   async function answer(request: IncomingMessage, response: ServerResponse) {
     origin.hosts.push(request.headers.host!);
+    origin.headers.push(request.headers);
     const url = new URL(request.url!, origin.https);
     const page = (html: string) => response.setHeader('content-type', 'text/html').end(html);
     if (url.pathname.startsWith('/repo/')) return git(request, response, url);

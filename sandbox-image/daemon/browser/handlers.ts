@@ -28,7 +28,7 @@ export function browserHandlers(
     const env = await environment.variables();
     const chromium = await findChromium(input.chromium, env);
     if (!chromium) throw noChromium(input.chromium);
-    return { ...input, chromium, proxy: env.HTTPS_PROXY };
+    return { ...input, chromium, proxy: env.HTTPS_PROXY, brokerKeyHash: env.BERTH_BROKER_KEY_HASH };
   }
 
   /** Starts nothing for a session that cannot exist. */

@@ -10,6 +10,8 @@ export interface Opening extends Input<'browser.open'> {
   chromium: string;
   /** The workspace's way out, if it has to use one. */
   proxy: string | undefined;
+  /** Names the key with which the server answers for brokered hosts. */
+  brokerKeyHash: string | undefined;
 }
 
 export interface Picture {

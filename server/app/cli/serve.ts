@@ -9,6 +9,7 @@ import { OperatorError } from '../../lib/operator-error.ts';
 import { VERSION } from '../../lib/version.ts';
 import { type Instance, openInstance } from '../instance.ts';
 import type { Kernel } from '../kernel.ts';
+import { followConfiguration } from '../settings/follow.ts';
 import { loadSettings } from '../settings/load.ts';
 import type { AppSettings } from '../settings/schema.ts';
 import { banner } from './banner.ts';
@@ -34,15 +35,18 @@ async function runUntilStopped(settings: AppSettings, logFile: Logger): Promise<
   const instance = await openInstance(settings, log);
   const { kernel, features } = instance;
   refuseExposedWithoutSandbox(kernel);
+  for (const feature of features) feature.checkSettings?.();
   await listen(instance);
   const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   for (const feature of features) await feature.start?.();
+  const stopFollowing = followConfiguration({ ...kernel, features });
   logFile.info({ version: VERSION, url: kernel.addresses.publicUrl }, 'Started');
   // Made only now, so that a start that fails cannot use up its one showing.
   console.log(banner(instance, kernel.tokens.createFirst()));
 
   releaseMemoryAtRest();
   await stopRequested;
+  stopFollowing();
   setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
   const leftRunning = await instance.close();
   if (leftRunning.length > 0)

@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { checkSettings, refuse } from '../../lib/settings/problems.ts';
 import { sectionsSchema } from './schema.ts';
@@ -33,7 +33,9 @@ export function parseConfig(text: string, file: string): z.output<typeof section
   visit(document, {
     Map(_key, { items }, ancestors) {
       // Names in a section may not differ only in case: they are lower-cased, so one would silently replace the other.
-      const isSection = ancestors.filter(isMap).length === 1;
+      // Variables may, as `http_proxy` and `HTTP_PROXY` do.
+      const parent = ancestors.at(-1);
+      const isSection = ancestors.filter(isMap).length === 1 && !(isPair(parent) && String(parent.key) === 'env');
       const seen = new Set<string>();
       for (const { key } of items) {
         const name = isSection ? String(key).trim().toLowerCase() : String(key);

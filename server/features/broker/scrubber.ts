@@ -1,6 +1,8 @@
-import { type Form, formsOf, matchesIn, unfinishedIn } from '../../../sandbox-image/protocol/masking.ts';
+import { type Form, formsOf, matchesIn } from '../../../sandbox-image/protocol/masking.ts';
 import { decodeBasic, encodeBasic } from '../../lib/network/basic-auth.ts';
 import type { Swap } from './service.ts';
+
+const TOKEN_CHARACTER = /[\w+/=.~%:\\-]/;
 
 /** As Go and PHP write JSON. Both escape more than JavaScript does. */
 function otherJsonForms(value: string): string[] {
@@ -29,28 +31,35 @@ export function scrubbedForms(swaps: Swap[], sentHeaders: string[] = []): Form[]
   return distinct.sort((a, b) => b.text.length - a.text.length);
 }
 
-/** Replaces forms in a stream of bytes. It holds back only an end that may be the start of one. */
+/**
+ * Replaces forms in a stream of bytes. It holds back a last word, which may be the start of one, whatever the word is:
+ * were only a true start held back, the gap would confirm a guess at the value, letter by letter.
+ */
 export class Scrubber {
   private held = '';
+  private readonly mostHeld: number;
+  private readonly wordCharacter: RegExp;
 
-  constructor(private readonly forms: Form[]) {}
+  constructor(private readonly forms: Form[]) {
+    this.mostHeld = Math.max(0, ...forms.map(({ text }) => text.length - 1));
+    const isToken = forms.every(({ text }) => [...text].every((each) => TOKEN_CHARACTER.test(each)));
+    this.wordCharacter = isToken ? TOKEN_CHARACTER : /[^\r\n]/;
+  }
 
   push(chunk: Buffer, isLast = false): Buffer {
     const text = this.held + chunk.toString('latin1');
-    const holdFrom = (from: number): number =>
-      (isLast ? undefined : unfinishedIn(text, this.forms, from)?.start) ?? text.length;
-    let end = holdFrom(0);
+    let end = text.length;
+    while (!isLast && text.length - end < this.mostHeld && end > 0 && this.wordCharacter.test(text.charAt(end - 1)))
+      end--;
     let scrubbed = '';
     let done = 0;
     for (const { start, form } of matchesIn(text, this.forms)) {
       if (start >= end) break;
       scrubbed += text.slice(done, start) + form.mask;
       done = start + form.text.length;
-      if (done > end) end = holdFrom(done);
     }
-    const isUntouched = done === 0 && this.held === '';
-    this.held = text.slice(end);
-    return isUntouched ? chunk.subarray(0, end) : Buffer.from(scrubbed + text.slice(done, end), 'latin1');
+    this.held = text.slice(Math.max(done, end));
+    return Buffer.from(scrubbed + text.slice(done, Math.max(done, end)), 'latin1');
   }
 }
 

@@ -80,6 +80,7 @@ export const egressFeature = defineFeature((deps: Dependencies) => {
         privateHosts: privateHosts.length > 0 ? privateHosts.slice(0, HOSTS_DESCRIBED) : undefined,
       };
     },
+    checkSettings: () => refuseUnenforceableModes(runtime, settings),
     banner: () => [
       runtime.description.isolation === 'none'
         ? 'Network     NOT FENCED: without a sandbox, commands reach all that this machine does.'

@@ -90,7 +90,7 @@ export class Refusals {
       (each) => concerns(each) && each.at >= earliest && !each.toldTo.has(callerId),
     );
     for (const { toldTo } of fresh) toldTo.add(callerId);
-    return fresh.map(({ message }) => message);
+    return [...new Set(fresh.map(({ message }) => message))];
   }
 
   /** Latest first. */

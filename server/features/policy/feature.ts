@@ -84,7 +84,7 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
       const consequence = preset === 'careful' ? ': changes wait for `berth approvals`' : '';
       return preset === 'autonomous' ? [] : [`The policy is ${preset}${consequence}. BERTH_POLICY sets it.`];
     },
-    start: () => policies.checkConfigured(),
+    checkSettings: () => policies.checkConfigured(),
     close: () => webhook.close(),
   };
 });

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Api } from '../../../client/api.ts';
 import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
@@ -14,10 +14,24 @@ const MAX_INPUT_BYTES = 128 * 1024;
 
 const holdersOf = ({ workspaces }: SecretView): string => workspaces.map(({ name }) => name).join(', ');
 
+interface SetOptions extends OutputOptions {
+  workspace?: string[];
+  host?: string[];
+  header?: string;
+  allowHttp?: boolean;
+  plain?: boolean;
+}
+
 function describe(secret: SecretView): string {
-  return secret.workspaces.length > 0
-    ? `New commands have $${secret.name} in: ${holdersOf(secret)}.`
-    : `No workspace has ${secret.name}. \`berth secret give ${secret.name} <workspace>\` gives it to one.`;
+  const { name, workspaces, brokered, warning } = secret;
+  const holders =
+    workspaces.length > 0
+      ? `New commands have $${name} in: ${holdersOf(secret)}.`
+      : `No workspace has ${name}. \`berth secret give ${name} <workspace>\` gives it to one.`;
+  const use =
+    brokered &&
+    `Workspaces hold a placeholder. The value goes only into the ${brokered.header} header, to ${brokered.hosts.join(', ')}, over HTTPS${brokered.allowHttp ? ' or plain HTTP' : ''}.`;
+  return [holders, use, warning && `Warning: ${warning}`].filter(Boolean).join('\n');
 }
 
 /** Reads without echo. It waits briefly after the first line, so that a paste of several lines is read whole. */
@@ -43,16 +57,13 @@ async function readPiped(): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-async function set(
-  api: SecretApi,
-  name: string,
-  options: OutputOptions & { workspace?: string[] },
-  { args }: Command,
-): Promise<void> {
+async function set(api: SecretApi, name: string, options: SetOptions, { args }: Command): Promise<void> {
   if (args.length > 1 || name.includes('='))
     throw new OperatorError("Give the name alone, and type or pipe the value: arguments stay in the shell's history.");
   const value = await (process.stdin.isTTY ? promptFor(name) : readPiped());
-  const secret = await api('PUT', '/api/secrets/:name', { name, value, workspaces: options.workspace });
+  const { workspace: workspaces, host, header, allowHttp, plain } = options;
+  const hosts = plain ? [] : host;
+  const secret = await api('PUT', '/api/secrets/:name', { name, value, workspaces, hosts, header, allowHttp });
   print(options, secret, `Stored. ${describe(secret)}`);
 }
 
@@ -63,8 +74,9 @@ async function list(api: SecretApi, options: OutputOptions): Promise<void> {
     each.readable ? holdersOf(each) || undefined : '(does not decrypt: set it again)',
     each.updatedAt.slice(0, 19),
     each.updatedBy,
+    each.brokered?.hosts.join(', '),
   ]);
-  print(options, secrets, table(['NAME', 'WORKSPACES', 'SET (UTC)', 'BY'], rows));
+  print(options, secrets, table(['NAME', 'WORKSPACES', 'SET (UTC)', 'BY', 'BROKERED TO'], rows));
 }
 
 async function changeGrant(
@@ -80,7 +92,11 @@ async function changeGrant(
 
 async function remove(api: SecretApi, name: string, options: OutputOptions): Promise<void> {
   const secret = await api('DELETE', '/api/secrets/:name', { name });
-  print(options, secret, `Removed ${secret.name}. Processes that already run keep it.`);
+  print(
+    options,
+    secret,
+    `Removed ${secret.name}. ${secret.brokered ? 'Its placeholders no longer work' : 'Processes that already run keep it'}.`,
+  );
 }
 
 export function secretsCommands(program: Command, { api }: ApiContext<SecretEndpoint>): void {
@@ -93,6 +109,10 @@ export function secretsCommands(program: Command, { api }: ApiContext<SecretEndp
   add('list', 'list the names, and who has them', true).action((options) => list(api, options));
   add('set <name>', 'store or replace a value, which is typed or piped in')
     .option('--workspace <name...>', 'give it to these workspaces')
+    .option('--host <host...>', 'keep the value outside workspaces, and put it into their requests to these hosts')
+    .option('--header <name>', 'the header that it goes in (default: Authorization)')
+    .option('--allow-http', 'also send it to those hosts without TLS')
+    .addOption(new Option('--plain', 'make a brokered secret a plain variable again').conflicts('host'))
     .allowExcessArguments()
     .action((name, options, command) => set(api, name, options, command));
   add('give <name> <workspace>', 'give a secret to a workspace').action((name, workspace, options) =>

@@ -3,8 +3,9 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { Broker } from '../broker/public.ts';
 import type { SecretStore, StoredSecret } from './store.ts';
-import { secretName, secretValue } from './values.ts';
+import { type Brokering, brokeredHeader, brokeredHost, originsOf, secretName, secretValue } from './values.ts';
 
 const secret = z.object({
   name: z.string(),
@@ -12,6 +13,9 @@ const secret = z.object({
   readable: z.boolean(),
   /** `configured` where the workspace's settings name it. */
   workspaces: z.array(z.object({ name: z.string(), configured: z.boolean() })),
+  /** Null for a plain variable, whose value its workspaces hold. */
+  brokered: z.object({ hosts: z.array(z.string()), header: z.string(), allowHttp: z.boolean() }).nullable(),
+  warning: z.string().optional(),
   updatedBy: z.string(),
   updatedAt: z.string(),
 });
@@ -20,18 +24,39 @@ export type SecretView = z.output<typeof secret>;
 interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;
+  broker: Broker;
+}
+
+/** Without `hosts` a secret stays as it is, so that replacing its value never hands that to workspaces. */
+function chosenBrokering(asked: Partial<Brokering>, earlier: Brokering | undefined): Brokering | null {
+  const { hosts, header, allowHttp } = asked;
+  if (hosts?.length)
+    return { hosts: [...new Set(hosts)], header: header ?? earlier?.header ?? 'Authorization', allowHttp: !!allowHttp };
+  if (header !== undefined || allowHttp)
+    throw new BerthError('E_INVALID_ARGUMENT', 'A header or plain HTTP needs a host as well. Nothing was stored.');
+  return hosts ? null : (earlier ?? null);
+}
+
+function warningFor(brokering: Brokering, broker: Broker): string | undefined {
+  const forge = originsOf(brokering).find((origin) => broker.isForge(origin));
+  return (
+    forge &&
+    `${new URL(forge).host} is a forge. With this token an agent can do there all that the token allows, and no push rule applies. Prefer a git connection, or a token that only reads.`
+  );
 }
 
 /** No endpoint returns a value. `deliver` brings workspaces that are awake up to date. */
 export const secretEndpoints = defineEndpoints(
-  ({ workspaces, guard }: Dependencies, store: SecretStore, deliver: () => Promise<void>) => {
-    const view = ({ name, value, updatedBy, updatedAt }: StoredSecret): SecretView => ({
+  ({ workspaces, guard, broker }: Dependencies, store: SecretStore, deliver: () => Promise<void>) => {
+    const view = ({ name, value, brokering, updatedBy, updatedAt }: StoredSecret): SecretView => ({
       name,
       readable: value !== undefined,
       workspaces: workspaces
         .all()
-        .filter((workspace) => store.of(workspace).secrets.some((each) => each.name === name))
+        .filter((workspace) => store.namesIn(workspace).includes(name))
         .map((workspace) => ({ name: workspace.name, configured: store.isConfiguredFor(workspace, name) })),
+      brokered: brokering ? { hosts: brokering.hosts, header: brokering.header, allowHttp: brokering.allowHttp } : null,
+      warning: brokering && warningFor(brokering, broker),
       updatedBy,
       updatedAt: new Date(updatedAt).toISOString(),
     });
@@ -53,11 +78,22 @@ export const secretEndpoints = defineEndpoints(
         path: '/api/secrets/:name',
         access: 'owner',
         summary: 'Stores a secret or replaces its value, and gives it to any workspaces named',
-        input: { name: secretName, value: secretValue, workspaces: z.array(z.string()).max(100).default([]) },
+        input: {
+          name: secretName,
+          value: secretValue,
+          workspaces: z.array(z.string()).max(100).default([]),
+          hosts: z
+            .array(brokeredHost)
+            .max(20)
+            .optional()
+            .describe('Brokers it to these hosts. Empty: a plain variable. Absent: as it was.'),
+          header: brokeredHeader.optional(),
+          allowHttp: z.boolean().optional(),
+        },
         output: secret,
-        handle({ name, value, workspaces: names }, { member }) {
+        handle({ name, value, workspaces: names, ...asked }, { member }) {
           const receivers = names.map((each) => guard.workspaceToView(member, each));
-          store.set({ name, value }, member.name);
+          store.set({ name, value }, chosenBrokering(asked, store.find(name)?.brokering), member.name);
           for (const workspace of receivers) store.give(name, workspace);
           return delivered(name);
         },
@@ -86,7 +122,7 @@ export const secretEndpoints = defineEndpoints(
         handle(input, { member }) {
           const workspace = guard.workspaceToView(member, input.workspace);
           return {
-            secrets: store.of(workspace).secrets.map(({ name }) => name),
+            secrets: store.namesIn(workspace),
             missing: store.missingFrom(workspace),
           };
         },

@@ -8,6 +8,9 @@ import type { Vault } from '../../kernel/store/vault.ts';
 import { type Link, unlessUnsupported } from '../../kernel/workspaces/link.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { Broker } from '../broker/public.ts';
+import type { Egress } from '../egress/public.ts';
+import { brokeredHosts, describeUse, placeholderOf } from './brokering.ts';
 import { secretEndpoints } from './endpoints.ts';
 import { secretsStep } from './step.ts';
 import { SecretStore } from './store.ts';
@@ -21,10 +24,12 @@ interface Dependencies {
   masking: Masking;
   workspaces: Workspaces;
   guard: Guard;
+  broker: Broker;
+  egress: Egress;
 }
 
 export const secretsFeature = defineFeature((deps: Dependencies) => {
-  const { workspaces, masking, log } = deps;
+  const { workspaces, masking, log, broker, egress } = deps;
   const store = new SecretStore(deps);
   const links = new WeakMap<Workspace, Link>();
 
@@ -45,6 +50,11 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
     }
   }
 
+  async function deliver(): Promise<void> {
+    await Promise.all([broker.refresh(), ...workspaces.all().map(deliverTo)]);
+  }
+
+  broker.use((workspace) => brokeredHosts({ store, egress }, workspace));
   masking.use({
     all: () => store.all,
     of(id) {
@@ -54,7 +64,11 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
     },
   });
   workspaces.use({
-    environment: (workspace) => Object.fromEntries(store.of(workspace).secrets.map(({ name, value }) => [name, value])),
+    environment: (workspace) =>
+      Object.fromEntries([
+        ...store.of(workspace).secrets.map(({ name, value }) => [name, value]),
+        ...store.brokeredIn(workspace).map((secret) => [secret.name, placeholderOf(secret, workspace)]),
+      ]),
     async linked(workspace, link): Promise<void> {
       links.set(workspace, link);
 
@@ -70,14 +84,14 @@ export const secretsFeature = defineFeature((deps: Dependencies) => {
 
   return {
     steps: { secrets: secretsStep(store) },
-    endpoints: withoutMasking(
-      secretEndpoints(deps, store, async () => void (await Promise.all(workspaces.all().map(deliverTo)))),
-    ),
+    endpoints: withoutMasking(secretEndpoints(deps, store, deliver)),
     describe(workspace): Record<string, unknown> {
       const names = store.of(workspace).secrets.map(({ name }) => name);
+      const brokered = store.brokeredIn(workspace).map((secret) => `$${secret.name} is ${describeUse(secret)}`);
       const missing = store.missingFrom(workspace);
       return {
         ...(names.length > 0 && { secretVariables: names }),
+        ...(brokered.length > 0 && { brokeredSecrets: brokered }),
         ...(missing.length > 0 && { secretsNotYetStored: missing }),
       };
     },

@@ -19,4 +19,11 @@ export const secretsMigrations: Migration[] = [
     ) STRICT;
     `,
   },
+  {
+    version: 15,
+    sql: `
+    -- JSON for a brokered secret: where its value may go, and the seed of its placeholders. Null for a plain one.
+    ALTER TABLE secrets ADD COLUMN brokering TEXT;
+    `,
+  },
 ];

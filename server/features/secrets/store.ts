@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Secret } from '../../../sandbox-image/protocol/masking.ts';
@@ -5,6 +6,7 @@ import { Masker } from '../../kernel/masking/masker.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import type { Brokering } from './values.ts';
 
 /**
  * Secrets are limited, because each goes into a command's environment, which the kernel limits, and is searched for in
@@ -17,11 +19,16 @@ export interface StoredSecret {
   name: string;
   /** Absent if it does not decrypt. */
   value?: string;
+  /** Absent for a plain variable. Its placeholders are made from `seed`. */
+  brokering?: Brokering & { seed: string };
   updatedBy: string;
   updatedAt: number;
 }
 
-interface Row extends Omit<StoredSecret, 'value'> {
+export type BrokeredSecret = Secret & Required<StoredSecret>['brokering'];
+
+interface Row extends Omit<StoredSecret, 'value' | 'brokering'> {
+  brokering: string | null;
   sealed: Buffer | null;
 }
 
@@ -30,7 +37,12 @@ interface Snapshot {
   stored: Map<string, StoredSecret>;
   everStored: Set<string>;
   all: Masker;
-  byWorkspace: WeakMap<Workspace, Masker>;
+  byWorkspace: WeakMap<Workspace, Holdings>;
+}
+
+interface Holdings {
+  plain: Masker;
+  brokered: BrokeredSecret[];
 }
 
 const keyOf = (name: string): string => name.toUpperCase();
@@ -60,6 +72,10 @@ export class SecretStore {
     throw new BerthError('E_NOT_FOUND', `There is no secret ${name}. \`berth secret list\` shows the names.`);
   }
 
+  find(name: string): StoredSecret | undefined {
+    return this.snapshot.stored.get(keyOf(name));
+  }
+
   get wasEverUsed(): boolean {
     return this.snapshot.everStored.size > 0;
   }
@@ -72,16 +88,17 @@ export class SecretStore {
     return this.snapshot.all;
   }
 
-  /** Masks only the workspace's own secrets, because masking others would confirm a guess at them. */
+  /** The secrets whose values the workspace holds. No others are masked there, since that would confirm a guess. */
   of(workspace: Workspace): Masker {
-    const { byWorkspace, all } = this.snapshot;
-    let masker = byWorkspace.get(workspace);
-    if (!masker) {
-      const keys = new Set([...workspace.definition.settings.secrets, ...this.givenTo(workspace)].map(keyOf));
-      masker = all.only(({ name }) => keys.has(keyOf(name)));
-      byWorkspace.set(workspace, masker);
-    }
-    return masker;
+    return this.holdingsOf(workspace).plain;
+  }
+
+  brokeredIn(workspace: Workspace): BrokeredSecret[] {
+    return this.holdingsOf(workspace).brokered;
+  }
+
+  namesIn(workspace: Workspace): string[] {
+    return [...this.of(workspace).secrets, ...this.brokeredIn(workspace)].map(({ name }) => name);
   }
 
   /** Names in the workspace's settings that have no value. */
@@ -98,7 +115,14 @@ export class SecretStore {
     return statement.pluck().all(id) as string[];
   }
 
-  set({ name, value }: Secret, updatedBy: string): void {
+  /** Null makes it a plain variable. */
+  set({ name, value }: Secret, brokering: Brokering | null, updatedBy: string): void {
+    if (brokering && !/^[ -~]+$/.test(value)) {
+      throw new BerthError(
+        'E_INVALID_ARGUMENT',
+        'A brokered secret goes into a header, so it must be one line of ASCII. Nothing was stored.',
+      );
+    }
     const existing = this.snapshot.stored.get(keyOf(name))?.name;
     // Names are matched in any letter case, so a second spelling would take over the first one's workspaces.
     if (existing !== undefined && existing !== name) {
@@ -115,17 +139,25 @@ export class SecretStore {
         `Berth holds at most ${MAX_SECRETS} secrets, of ${MAX_BYTES / 1024} KB in all. Remove one first.`,
       );
     }
+    const seed = this.find(name)?.brokering?.seed ?? randomBytes(16).toString('hex');
     this.change(
-      `INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = excluded.name,
-         sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = excluded.updated_at`,
-      [name, this.deps.vault.seal(purposeOf(name), value), updatedBy, Date.now()],
+      `INSERT INTO secrets VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = excluded.name,
+         sealed = excluded.sealed, updated_by = excluded.updated_by, updated_at = excluded.updated_at,
+         brokering = excluded.brokering`,
+      [
+        name,
+        this.deps.vault.seal(purposeOf(name), value),
+        updatedBy,
+        Date.now(),
+        brokering && JSON.stringify({ ...brokering, seed }),
+      ],
     );
   }
 
   remove(name: string): void {
     this.deps.database.transaction(() => {
       this.deps.database.prepare('DELETE FROM secret_grants WHERE name = ?').run(name);
-      this.change('UPDATE secrets SET sealed = NULL WHERE name = ?', [name]);
+      this.change('UPDATE secrets SET sealed = NULL, brokering = NULL WHERE name = ?', [name]);
     })();
   }
 
@@ -141,6 +173,22 @@ export class SecretStore {
     this.deps.database.prepare('DELETE FROM secret_grants WHERE workspace_id = ?').run(workspaceId);
   }
 
+  private holdingsOf(workspace: Workspace): Holdings {
+    const { byWorkspace, all } = this.snapshot;
+    let holdings = byWorkspace.get(workspace);
+    if (!holdings) {
+      const keys = new Set([...workspace.definition.settings.secrets, ...this.givenTo(workspace)].map(keyOf));
+      holdings = {
+        plain: all.only(({ name }) => keys.has(keyOf(name)) && !this.find(name)?.brokering),
+        brokered: this.list().flatMap(({ name, value, brokering }) =>
+          keys.has(keyOf(name)) && value && brokering ? { name, value, ...brokering } : [],
+        ),
+      };
+      byWorkspace.set(workspace, holdings);
+    }
+    return holdings;
+  }
+
   private change(sql: string, values: unknown[]): void {
     this.deps.database.prepare(sql).run(values);
     this.snapshot = this.load();
@@ -148,9 +196,15 @@ export class SecretStore {
 
   private load(): Snapshot {
     const rows = this.deps.database
-      .prepare<[], Row>('SELECT name, sealed, updated_by updatedBy, updated_at updatedAt FROM secrets ORDER BY name')
+      .prepare<[], Row>(
+        'SELECT name, sealed, brokering, updated_by updatedBy, updated_at updatedAt FROM secrets ORDER BY name',
+      )
       .all();
-    const stored = rows.flatMap(({ sealed, ...row }) => (sealed ? { ...row, value: this.open(row.name, sealed) } : []));
+    const stored = rows.flatMap(({ sealed, brokering, ...row }): StoredSecret | never[] =>
+      sealed
+        ? { ...row, value: this.open(row.name, sealed), brokering: JSON.parse(brokering ?? 'null') ?? undefined }
+        : [],
+    );
     return {
       stored: new Map(stored.map((each) => [keyOf(each.name), each])),
       everStored: new Set(rows.map(({ name }) => keyOf(name))),

@@ -18,14 +18,13 @@ export const configuredMember = plainText.pipe(z.string().trim().toLowerCase());
 /** `members:` with nothing after it is an empty list, so that it never means everyone. */
 const memberNames = z.preprocess((value) => (value === null ? [] : value), z.array(configuredMember).optional());
 
+const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), plainText).default({});
+
 /** What a named workspace and a template have in common. */
 const sandboxSettings = {
   image: z.string().optional().describe('The container image, on the `docker` runtime.'),
   network: networkMode.optional().describe('The network mode. Unset: `BERTH_NETWORK`.'),
-  env: z
-    .record(z.string().regex(/^[A-Za-z_]\w*$/), plainText)
-    .default({})
-    .describe('Environment variables for commands.'),
+  env: variables.describe('Environment variables for commands.'),
   secrets: z.array(z.string().trim()).default([]).describe('Names of stored secrets that commands get as variables.'),
   full_access: flag.default(false).describe("Opens the sandbox's whole file system to the file tools."),
   idle_minutes: idleMinutes
@@ -65,6 +64,7 @@ export type WorkspaceSettings = SandboxSettings & SettingsOf<typeof workspaceOnl
 export type TemplateSettings = SandboxSettings & SettingsOf<typeof templateOnly>;
 
 export interface WorkspaceSections {
+  env: Record<string, string>;
   workspaces: Record<string, WorkspaceSettings>;
   templates: Record<string, TemplateSettings>;
   /** The settings of a workspace for which nothing is configured. */
@@ -109,6 +109,7 @@ export function workspaceSchemas(added: z.ZodRawShape): { sections: z.ZodRawShap
       .default({});
   return {
     sections: {
+      env: variables.describe("Environment variables for every workspace. A workspace's own `env` wins."),
       workspaces: byName(workspace).describe('Named workspaces. One called `default` always exists.'),
       templates: byName(template).describe(
         'What disposable workspaces are made from. One called `default` applies where none is named.',

@@ -68,8 +68,9 @@ export class Sessions {
     this.lastEndedAt = Date.now();
   }
 
-  private async create({ owner, width, height, proxy, idleMs, chromium: executable }: Opening): Promise<Session> {
-    this.browser ??= this.launch(executable);
+  private async create(opening: Opening): Promise<Session> {
+    const { owner, width, height, proxy, idleMs } = opening;
+    this.browser ??= this.launch(opening);
     const context = await (await this.browser).newContext({
       viewport: { width, height },
       acceptDownloads: false,
@@ -84,10 +85,15 @@ export class Sessions {
     return session;
   }
 
-  private async launch(executablePath: string): Promise<Browser> {
+  private async launch({ chromium: executablePath, brokerKeyHash }: Opening): Promise<Browser> {
+    // Chromium reads no file of authorities. This makes it accept that one key, and nothing else.
+    const args = [
+      '--disable-gpu',
+      ...(brokerKeyHash ? [`--ignore-certificate-errors-spki-list=${brokerKeyHash}`] : []),
+    ];
     try {
       // The workspace is the sandbox. Chromium's own needs privileges that a workspace lacks.
-      const options = { executablePath, chromiumSandbox: false, args: ['--disable-gpu'], timeout: LAUNCH_TIMEOUT_MS };
+      const options = { executablePath, chromiumSandbox: false, args, timeout: LAUNCH_TIMEOUT_MS };
       return (await chromium.launch(options)).once('disconnected', () => {
         this.browser = undefined;
       });
