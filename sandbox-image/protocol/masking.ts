@@ -14,11 +14,10 @@ export const SHORTEST_SECRET = 8;
 
 export const MASK_PATTERN = /\[masked:(\w{1,100})\]/g;
 
-function maskOf(name: string): string {
+export function maskOf(name: string): string {
   return `[masked:${name}]`;
 }
 
-/** Longest first. */
 export function formsOf(secrets: Secret[]): Form[] {
   const masks = new Map<string, string>();
   for (const { name, value } of secrets) {
@@ -27,17 +26,28 @@ export function formsOf(secrets: Secret[]): Form[] {
       if (text.length >= SHORTEST_SECRET && !masks.has(text)) masks.set(text, maskOf(name));
     }
   }
-  return [...masks].map(([text, mask]) => ({ text, mask })).sort((a, b) => b.text.length - a.text.length);
+  return [...masks].map(([text, mask]) => ({ text, mask }));
+}
+
+/** A value's lines, without those that every key of its kind has. */
+export function linesOf(value: string): string[] {
+  const lines = trimmedLines(value);
+  if (lines.length === 1) return lines;
+  return lines.filter((line) => line.length >= SHORTEST_SECRET && !/^-----(BEGIN|END) .*-----$/.test(line));
+}
+
+function trimmedLines(value: string): string[] {
+  return value
+    .trim()
+    .split('\n')
+    .map((line) => line.trim());
 }
 
 /** Line by line, since searches, diffs and terminals all come between a key's lines. */
 function plainForms(value: string): string[] {
   const whole = value.trim();
-  const lines = whole.split('\n').map((line) => line.trim());
-  if (lines.length === 1) return lines;
-  const tooShort = lines.filter((line) => line.length < SHORTEST_SECRET).join('');
-  const wholes = /\w/.test(tooShort) ? [whole, whole.replaceAll('\n', '\r\n')] : [];
-  return [...wholes, ...lines.filter((line) => !/^-----(BEGIN|END) .*-----$/.test(line))];
+  const hasShortLine = trimmedLines(value).some((line) => line.length < SHORTEST_SECRET && /\w/.test(line));
+  return [...(hasShortLine ? [whole, whole.replaceAll('\n', '\r\n')] : []), ...linesOf(value)];
 }
 
 /** Within a longer text, such as a Basic header, it starts at one of three offsets, and shares its edge characters. */

@@ -8,12 +8,17 @@ export interface OutputFilter {
   push(chunk: Buffer): Buffer;
   /** Gives up what was held back. */
   end(): Buffer;
+  /** Something is held back only in case more follows at once. `release` gives it up. */
+  readonly isHolding: boolean;
+  release(): Buffer;
 }
 
 /** The chunk is lent, as for a filter. */
 type Listener = (chunk: Buffer, channel: Channel) => void;
 
 const LOG_LIMITS: LogLimits = { headBytes: 256 * 1024, tailBytes: 4 * 1024 * 1024 };
+/** A program that draws a screen in several writes is done sooner, and a person who types does not notice it. */
+const RELEASE_MS = 50;
 
 /** The one way in for all that a process prints: through the filter, into the log, then to screens and waiters. */
 export class ProcessOutput {
@@ -22,6 +27,7 @@ export class ProcessOutput {
   growing: boolean;
   private readonly file: FileStorage;
   private readonly listeners = new Set<Listener>();
+  private releasing: NodeJS.Timeout | undefined;
 
   /** Without `live`, it is the record of a process of an earlier daemon. */
   constructor(
@@ -34,10 +40,14 @@ export class ProcessOutput {
   }
 
   accept(chunk: Buffer, channel: Channel): void {
-    this.publish(this.live?.filters[channel]?.push(chunk) ?? chunk, channel);
+    const filter = this.live?.filters[channel];
+    this.publish(filter?.push(chunk) ?? chunk, channel);
+    clearTimeout(this.releasing);
+    if (filter?.isHolding) this.releasing = setTimeout(() => this.publish(filter.release(), channel), RELEASE_MS);
   }
 
   end(): void {
+    clearTimeout(this.releasing);
     for (const [channel, filter] of Object.entries(this.live?.filters ?? {})) {
       if (filter) this.publish(filter.end(), channel as Channel);
     }

@@ -1,67 +1,63 @@
-import { type Form, formsOf, matchesIn, type Secret, unfinishedIn } from '../../protocol/masking.ts';
+import { DrawingFilter } from '../../protocol/secret-search/drawing-filter.ts';
+import { MaskStream } from '../../protocol/secret-search/mask-stream.ts';
 import type { OutputFilter } from '../processes/output.ts';
+import { KnownSecrets } from './known-secrets.ts';
 
 const NOTHING = Buffer.alloc(0);
-
-/** One character for each byte, so that a chunk may end anywhere and binary output stays as it is. */
-export function byteForms(secrets: Secret[]): Form[] {
-  return formsOf(secrets)
-    .map(({ text, mask }) => ({ text: Buffer.from(text).toString('latin1'), mask }))
-    .sort((a, b) => b.text.length - a.text.length);
-}
+/** This many characters of a possible secret pass at once on a terminal, because a typed key has to echo. */
+const ECHOED_AT_ONCE = 3;
 
 /**
  * Masks a stream before it is logged, so that no cursor, cut or screen can ever divide a secret. What may be the start
  * of one is held back until the next chunk tells.
  */
 export class MaskFilter implements OutputFilter {
-  private latest: Form[];
-  private forms: Form[];
-  private undecided = '';
-  /** How much of `undecided` has been let through already. */
-  private shown = 0;
+  private latest: KnownSecrets;
+  private known = new KnownSecrets([]);
+  private stream: MaskStream | undefined;
+  private drawing: DrawingFilter | undefined;
 
-  /** `mostShown` characters of a possible secret pass at once: in a terminal, a typed key has to echo. */
   constructor(
-    private readonly current: () => Form[],
-    private readonly mostShown = 0,
+    private readonly current: () => KnownSecrets,
+    private readonly isTerminal = false,
   ) {
     this.latest = current();
-    this.forms = this.latest;
+    this.learn();
+  }
+
+  get isHolding(): boolean {
+    return this.drawing?.isHolding ?? false;
   }
 
   push(chunk: Buffer): Buffer {
-    this.learn();
-    return this.forms.length === 0 ? chunk : this.advance(this.undecided + chunk.toString('latin1'), false);
+    if (this.current() !== this.latest) this.learn();
+    if (!this.stream) return chunk;
+    this.stream.write(chunk.toString('latin1'));
+    return this.drawn(this.stream.read(this.isTerminal ? ECHOED_AT_ONCE : 0));
+  }
+
+  release(): Buffer {
+    return this.drawing?.release() ?? NOTHING;
   }
 
   end(): Buffer {
-    return this.undecided ? this.advance(this.undecided, true) : NOTHING;
+    return this.stream ? Buffer.concat([this.drawn(this.stream.end()), this.release()]) : NOTHING;
+  }
+
+  private drawn(text: string): Buffer {
+    const bytes = Buffer.from(text, 'latin1');
+    return this.drawing?.push(bytes) ?? bytes;
   }
 
   /** A process keeps the values that it started with, so those stay masked after they are changed or taken away. */
   private learn(): void {
-    if (this.current() === this.latest) return;
     this.latest = this.current();
-    const byText = new Map([...this.forms, ...this.latest].map((form) => [form.text, form]));
-    this.forms = [...byText.values()].sort((a, b) => b.text.length - a.text.length);
-  }
-
-  private advance(text: string, isLast: boolean): Buffer {
-    const holdFrom = (from: number): number =>
-      (isLast ? undefined : unfinishedIn(text, this.forms, from)?.start) ?? text.length;
-    let hold = holdFrom(0);
-    let done = this.shown;
-    let output = '';
-    for (const { start, form } of matchesIn(text, this.forms)) {
-      if (start >= hold) break;
-      output += text.slice(done, start) + form.mask;
-      done = start + form.text.length;
-      if (done > hold) hold = holdFrom(done);
-    }
-    const until = Math.max(done, text.length - hold <= this.mostShown ? text.length : hold);
-    this.undecided = text.slice(hold);
-    this.shown = until - hold;
-    return Buffer.from(output + text.slice(done, until), 'latin1');
+    this.known = this.latest.including(this.known);
+    if (this.known.secrets.length === 0) return;
+    this.stream ??= new MaskStream(this.known.automaton);
+    this.stream.use(this.known.automaton);
+    if (!this.isTerminal) return;
+    this.drawing ??= new DrawingFilter(this.known.pieces);
+    this.drawing.pieces = this.known.pieces;
   }
 }

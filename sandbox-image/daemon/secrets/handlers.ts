@@ -1,17 +1,15 @@
-import type { Form } from '../../protocol/masking.ts';
 import type { secretOperations } from '../../protocol/secrets.ts';
 import type { Handlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
-import { byteForms, MaskFilter } from './filter.ts';
-
-const ECHOED_AT_ONCE = 3;
+import { MaskFilter } from './filter.ts';
+import { KnownSecrets } from './known-secrets.ts';
 
 export function secretHandlers(table: ProcessTable): Handlers<typeof secretOperations> {
-  let forms: Form[] = [];
-  table.createFilter = (isTerminal) => new MaskFilter(() => forms, isTerminal ? ECHOED_AT_ONCE : 0);
+  let known = new KnownSecrets([]);
+  table.createFilter = (isTerminal) => new MaskFilter(() => known, isTerminal);
   return {
     'secrets.mask': ({ secrets }) => {
-      forms = byteForms(secrets);
+      known = new KnownSecrets(secrets);
       return {};
     },
   };

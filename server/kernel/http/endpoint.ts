@@ -67,9 +67,16 @@ export function withoutMasking<Each extends Endpoint>(endpoints: Each[]): Each[]
   return endpoints.map((each) => ({ maskedFields: [], ...each }));
 }
 
-function maskReply(reply: Record<string, unknown>, { maskedFields }: Endpoint, masking: Masking): object {
-  if (!maskedFields) return masking.json(reply);
-  return { ...reply, ...Object.fromEntries(maskedFields.map((field) => [field, masking.json(reply[field])])) };
+async function maskReply(
+  reply: Record<string, unknown>,
+  { maskedFields }: Endpoint,
+  masking: Masking,
+): Promise<object> {
+  if (!maskedFields) return masking.jsonInTurns(reply);
+  return {
+    ...reply,
+    ...(await masking.jsonInTurns(Object.fromEntries(maskedFields.map((field) => [field, reply[field]])))),
+  };
 }
 
 export function takesBody({ method }: Endpoint): boolean {
@@ -101,7 +108,7 @@ export function registerEndpoint(
       try {
         reply.header('cache-control', 'no-store');
         const answer = output.parse(await declared.handle(input, { member: request.member, request }));
-        return maskReply(answer as Record<string, unknown>, declared, masking);
+        return await maskReply(answer as Record<string, unknown>, declared, masking);
       } catch (thrown) {
         const error = explainError(thrown, log);
         outcome = error.code;

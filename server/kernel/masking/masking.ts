@@ -27,6 +27,11 @@ export class Masking {
     return this.source.all().json(value);
   }
 
+  /** As `json`, for a value that may be large. */
+  jsonInTurns<Value>(value: Value): Promise<Value> {
+    return this.source.all().jsonInTurns(value);
+  }
+
   /** For agents: masks only the workspace's own secrets, since masking another would confirm a guess at it. */
   inWorkspace(id: string): Masker {
     return this.source.of(id);

@@ -22,6 +22,7 @@ import {
 import type { InputOf, Operation, OutputOf } from '../../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../../sandbox-image/protocol/unbatched.ts';
+import { Masker } from '../masking/masker.ts';
 import { nonsense, ReplyBodies } from './reply-bodies.ts';
 
 export interface CallOptions {
@@ -61,7 +62,7 @@ export class Link implements Daemon {
   private readonly bodies = new ReplyBodies();
   readonly closed: Promise<void>;
   /** Every reply and error message passes through it, so that no feature is handed a secret. Streams do not. */
-  maskReply: <Reply>(reply: Reply) => Reply = (reply) => reply;
+  masker: () => Masker = () => new Masker([]);
 
   constructor(private readonly transport: Duplex) {
     this.session = connect('http://workspace', { ...SESSION_OPTIONS, createConnection: () => transport });
@@ -96,8 +97,9 @@ export class Link implements Daemon {
         this.bodies.read(stream, (json) => succeed({ status: headers[':status'], json }), fail);
       });
     });
-    if (status !== 200) throw failureIn(json, this.maskReply);
-    return this.maskReply(parse(name, operations[name].output, () => JSON.parse(json))) as OutputOf<Operations[Name]>;
+    if (status !== 200) throw failureIn(json, this.masker());
+    const reply = parse(name, operations[name].output, () => JSON.parse(json));
+    return this.masker().jsonInTurns(reply as OutputOf<Operations[Name]>);
   }
 
   async open<Name extends keyof Streams>(
@@ -112,7 +114,7 @@ export class Link implements Daemon {
     const headers = await this.watch<IncomingHttpHeaders>(stream, options, (succeed, fail) => {
       stream.once('response', (headers) => {
         if (headers[':status'] === 200) succeed(headers);
-        else this.bodies.read(stream, (body) => fail(failureIn(body, this.maskReply)), fail);
+        else this.bodies.read(stream, (body) => fail(failureIn(body, this.masker())), fail);
       });
     });
     try {
@@ -194,10 +196,11 @@ function parse<Schema extends z.ZodType>(name: string, schema: Schema, read: () 
   }
 }
 
-function failureIn(body: string, mask: (text: string) => string): unknown {
+function failureIn(body: string, masker: Masker): unknown {
   try {
     const { code, message } = parse('this call', errorReply, () => JSON.parse(body));
-    return new BerthError(code, mask(message).slice(0, MAX_MESSAGE_LENGTH));
+    const cuts = { end: message.length > MAX_MESSAGE_LENGTH };
+    return new BerthError(code, masker.text(message.slice(0, MAX_MESSAGE_LENGTH), cuts).slice(0, MAX_MESSAGE_LENGTH));
   } catch (error) {
     return error;
   }

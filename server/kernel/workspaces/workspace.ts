@@ -185,7 +185,7 @@ export class Workspace implements Daemon {
 
     const { outdated } = await runtime.start(this.spec);
     const link = new Link(await runtime.connect(this.spec));
-    link.maskReply = (reply) => this.dependencies.masking.inWorkspace(this.id).json(reply);
+    link.masker = () => this.dependencies.masking.inWorkspace(this.id);
     this.newestLink = link;
     let mustUpgrade: boolean;
     try {
