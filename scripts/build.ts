@@ -17,6 +17,7 @@ const DAEMON_INPUTS = [
 const ENTRY_SUFFIX = '.entry.ts';
 const SERVER_ENTRIES = {
   main: 'server/main.ts',
+  'diff-hunks': 'server/lib/diff/hunks.entry.ts',
   'history-store': 'server/features/history/store/history-store.entry.ts',
   'markdown-parser': 'server/features/notion/markdown/parser.entry.ts',
 };

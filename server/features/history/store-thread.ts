@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { BerthError, type ErrorCode } from '../../../sandbox-image/protocol/errors.ts';
+import { Mutex } from '../../lib/mutex.ts';
 import type { Store, StoreLimits } from './store/store.ts';
 
 export interface StoreCall {
@@ -26,11 +27,12 @@ export type StoreClient = <Method extends keyof Methods>(
 
 const LINGER_MS = 10_000;
 
-/** Hashing, SQLite and diffs run in a thread, so that they hold up no call. It exists only while it has work. */
+/** Hashing and SQLite run in a thread, so that they hold up no call. It exists only while it has work. */
 export class StoreThread {
   private worker: Worker | undefined;
   private exited: Promise<void> = Promise.resolve();
   private readonly waiting = new Map<number, (reply: StoreReply) => void>();
+  private readonly comparisons = new Mutex();
   private lastId = 0;
   private sessions = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -42,7 +44,12 @@ export class StoreThread {
     clearTimeout(this.timer);
     try {
       if (!this.worker) await this.exited;
-      return await work(((method, ...args) => this.call({ id: ++this.lastId, file, method, args })) as StoreClient);
+      const client = (method: StoreCall['method'], ...args: unknown[]): Promise<unknown> => {
+        const send = (): Promise<unknown> => this.call({ id: ++this.lastId, file, method, args });
+        // A store makes one diff at a time, so that asking for many takes no more threads or memory.
+        return method === 'changes' ? this.comparisons.run(file, send) : send();
+      };
+      return await work(client as StoreClient);
     } finally {
       if (--this.sessions === 0) this.timer = setTimeout(() => this.close(), LINGER_MS).unref();
     }

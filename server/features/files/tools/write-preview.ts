@@ -6,28 +6,17 @@ const PREVIEW_TIMEOUT_MS = 10_000;
 
 const LARGEST_COMPARED_FILE = 1024 * 1024;
 
-const DIFF_TIMEOUT_MS = 200;
-
 /** The diff of a write against the file as it is now. */
 export async function previewWrite(
   { path, content, append }: { path: string; content: string; append?: boolean },
   workspace: Workspace,
 ): Promise<CallPreview> {
+  if (content.length > LARGEST_COMPARED_FILE) throw new BerthError('E_TOO_LARGE', 'The new text is over 1 MB.');
   const before = append ? '' : await currentText(workspace, path);
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const options = { timeout: DIFF_TIMEOUT_MS, headerOptions: FILE_HEADERS_ONLY };
-  const oldName = before === undefined ? '/dev/null' : path;
-  const text = createTwoFilesPatch(
-    oldName,
-    path,
-    before ?? '',
-    content,
-    undefined,
-    append ? 'appended' : undefined,
-    options,
-  );
-  if (text === undefined) throw new BerthError('E_TOO_LARGE', 'Too much changes.');
-  return { kind: 'diff', text };
+  const { compareTexts } = await import('../../../lib/diff/compare.ts');
+  const header = `--- ${before === undefined ? '/dev/null' : path}\n+++ ${path}${append ? '\tappended' : ''}\n`;
+  const hunks = content === (before ?? '') ? '' : `${await compareTexts(before ?? '', content)}\n`;
+  return { kind: 'diff', text: header + hunks };
 }
 
 async function currentText(workspace: Workspace, path: string): Promise<string | undefined> {

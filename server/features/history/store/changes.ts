@@ -67,7 +67,7 @@ async function diffOf(
   let diff = '';
   for (const pair of pairs) {
     if (performance.now() > deadline) return { diff, diffTruncated: true };
-    diff += patchOf(objects, pair);
+    diff += await patchOf(objects, pair);
     if (diff.length > most) return { diff: diff.slice(0, diff.lastIndexOf('\n', most - 1) + 1), diffTruncated: true };
     await setImmediate();
   }

@@ -12,11 +12,12 @@ import type { Masking } from '../../../kernel/masking/masking.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import { newId } from '../../../lib/ids.ts';
+import { Mutex } from '../../../lib/mutex.ts';
 import { WHOLE_SERVER } from '../policies.ts';
 import type { PolicySettings } from '../settings.ts';
 import type { Webhook } from '../webhook.ts';
 import { type Allowances, coverageOf } from './allowances.ts';
-import { previewOf, summaryOf, visible } from './preview.ts';
+import { previewOf, shortened, shownInput, summaryOf, visible } from './preview.ts';
 import { type Approval, type ApprovalDetail, ApprovalHistory, concerns, type Owned } from './record.ts';
 
 export const decisionInput = {
@@ -53,6 +54,7 @@ interface Dependencies {
 export class Approvals {
   readonly changes = new Changes();
   private readonly pending = new Map<string, Pending>();
+  private readonly previews = new Mutex();
   private readonly history: ApprovalHistory;
 
   constructor(
@@ -101,10 +103,13 @@ export class Approvals {
     const record = this.find(member, id);
     const call = this.pending.get(id)?.call;
     if (!call) return record;
-    const mask = this.deps.masking.text;
-    const preview = await previewOf(call);
-
-    return { ...record, input: call.input, preview: preview && { ...preview, text: visible(mask(preview.text)) } };
+    // A member gets one preview at a time, so that opening many takes no more threads or memory.
+    const whole = await this.previews.run(member.id, () => previewOf(call));
+    const { input, preview } = await this.deps.masking.jsonInTurns({
+      input: shownInput(call.input),
+      preview: whole && { ...whole, text: shortened(whole.text) },
+    });
+    return { ...record, input, preview: preview && { ...preview, text: visible(preview.text) } };
   }
 
   decide(member: Member, id: string, decision: Decision, reason?: string): Approval {

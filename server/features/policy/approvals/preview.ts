@@ -17,6 +17,37 @@ export function describeInput(input: object): string {
   return visible(JSON.stringify(input, null, 2));
 }
 
+/** Any command that can run is shorter. */
+const LONGEST_SHOWN_TEXT = 128 * 1024;
+const MOST_SHOWN_INPUT = 1024 * 1024;
+/** Shortening a text by less than its notice takes would save nothing. */
+const NOTICE_CHARACTERS = 100;
+
+/** The start of a long text, and a notice. The ellipsis tells masking where a secret may have been cut. */
+export function shortened(text: string, most = LONGEST_SHOWN_TEXT): string {
+  if (text.length <= most + NOTICE_CHARACTERS) return text;
+  return `${text.slice(0, most)}…\n[${text.length - most} more characters are not shown. Allowing the call allows them too.]`;
+}
+
+/** A call's input within a bound. Only its longest texts are shortened, so that bulk cannot push anything out of sight. */
+export function shownInput(input: Call['input']): Call['input'] {
+  const lengths: number[] = [];
+  mapTexts(input, (text) => {
+    lengths.push(text.length);
+    return text;
+  });
+  let most = LONGEST_SHOWN_TEXT;
+  while (lengths.reduce((sum, length) => sum + Math.min(length, most), 0) > MOST_SHOWN_INPUT) most >>= 1;
+  return mapTexts(input, (text) => shortened(text, most)) as Call['input'];
+}
+
+function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === 'string') return change(value);
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [change(key), mapTexts(field, change)]));
+}
+
 /** A call in a line or so, for lists and messages that leave the server. */
 export function summaryOf({ input, subjects: { commands = [], paths = [] } }: Call, mask: Mask): string {
   // Text that is typed into a process is left out, because it may be a password.
