@@ -1,5 +1,5 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { ask, outcome, SHORT_WAIT } from '../policy/support.ts';
+import { ask, finished, outcome, SHORT_WAIT } from '../policy/support.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, type Person } from '../support/people.ts';
 
@@ -44,6 +44,30 @@ test('rotating a token withdraws its call that waits out a pause', async () => {
   expect((await outcome(await berth.connect(secret), data.taskId)).data.result.code).toBe('E_DENIED');
   expect(() => berth.read('paused')).toThrow('ENOENT');
 });
+
+test('a fork from a checkpoint waits out the pause of its source', async () => {
+  const { id } = await finished(ada.agent, 'create_checkpoint');
+  await pause();
+  const { data } = await ada.agent.attempt('create_workspace', { name: 'earlier', from_checkpoint: id });
+  expect(data.progress).toContain('has paused agents');
+  expect(await names()).not.toContain('earlier');
+  await resume();
+  expect((await outcome(ada.agent, data.taskId)).data.status).toBe('done');
+});
+
+test.each([{ groups: ['info' as const] }, { workspaces: ['docs'] }])(
+  "a task's result is withheld from a token that was narrowed to %j",
+  async (scope) => {
+    const { agent, tokenId } = await ada.connect();
+    await pause();
+    const { data } = await agent.attempt('run_terminal_command', { command: 'echo private' });
+    await resume();
+    expect((await outcome(agent, data.taskId)).text).toContain('private');
+    await ada.api('PATCH', '/api/tokens/:id', { id: tokenId, scope });
+    for (const tool of ['task_result', 'task_cancel'])
+      expect((await agent.fail(tool, { id: data.taskId })).text).toContain('withheld');
+  },
+);
 
 test.each([['docs'], ['default']])('a held fork does not run once its token is narrowed to %s', async (only) => {
   const { agent, tokenId } = await ada.connect();

@@ -5,7 +5,7 @@ import { messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { Caller, Member } from '../../kernel/identity/caller.ts';
 import type { TokenIssuer } from '../../kernel/identity/credentials.ts';
 import type { Members } from '../../kernel/identity/members.ts';
-import type { Tokens } from '../../kernel/identity/tokens.ts';
+import { type Tokens, workspaceIdsOf } from '../../kernel/identity/tokens.ts';
 import { HttpError } from '../../lib/http-error.ts';
 import { plainName } from './client-metadata.ts';
 import type { Resources } from './resources.ts';
@@ -93,9 +93,9 @@ export class OutsideTokens implements TokenIssuer {
     if (grants.some(({ revokedAt }) => revokedAt !== null && iat * 1000 <= revokedAt)) return undefined;
     const [latest] = grants;
     if (latest?.revokedAt === null) return tokens.identifyGrant(latest.id);
-    const scope = latest && JSON.parse(latest.scope);
+    const limits = latest && { scope: JSON.parse(latest.scope), workspaceIds: workspaceIdsOf(latest) };
     return tokens.identifyGrant(
-      tokens.create({ memberId: member.id, name: plainName(name), kind: 'grant', scope, clientId }).id,
+      tokens.create({ memberId: member.id, name: plainName(name), kind: 'grant', ...limits, clientId }).id,
     );
   }
 }

@@ -129,7 +129,8 @@ export class Previews {
   /** A preview's workspace, as long as whoever shared the preview still has the right to. */
   workspaceOf(preview: Preview): Workspace | undefined {
     if (preview.stoppedAt !== null || preview.expiresAt <= Date.now()) return undefined;
-    return this.deps.guard.onBehalfOf(preview.callerId, preview.workspaceId, { changes: true })?.workspace;
+    return this.deps.guard.onBehalfOf(preview.callerId, preview.workspaceId, { changes: true, group: 'previews' })
+      ?.workspace;
   }
 
   mayStop(member: Member, preview: Preview): boolean {

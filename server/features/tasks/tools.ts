@@ -1,11 +1,41 @@
 import { z } from 'zod';
-import { describeTask, Task } from '../../kernel/calls/task.ts';
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
+import type { Guard } from '../../kernel/access/guard.ts';
+import { actionRefusal } from '../../kernel/access/rights.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
+import { describeTask, Task, type TaskState } from '../../kernel/calls/task.ts';
 import type { Tasks } from '../../kernel/calls/tasks.ts';
+import type { Caller } from '../../kernel/identity/caller.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
 import { CHANGES, defineTools, READS, serverTool } from '../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 
 const CANCEL_WAIT_MS = 10_000;
 
-export const taskTools = defineTools((tasks: Tasks) => {
+interface Dependencies {
+  credentials: Credentials;
+  workspaces: Workspaces;
+  guard: Guard;
+  catalog: Catalog;
+  tasks: Tasks;
+}
+
+export const taskTools = defineTools(({ credentials, workspaces, guard, catalog, tasks }: Dependencies) => {
+  /** A result is given only while the token has its tool's group and its workspace. Why a call failed is always told. */
+  function collect(caller: Caller, task: TaskState): TaskState {
+    if (!task.result || task.result.isError) return task;
+    // The token may have been narrowed during the wait.
+    const current = credentials.current(caller);
+    const group = catalog.named(task.tool)?.tool.group;
+    const workspace = workspaces.byId(task.workspaceId ?? '');
+    const hasGroup = current && !actionRefusal(current, { changes: false, group });
+    if (hasGroup && (!workspace || guard.reaches(current, workspace))) return task;
+    throw new BerthError(
+      'E_DENIED',
+      `This ${task.tool} call is done, but the token no longer includes that tool or its workspace, so its result is withheld. Ask for a wider token.`,
+    );
+  }
+
   return [
     serverTool({
       name: 'task_result',
@@ -18,7 +48,7 @@ export const taskTools = defineTools((tasks: Tasks) => {
       async run({ id, wait_ms = Infinity }, { caller, waitLeftMs }) {
         const task = tasks.find(caller.id, id);
         if (task instanceof Task) await task.wait(Math.min(wait_ms, waitLeftMs()));
-        return task;
+        return collect(caller, task);
       },
       render: describeTask,
     }),
@@ -35,7 +65,7 @@ export const taskTools = defineTools((tasks: Tasks) => {
           task.cancel();
           await task.wait(Math.min(CANCEL_WAIT_MS, waitLeftMs()));
         }
-        return task;
+        return collect(caller, task);
       },
       render: describeTask,
     }),

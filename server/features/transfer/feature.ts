@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Guard } from '../../kernel/access/guard.ts';
 import type { Addresses } from '../../kernel/addresses.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { endpoint } from '../../kernel/http/endpoint.ts';
 import type { Database } from '../../kernel/store/database.ts';
@@ -16,6 +17,7 @@ interface Dependencies {
   audit: AuditLog;
   addresses: Addresses;
   guard: Guard;
+  events: Events;
 }
 
 export const transferFeature = defineFeature((deps: Dependencies) => {

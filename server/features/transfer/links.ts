@@ -1,12 +1,15 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
 import { newKey } from '../../kernel/access/keys.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { hashSecret, newId } from '../../lib/ids.ts';
 
 const LINKS_PER_TOKEN = 1000;
+/** What it takes to make a link of any kind. */
+const MAKING = { changes: true, group: 'files' } as const;
 
 /** `drop` takes any number of files into a folder, and `upload` one file. */
 export const LINK_KINDS = ['download', 'upload', 'drop'] as const;
@@ -31,6 +34,7 @@ const COLUMNS = 'id, kind, workspace_id AS workspaceId, caller_id AS callerId, p
 interface Dependencies {
   database: Database;
   guard: Guard;
+  events: Events;
 }
 
 /** File links. Each allows no more than the token that made it currently does. Only its hash is stored. */
@@ -62,12 +66,17 @@ export class TransferLinks {
     const link = database
       .prepare<[Buffer, number], LinkRecord>(`SELECT ${COLUMNS} FROM transfer_links WHERE hash = ? AND expires_at > ?`)
       .get(hashSecret(secret), Date.now());
-    const access =
-      link &&
-      kinds.includes(link.kind) &&
-      guard.onBehalfOf(link.callerId, link.workspaceId, { changes: link.kind !== 'download' });
+    const access = link && kinds.includes(link.kind) && guard.onBehalfOf(link.callerId, link.workspaceId, MAKING);
     if (link && access) return { ...link, ...access };
     throw new BerthError('E_NOT_FOUND', 'This link has expired, was withdrawn, or is incomplete. Ask for a new one.');
+  }
+
+  /** Whether a transfer that is under way may go on. One that began in time may outlast its link's expiry. */
+  mayContinue({ id, callerId, workspaceId, expiresAt }: LinkRecord): boolean {
+    const { database, guard } = this.deps;
+    const isWithdrawn =
+      expiresAt > Date.now() && !database.prepare('SELECT 1 FROM transfer_links WHERE id = ?').get(id);
+    return !isWithdrawn && guard.onBehalfOf(callerId, workspaceId, MAKING) !== undefined;
   }
 
   list(workspaceId: string): LinkRecord[] {
@@ -83,5 +92,6 @@ export class TransferLinks {
       .prepare('DELETE FROM transfer_links WHERE workspace_id = ? AND id = ?')
       .run(workspaceId, id);
     if (changes === 0) throw new BerthError('E_NOT_FOUND', 'This workspace has no such link. It may have expired.');
+    this.deps.events.emit('access.changed');
   }
 }

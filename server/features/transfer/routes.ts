@@ -20,6 +20,7 @@ interface Transfer {
   workspace: Workspace;
   path: string;
   who: Pick<AuditEvent, 'member' | 'token' | 'tokenId' | 'detail'>;
+  link?: LiveLink;
 }
 
 const PUBLIC = { config: { access: 'public' } } as const;
@@ -51,20 +52,33 @@ export function registerTransferRoutes(
     input: { path: path.slice(0, 1000) },
   });
 
+  /** A transfer is cut when its link ends, or its member loses the workspace. The gate watches a member's credential. */
+  function watch({ member }: FastifyRequest, reply: FastifyReply, { link, workspace }: Transfer): void {
+    const isAuthorized = (): boolean => (link ? links.mayContinue(link) : guard.isVisibleTo(member, workspace));
+    guard.watchConnection(reply.raw, { isAuthorized });
+  }
+
   function download(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<FastifyReply> {
     if (request.method === 'GET') audit.record(entryFor('file.download', request, transfer));
+    watch(request, reply, transfer);
     return sendDownload(request, reply, transfer.workspace, transfer.path);
   }
 
   async function upload(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<Uploaded> {
     const entry = entryFor('file.upload', request, transfer);
-    audit.append({ ...entry, event: 'file.upload.started' });
+    const { workspace, path, link } = transfer;
+    let hasStarted = false;
+    watch(request, reply, transfer);
     try {
-      const uploaded = await receiveUpload(request.raw, transfer.workspace, transfer.path, settings.BERTH_UPLOAD_MB);
+      if (link) guard.requireUnpaused(workspace);
+      await guard.requireRoom(workspace);
+      audit.append({ ...entry, event: 'file.upload.started' });
+      hasStarted = true;
+      const uploaded = await receiveUpload(request.raw, workspace, path, settings.BERTH_UPLOAD_MB);
       audit.record({ ...entry, outcome: 'ok' });
       return uploaded;
     } catch (error) {
-      audit.record({ ...entry, outcome: (error as BerthError).code });
+      audit[hasStarted ? 'recordEnd' : 'record']({ ...entry, outcome: (error as BerthError).code });
       // The connection is closed, because the rest of the body will not be read.
       reply.header('connection', 'close');
       throw error;
@@ -125,8 +139,10 @@ export function registerTransferRoutes(
   );
 }
 
-function transferOf({ id, workspace, path, caller }: LiveLink): Transfer {
+function transferOf(link: LiveLink): Transfer {
+  const { id, workspace, path, caller } = link;
   return {
+    link,
     workspace,
     path,
     who: { member: caller.member.name, token: caller.name, tokenId: caller.id, detail: `by ${id}` },

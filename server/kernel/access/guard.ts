@@ -98,9 +98,15 @@ export class Guard {
     return hasRole(member, 'member') && this.deps.workspaces.records.find(id)?.creatorId === member.id;
   }
 
-  /** Whether an agent's credential includes a workspace that its member sees. */
+  /**
+   * Whether an agent's credential includes a workspace that its member sees. A name in its scope stands for the
+   * workspace that had it then, and for a later one only if the same member made it.
+   */
   reaches(caller: Caller, workspace: Workspace): boolean {
-    return this.isVisibleTo(caller.member, workspace) && scopeIncludes(caller, workspace.name);
+    const { member, workspaceIds } = caller;
+    if (!this.isVisibleTo(member, workspace) || !scopeIncludes(caller, workspace.name)) return false;
+    if (!workspaceIds || workspaceIds.includes(workspace.id)) return true;
+    return this.deps.workspaces.records.find(workspace.id)?.creatorId === member.id;
   }
 
   reachableBy(caller: Caller): Workspace[] {
@@ -111,6 +117,12 @@ export class Guard {
   workspaceFor(caller: Caller, name?: string): Workspace {
     const workspace = this.workspaceToView(caller.member, name ?? defaultWorkspaceName(caller));
     if (this.reaches(caller, workspace)) return workspace;
+    if (scopeIncludes(caller, workspace.name)) {
+      throw new BerthError(
+        'E_DENIED',
+        `This connection is for an earlier workspace named "${workspace.name}", and somebody else made this one. A person can allow it by setting the same scope again, with \`berth token scope\`.`,
+      );
+    }
     throw new BerthError(
       'E_DENIED',
       `This connection reaches only ${caller.scope.workspaces?.join(', ')}. Name one of those, or ask for a wider token.`,
@@ -132,6 +144,15 @@ export class Guard {
   /** The pause that agents in this workspace have to wait out, if there is one. */
   pauseOf({ id }: Workspace): Pause | undefined {
     return this.deps.pauses.of(id);
+  }
+
+  /** For a change on an agent's behalf that cannot wait as a call does. */
+  requireUnpaused(workspace: Workspace): void {
+    if (!this.pauseOf(workspace)) return;
+    throw new BerthError(
+      'E_BUSY',
+      'Agents are paused in this workspace, and so are their links. Try again once it is resumed.',
+    );
   }
 
   /** For what adds files. */

@@ -94,7 +94,10 @@ export class Dispatcher {
       const place = about ? guard.workspaceFor(caller, about) : workspace;
       if (tool.creates) requireInScope(caller, tool.creates(input));
 
-      const task = tasks.begin(caller.id, tool.name, receipt, { isCounted: tool.group !== 'tasks' });
+      const task = tasks.begin(caller.id, tool.name, receipt, {
+        isCounted: tool.group !== 'tasks',
+        workspaceId: workspace?.id,
+      });
       const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, place, task };
       record.callId = task.id;
       void this.run(call, record, startedAt);

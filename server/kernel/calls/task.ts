@@ -6,6 +6,7 @@ export type TaskStatus = 'pending_approval' | 'running' | 'done' | 'failed' | 'c
 export interface TaskState {
   id: string;
   tool: string;
+  workspaceId?: string;
   status: TaskStatus;
   progress?: string;
   result?: ToolResult;
@@ -25,6 +26,7 @@ export class Task implements TaskState {
   constructor(
     readonly callerId: string,
     readonly tool: string,
+    readonly workspaceId?: string,
   ) {}
 
   get signal(): AbortSignal {

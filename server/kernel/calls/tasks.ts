@@ -22,6 +22,7 @@ interface Row {
   tool: string;
   status: TaskStatus | 'held';
   input_hash: string;
+  workspace_id: string | null;
   result: string | null;
 }
 
@@ -45,7 +46,12 @@ export class Tasks {
   }
 
   /** The receipt is on disk before the call runs, so that no crash can make it run twice. A call that is not counted runs past the limit, so that a token can always end its tasks. */
-  begin(callerId: string, tool: string, receipt?: Receipt, { isCounted = true } = {}): Task {
+  begin(
+    callerId: string,
+    tool: string,
+    receipt?: Receipt,
+    { isCounted = true, workspaceId }: { isCounted?: boolean; workspaceId?: string } = {},
+  ): Task {
     const ofCaller = this.running.get(callerId) ?? new Map<string, Task>();
     if (ofCaller.size >= RUNNING_PER_CALLER && isCounted) {
       throw new BerthError(
@@ -53,7 +59,7 @@ export class Tasks {
         `This token has ${RUNNING_PER_CALLER} calls running. Wait for some, or end them with task_cancel.`,
       );
     }
-    const task = new Task(callerId, tool);
+    const task = new Task(callerId, tool, workspaceId);
     if (receipt) this.store(task, receipt);
     this.running.set(callerId, ofCaller.set(task.id, task));
     return task;
@@ -73,9 +79,17 @@ export class Tasks {
     this.database.transaction(() => {
       this.database
         .prepare(
-          "INSERT INTO tasks (id, caller_id, request_id, input_hash, tool, status, created_at) VALUES (?, ?, ?, ?, ?, 'running', ?)",
+          "INSERT INTO tasks (id, caller_id, request_id, input_hash, tool, workspace_id, status, created_at) VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
         )
-        .run(task.id, task.callerId, receipt?.requestId ?? null, receipt?.inputHash ?? null, task.tool, Date.now());
+        .run(
+          task.id,
+          task.callerId,
+          receipt?.requestId ?? null,
+          receipt?.inputHash ?? null,
+          task.tool,
+          task.workspaceId ?? null,
+          Date.now(),
+        );
       this.prune(task.callerId);
     })();
     this.stored.add(task);
@@ -120,7 +134,8 @@ export class Tasks {
       );
     }
     const status = row.status === 'running' || row.status === 'held' ? 'interrupted' : row.status;
-    return { id, tool: row.tool, status, result: row.result ? JSON.parse(row.result) : undefined };
+    const result = row.result ? JSON.parse(row.result) : undefined;
+    return { id, tool: row.tool, workspaceId: row.workspace_id ?? undefined, status, result };
   }
 
   /** The earlier call with this `request_id`, if there was one. */

@@ -30,6 +30,8 @@ export interface Caller {
   name: string;
   member: Member;
   scope: Scope;
+  /** For a scope that names workspaces: the ids of those that had the names when it was set. */
+  workspaceIds?: string[];
   /** When its secret was made. Rotation changes it. */
   issuedAt?: number;
   /** Used when a call names no workspace. */

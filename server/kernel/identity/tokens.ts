@@ -13,6 +13,9 @@ export type TokenKind = (typeof TOKEN_KINDS)[number];
 /** The row that mirrors `BERTH_TOKEN`. */
 const SETTING_TOKEN_ID = 'tok_setting';
 
+/** The id that each name in a scope stands for. A name can be used again, so it does not say which workspace is meant. */
+type WorkspaceIds = Record<string, string>;
+
 export interface TokenRecord {
   id: string;
   name: string;
@@ -20,6 +23,8 @@ export interface TokenRecord {
   hash: Buffer;
   /** A `Scope` as JSON. */
   scope: string;
+  /** `WorkspaceIds` as JSON. Null in a row that is older than the column. */
+  workspaceIds: string | null;
   memberId: string;
   memberName: string;
   role: Role;
@@ -38,6 +43,8 @@ export interface NewToken {
   name: string;
   kind: TokenKind;
   scope?: Scope;
+  /** Absent: the scope's names stand for the workspaces that have them now. */
+  workspaceIds?: WorkspaceIds;
   expiresAt?: number | null;
   redirectHost?: string;
   resource?: string;
@@ -47,7 +54,7 @@ export interface NewToken {
 const SELECT = `
   SELECT tokens.id, tokens.name, kind, hash, scope, members.id AS memberId, members.name AS memberName, role,
     redirect_host AS redirectHost, tokens.created_at AS createdAt, expires_at AS expiresAt, revoked_at AS revokedAt,
-    used_at AS usedAt, resource, client_id AS clientId
+    used_at AS usedAt, workspace_ids AS workspaceIds, resource, client_id AS clientId
   FROM tokens JOIN members ON members.id = member_id`;
 
 export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'expired' | 'revoked' {
@@ -55,8 +62,21 @@ export function statusOf({ revokedAt, expiresAt }: TokenRecord): 'active' | 'exp
   return expiresAt !== null && expiresAt <= Date.now() ? 'expired' : 'active';
 }
 
-function callerOf({ id, name, scope, memberId, memberName, role, createdAt }: TokenRecord): Caller {
-  return { id, name, member: { id: memberId, name: memberName, role }, scope: JSON.parse(scope), issuedAt: createdAt };
+export function workspaceIdsOf({ workspaceIds }: TokenRecord): WorkspaceIds {
+  return JSON.parse(workspaceIds ?? '{}');
+}
+
+function callerOf(token: TokenRecord): Caller {
+  const { id, name, memberId, memberName, role, createdAt } = token;
+  const scope: Scope = JSON.parse(token.scope);
+  const workspaceIds = scope.workspaces && Object.values(workspaceIdsOf(token));
+  return { id, name, member: { id: memberId, name: memberName, role }, scope, workspaceIds, issuedAt: createdAt };
+}
+
+function isSameScope(a: Scope, b: Scope): boolean {
+  const describe = ({ workspaces, groups, readOnly, compact }: Scope): string =>
+    JSON.stringify([workspaces, groups, Boolean(readOnly), Boolean(compact)]);
+  return describe(a) === describe(b);
 }
 
 export class Tokens {
@@ -115,8 +135,27 @@ export class Tokens {
     return secret;
   }
 
-  change(id: string, name: string, scope: Scope): void {
-    this.database.prepare('UPDATE tokens SET name = ?, scope = ? WHERE id = ?').run(name, JSON.stringify(scope), id);
+  /**
+   * A name that stays in the scope keeps its workspace, so that another edit cannot widen the token unnoticed. Giving
+   * the same scope again, with no other change, points its names at the workspaces that have them now.
+   */
+  change(id: string, name: string, scope?: Scope): void {
+    const token = this.byId(id) as TokenRecord;
+    const before: Scope = JSON.parse(token.scope);
+    const after = scope ?? before;
+    const isRenewal = scope !== undefined && name === token.name && isSameScope(before, after);
+    const kept = isRenewal ? [] : (before.workspaces ?? []).filter((each) => after.workspaces?.includes(each));
+    const ids = {
+      ...Object.fromEntries(Object.entries(workspaceIdsOf(token)).filter(([each]) => kept.includes(each))),
+      ...this.currentIds(after.workspaces?.filter((each) => !kept.includes(each))),
+    };
+    this.database
+      .prepare('UPDATE tokens SET name = ?, scope = ?, workspace_ids = ? WHERE id = ?')
+      .run(name, JSON.stringify(after), JSON.stringify(ids), id);
+  }
+
+  bind(id: string, workspaceIds: WorkspaceIds): void {
+    this.database.prepare('UPDATE tokens SET workspace_ids = ? WHERE id = ?').run(JSON.stringify(workspaceIds), id);
   }
 
   setExpiry(id: string, expiresAt: number | null): void {
@@ -160,12 +199,20 @@ export class Tokens {
     }
   }
 
+  /** A workspace of the configuration has no row, and its name is its id. */
+  private currentIds(names: string[] = []): WorkspaceIds {
+    const find = this.database
+      .prepare<[string], string>("SELECT id FROM workspaces WHERE name = ? AND state IN ('creating', 'ready')")
+      .pluck();
+    return Object.fromEntries(names.map((name) => [name, find.get(name) ?? name]));
+  }
+
   private insert(id: string, secret: string, token: NewToken): void {
     const absent = { expiresAt: null, redirectHost: null, resource: null, clientId: null };
     this.database
       .prepare(
-        `INSERT INTO tokens (id, member_id, name, kind, hash, scope, created_at, expires_at, redirect_host, resource, client_id)
-         VALUES (@id, @memberId, @name, @kind, @hash, @scope, @now, @expiresAt, @redirectHost, @resource, @clientId)`,
+        `INSERT INTO tokens (id, member_id, name, kind, hash, scope, workspace_ids, created_at, expires_at, redirect_host, resource, client_id)
+         VALUES (@id, @memberId, @name, @kind, @hash, @scope, @workspaceIds, @now, @expiresAt, @redirectHost, @resource, @clientId)`,
       )
       .run({
         ...absent,
@@ -173,6 +220,7 @@ export class Tokens {
         id,
         hash: hashSecret(secret),
         scope: JSON.stringify(token.scope ?? {}),
+        workspaceIds: JSON.stringify(token.workspaceIds ?? this.currentIds(token.scope?.workspaces)),
         now: Date.now(),
       });
   }

@@ -121,6 +121,13 @@ export const kernelMigrations: Migration[] = [
     CREATE TABLE workspace_disk_use (workspace_id TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
     `,
   },
+  {
+    version: 11,
+    sql: `
+    ALTER TABLE tokens ADD COLUMN workspace_ids TEXT;
+    ALTER TABLE tasks ADD COLUMN workspace_id TEXT;
+    `,
+  },
 ];
 
 export function schemaVersionOf(migrations: Migration[]): number {

@@ -27,7 +27,7 @@ export interface ToolTraits<Input, Output> {
   compact?: boolean;
   /** The name of a workspace that it acts on without running in it. That workspace's policy and pause apply. */
   about?(input: Input, caller: Caller): string | undefined;
-  /** The name of the workspace that it makes. */
+  /** The name of the workspace that it makes, which has to be in the token's scope. */
   creates?(input: Input): string;
   /** Whether this call removes much at once, and so waits for a checkpoint. */
   sweeps?(input: Input): boolean;

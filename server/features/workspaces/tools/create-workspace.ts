@@ -1,6 +1,4 @@
-import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Guard } from '../../../kernel/access/guard.ts';
-import { scopeIncludes } from '../../../kernel/access/rights.ts';
+import { defaultWorkspaceName, type Guard } from '../../../kernel/access/guard.ts';
 import { ADDS, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
 import { creationInput, isFork } from '../creation.ts';
 import { describeSetup, FORK_NOTE } from '../preparation.ts';
@@ -18,19 +16,12 @@ export const createWorkspace = defineTools(({ guard }: Dependencies, { creation 
     description:
       'Creates a disposable workspace: empty, from a template or git_url (#branch), or as a fork of a workspace or its checkpoint. Other tools reach it by their workspace argument.',
     annotations: { ...ADDS, openWorldHint: true },
-    about: ({ from_workspace }) => from_workspace,
+    about: (input, caller) => (isFork(input) ? (input.from_workspace ?? defaultWorkspaceName(caller)) : undefined),
     creates: ({ name }) => name,
     input: creationInput,
     async run(input, { caller, signal, progress }) {
-      const { member, scope } = caller;
-      if (!scopeIncludes(caller, input.name)) {
-        throw new BerthError(
-          'E_DENIED',
-          `This connection reaches only ${scope.workspaces?.join(', ')}, so it could not use "${input.name}". Ask for a wider token.`,
-        );
-      }
       const { record, setup } = await creation.create(input, {
-        member,
+        member: caller.member,
         signal,
         progress,
         findSource: (name) => guard.workspaceFor(caller, name),
