@@ -1,7 +1,9 @@
 import { ActionIcon, Button, Group, NativeSelect, Paper, Stack, Text, TextInput } from '@mantine/core';
-import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
+import { useDebouncedCallback, useMediaQuery } from '@mantine/hooks';
 import { IconDownload, IconRefresh, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { useLocation } from 'wouter';
+import { useChoices } from '../api/address.ts';
 import { usePages } from '../api/pages.ts';
 import { type Query, withQuery } from '../api/request.ts';
 import type { AuditEntry } from '../api/types.ts';
@@ -70,15 +72,20 @@ function Entries({ filters }: { filters: Query }): ReactNode {
 }
 
 export function AuditPage(): ReactNode {
-  const [typed, setTyped] = useState('');
-  const [search] = useDebouncedValue(typed.trim(), 300);
-  const [kind, setKind] = useState('Everything');
-  const [workspace, setWorkspace] = useState('');
-  const [since, setSince] = useState<string>();
-  const [reloads, setReloads] = useState(0);
-  const filters = { ...KINDS[kind], search, workspace, since, starts: false };
-  const setPeriod = (hours?: number): void =>
-    setSince(hours ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined);
+  const { chosen, linkTo } = useChoices();
+  const [, navigate] = useLocation();
+  const choices = Object.fromEntries(chosen);
+  const { search = '', kind = 'Everything', workspace = '', period = 'Any time' } = choices;
+  const change = (changed: Query): void => navigate(linkTo({ ...choices, ...changed }), { replace: true });
+  const [typed, setTyped] = useState(search);
+  const searchFor = useDebouncedCallback((text: string) => change({ search: text }), 300);
+  useEffect(() => setTyped(search), [search]);
+  const [refreshedAt, setRefreshedAt] = useState(Date.now);
+  const hours = PERIODS[period];
+  const since = hours ? new Date(refreshedAt - hours * HOUR_MS).toISOString() : undefined;
+  const filters = { ...KINDS[kind], search, workspace, since, starts: false, unfinished: true };
+  // The log also names workspaces that are gone, and so may an address.
+  const workspaces = new Set([...useWorkspaceNames(), workspace].filter(Boolean));
   const download = (
     <Button
       component="a"
@@ -97,7 +104,7 @@ export function AuditPage(): ReactNode {
       actions={download}
     >
       <Stack gap="sm">
-        <ChainState />
+        <ChainState key={refreshedAt} />
         <Group gap="xs">
           <TextInput
             type="search"
@@ -106,39 +113,43 @@ export function AuditPage(): ReactNode {
             leftSection={<IconSearch size={16} />}
             flex="100 1 16rem"
             value={typed}
-            onChange={({ target }) => setTyped(target.value)}
+            onChange={({ target }) => {
+              setTyped(target.value);
+              searchFor(target.value);
+            }}
           />
           <NativeSelect
             aria-label="Kind"
             flex="1 1 auto"
             data={Object.keys(KINDS)}
             value={kind}
-            onChange={({ target }) => setKind(target.value)}
+            onChange={({ target }) => change({ kind: target.value })}
           />
           <NativeSelect
             aria-label="Workspace"
             flex="1 1 auto"
-            data={[{ value: '', label: 'All workspaces' }, ...useWorkspaceNames()]}
+            data={[{ value: '', label: 'All workspaces' }, ...workspaces]}
             value={workspace}
-            onChange={({ target }) => setWorkspace(target.value)}
+            onChange={({ target }) => change({ workspace: target.value })}
           />
           <NativeSelect
             aria-label="Period"
             flex="1 1 auto"
             data={Object.keys(PERIODS)}
-            onChange={({ target }) => setPeriod(PERIODS[target.value])}
+            value={period}
+            onChange={({ target }) => change({ period: target.value })}
           />
           <ActionIcon
             variant="default"
             size={36}
             aria-label="Show the newest"
             title="Show the newest"
-            onClick={() => setReloads(reloads + 1)}
+            onClick={() => setRefreshedAt(Date.now())}
           >
             <IconRefresh size={16} />
           </ActionIcon>
         </Group>
-        <Entries key={`${reloads} ${JSON.stringify(filters)}`} filters={filters} />
+        <Entries key={`${refreshedAt} ${JSON.stringify(filters)}`} filters={filters} />
       </Stack>
     </Page>
   );

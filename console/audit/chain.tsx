@@ -7,10 +7,14 @@ import { Problem } from '../components/states.tsx';
 import { Mono } from '../components/text.tsx';
 
 export function ChainState(): ReactNode {
-  // Checking reads the whole log, so it is done once for each visit.
-  const { data, error, refetch } = useApi('/api/audit/chain', {}, { refetchOnWindowFocus: false, gcTime: 0 });
+  // Checking reads the whole log, so it is done once for each visit or refresh.
+  const { data, error, refetch, isFetching } = useApi(
+    '/api/audit/chain',
+    {},
+    { refetchOnWindowFocus: false, gcTime: 0 },
+  );
   if (error) return <Problem error={error} retry={refetch} />;
-  if (!data) {
+  if (!data || isFetching) {
     return (
       <Alert role="status" variant="default" py="xs" icon={<Loader size={16} />}>
         Checking the chain…

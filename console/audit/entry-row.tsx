@@ -2,11 +2,11 @@ import { Badge, Group, Stack, Text, UnstyledButton } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { AuditEntry } from '../api/types.ts';
 import { openDialog } from '../components/dialogs.tsx';
-import { gistOf, visible } from '../components/format.ts';
+import { visible } from '../components/format.ts';
 import { Fields, Mono } from '../components/text.tsx';
 import { exactTime } from '../components/time.tsx';
 
-function showEntry({ seq, input, ...fields }: AuditEntry): void {
+function showEntry({ seq, input, summary: _summary, ...fields }: AuditEntry): void {
   openDialog(
     `Entry ${seq.toLocaleString('en')}`,
     <Stack gap="sm">
@@ -24,29 +24,24 @@ function showEntry({ seq, input, ...fields }: AuditEntry): void {
   );
 }
 
-function describe({ event, detail = '', input }: AuditEntry): string {
-  const given = (input && typeof input === 'object' ? input : {}) as Record<string, unknown>;
-  if (event === 'api') return detail.replace(/:(\w+)/g, (parameter, name) => String(given[name] ?? parameter));
-  return [gistOf(given), detail].filter(Boolean).join(' · ');
-}
-
 export function EntryRow({ entry }: { entry: AuditEntry }): ReactNode {
-  const { time, event, tool, member, token, workspace, outcome, flags = [] } = entry;
+  const { time, event, tool, member, token, workspace, outcome, unfinished, summary, flags = [] } = entry;
 
   return (
     <UnstyledButton className="row-button line-below" onClick={() => showEntry(entry)}>
       <span className="entry">
         <Mono fw={600} truncate>
-          {event === 'call' && tool ? tool : event}
+          {(event === 'call' || unfinished) && tool ? tool : event}
         </Mono>
         <Text span size="xs" c="dimmed" truncate>
           {workspace}
         </Text>
         <Group component="span" gap={6} wrap="nowrap" className="gist">
+          {unfinished && <Badge color={unfinished === 'running' ? 'blue' : 'red'}>{unfinished}</Badge>}
           {outcome && outcome !== 'ok' && <Badge color="red">{outcome}</Badge>}
           {flags.length > 0 && <Badge color="orange">{flags[0]}</Badge>}
           <Mono c="dimmed" truncate>
-            {describe(entry)}
+            {summary}
           </Mono>
         </Group>
         <Text component="bdi" size="xs" c="dimmed" truncate>

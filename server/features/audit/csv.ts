@@ -1,9 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
-import type { AuditEntry } from '../../kernel/audit/entry.ts';
+
 import type { AuditFilter } from './filter.ts';
 import { scan } from './search.ts';
+import type { EntryView } from './view.ts';
 
-const COLUMNS: (keyof AuditEntry)[] = [
+const COLUMNS: (keyof EntryView)[] = [
   'seq',
   'time',
   'event',
@@ -21,6 +22,7 @@ const COLUMNS: (keyof AuditEntry)[] = [
   'input',
   'prev',
   'hash',
+  'unfinished',
 ];
 
 const OPTIONS = {

@@ -1,44 +1,29 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { AuditEntry } from '../../kernel/audit/entry.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
+import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { endpoint, readInput } from '../../kernel/http/endpoint.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 import { ChainVerifier, chainReport } from './chain.ts';
-import { AuditFilter, filterInput } from './filter.ts';
+import { AuditFilter, type FilterInput, filterInput } from './filter.ts';
 import { CURSOR, searchAudit } from './search.ts';
-
-const text = z.string().optional();
-const entryView = z.object({
-  seq: z.number(),
-  time: z.string(),
-  event: z.string(),
-  member: text,
-  token: text,
-  tokenId: text,
-  address: text,
-  workspace: text,
-  tool: text,
-  callId: text.describe("Ties a call's entries together, and is its task id."),
-  input: z.unknown().optional().describe('Shortened, and without contents or credentials.'),
-  outcome: text,
-  durationMs: z.number().optional(),
-  flags: z.array(z.string()).optional(),
-  detail: text,
-  prev: z.string(),
-  hash: z.string(),
-}) satisfies z.ZodType<AuditEntry>;
+import { Unfinished } from './unfinished.ts';
+import { entryView } from './view.ts';
 
 interface Dependencies {
   audit: AuditLog;
+  events: Events;
 }
 
 /**
  * Only owners may read the log, because its entries refer to members and workspaces by name, and a name can be reused.
  */
-export const auditFeature = defineFeature(({ audit }: Dependencies) => {
+export const auditFeature = defineFeature(({ audit, events }: Dependencies) => {
   const verifier = new ChainVerifier(audit.folder, () => audit.newest);
+  const unfinished = new Unfinished({ audit, events });
+  const filterOf = (input: FilterInput): AuditFilter =>
+    new AuditFilter(input, input.unfinished ? unfinished.snapshot() : undefined);
   const csvInput = z.strictObject(filterInput);
   return {
     endpoints: [
@@ -56,7 +41,7 @@ export const auditFeature = defineFeature(({ audit }: Dependencies) => {
           entries: z.array(entryView),
           nextCursor: z.string().nullable().describe('Null at the end. Until then a page can be short, or empty.'),
         }),
-        handle: (input) => searchAudit(audit.folder, new AuditFilter(input), input),
+        handle: (input) => searchAudit(audit.folder, filterOf(input), input),
       }),
       endpoint({
         method: 'GET',
@@ -72,7 +57,7 @@ export const auditFeature = defineFeature(({ audit }: Dependencies) => {
       const openapi = { summary: 'Export the audit log, newest first', query: filterInput, produces: 'text/csv' };
       const config = { access: 'owner', openapi } as const;
       app.get('/api/audit.csv', { config, exposeHeadRoute: false }, async (request, reply) => {
-        const filter = new AuditFilter(readInput(csvInput, request.query));
+        const filter = filterOf(readInput(csvInput, request.query));
         const { auditCsv } = await import('./csv.ts');
         return reply
           .headers({

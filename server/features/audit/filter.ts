@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import type { AuditEntry } from '../../kernel/audit/entry.ts';
+
 import { flag } from '../../lib/settings/values.ts';
+import { STARTED, type UnfinishedIn } from './unfinished.ts';
+import { type EntryView, SEPARATOR, SUMMARY_JOINTS } from './view.ts';
 
 const name = z.string().trim().max(200).optional();
 const moment = z
@@ -25,12 +27,15 @@ export const filterInput = {
   callId: name,
   flagged: flag.default(false).describe('Only calls that touch credentials or pipe a download to a shell.'),
   starts: flag.default(true).describe('With `false`, leaves out the entries written before a change runs.'),
+  unfinished: flag
+    .default(false)
+    .describe('Gives each start that has no end in place of that end, marked `running` or `interrupted`.'),
   since: moment.describe('From this time on. A date alone is its midnight, in UTC.'),
   until: moment.describe('Before this time.'),
 };
 export type FilterInput = z.output<z.ZodObject<typeof filterInput>>;
 
-const EXACT_FIELDS = ['event', 'member', 'workspace', 'tool', 'callId'] as const;
+const EXACT_FIELDS = ['member', 'workspace', 'tool', 'callId'] as const;
 
 function textsIn(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [String(value)];
@@ -39,7 +44,7 @@ function textsIn(value: unknown): string[] {
 }
 
 /** The text that a search looks in. Hashes and field names are left out, because most short words occur in them. */
-function searchedText({ seq: _seq, prev: _prev, hash: _hash, ...fields }: AuditEntry): string {
+function searchedText({ seq: _seq, prev: _prev, hash: _hash, ...fields }: EntryView): string {
   return textsIn(Object.values(fields)).join('\n').toLowerCase();
 }
 
@@ -50,12 +55,17 @@ export class AuditFilter {
   /** Text that a matching entry's line has to hold. */
   private readonly needles: string[];
 
-  constructor(private readonly wanted: FilterInput) {
-    const { search = '', token, outcome, flagged, since, until } = wanted;
+  /** Without `unfinishedIn`, no start is marked. */
+  constructor(
+    private readonly wanted: FilterInput,
+    readonly unfinishedIn?: UnfinishedIn,
+  ) {
+    const { search = '', event, token, outcome, flagged, since, until } = wanted;
     this.since = since ? Date.parse(since) : -Infinity;
     this.until = until ? Date.parse(until) : Infinity;
-    this.words = [...new Set(search.toLowerCase().match(/\S+/g))];
-    const values = [...this.words, ...EXACT_FIELDS.map((field) => wanted[field]), token];
+    this.words = [...new Set(search.toLowerCase().match(/\S+/g))].filter((word) => word !== SEPARATOR);
+    const pieces = this.words.flatMap((word) => word.split(SUMMARY_JOINTS));
+    const values = [...pieces, ...EXACT_FIELDS.map((field) => wanted[field]), event, token];
     values.push(outcome?.toLowerCase() === 'failed' ? 'e_' : outcome, flagged ? 'flags' : undefined);
     this.needles = values.flatMap((value) => (value ? JSON.stringify(value.toLowerCase()).slice(1, -1) : []));
   }
@@ -67,16 +77,20 @@ export class AuditFilter {
     return this.needles.every((needle) => lowered.includes(needle));
   }
 
-  matches(entry: AuditEntry): boolean {
+  matches(entry: EntryView): boolean {
     const { wanted } = this;
+    const { event, outcome, unfinished } = entry;
     const fits = (given: string | undefined, ...values: (string | undefined)[]): boolean =>
       !given || values.some((value) => value?.toLowerCase() === given.toLowerCase());
     const time = Date.parse(entry.time);
     if (time < this.since || time >= this.until) return false;
-    if ((wanted.flagged && !entry.flags) || (!wanted.starts && entry.event.endsWith('.started'))) return false;
+    if (wanted.flagged && !entry.flags) return false;
+    if (!wanted.starts && !unfinished && event.endsWith(STARTED)) return false;
+    if (!fits(wanted.event, event, unfinished && event.replace(STARTED, ''))) return false;
     if (!EXACT_FIELDS.every((field) => fits(wanted[field], entry[field]))) return false;
     if (!fits(wanted.token, entry.token, entry.tokenId)) return false;
-    if (!fits(wanted.outcome, entry.outcome, entry.outcome?.startsWith('E_') ? 'failed' : undefined)) return false;
+    const hasFailed = outcome?.startsWith('E_') || unfinished === 'interrupted';
+    if (!fits(wanted.outcome, outcome, unfinished, hasFailed ? 'failed' : undefined)) return false;
     const text = this.words.length > 0 ? searchedText(entry) : '';
     return this.words.every((word) => text.includes(word));
   }

@@ -1,8 +1,10 @@
 import { open } from 'node:fs/promises';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
-import { type AuditEntry, parseEntry } from '../../kernel/audit/entry.ts';
+import { parseEntry } from '../../kernel/audit/entry.ts';
 import { listAuditFiles } from '../../kernel/audit/files.ts';
 import type { AuditFilter } from './filter.ts';
+import type { UnfinishedState } from './unfinished.ts';
+import { type EntryView, viewOf } from './view.ts';
 
 const CHUNK_BYTES = 128 * 1024;
 /** A page ends after this much of the log, full or not, so that a rare word in gigabytes cannot hold a request. */
@@ -10,6 +12,7 @@ const MAX_BYTES_PER_PAGE = 128 * 1024 * 1024;
 /** A margin for comparing times, because a file's time stamp can be coarser than those of its entries. */
 const FILE_TIME_MARGIN_MS = 60_000;
 const NEWLINE = 10;
+const LEADING_SEQ = /^\{"seq":(\d+)/;
 
 /** A place between two lines. Files only grow, so it stays valid. */
 interface Place {
@@ -19,13 +22,13 @@ interface Place {
 
 interface ScanBatch {
   /** Newest first, each with the place before it. */
-  found: { entry: AuditEntry; place: Place }[];
+  found: { entry: EntryView; place: Place }[];
   start: Place;
   bytes: number;
 }
 
 export interface AuditPage {
-  entries: AuditEntry[];
+  entries: EntryView[];
   nextCursor: string | null;
 }
 
@@ -35,11 +38,18 @@ function cursorAt({ firstSeq, offset }: Place): string {
   return `${firstSeq}-${offset}`;
 }
 
-function matchesIn(lines: Buffer, start: Place, filter: AuditFilter): ScanBatch['found'] {
+function matchesIn(
+  lines: Buffer,
+  start: Place,
+  filter: AuditFilter,
+  unfinished?: Map<number, UnfinishedState>,
+): ScanBatch['found'] {
   const found: ScanBatch['found'] = [];
   for (let from = 0, to = lines.indexOf(NEWLINE); to >= 0; from = to + 1, to = lines.indexOf(NEWLINE, from)) {
     const line = lines.toString('utf8', from, to);
-    const entry = filter.mayMatch(line) && parseEntry(line);
+    const state = unfinished?.size ? unfinished.get(Number(LEADING_SEQ.exec(line)?.[1])) : undefined;
+    const stored = (state || filter.mayMatch(line)) && parseEntry(line);
+    const entry = stored && viewOf(stored, state);
     if (entry && filter.matches(entry)) found.push({ entry, place: { ...start, offset: start.offset + from } });
   }
   return found.reverse();
@@ -55,6 +65,7 @@ export async function* scan(folder: string, filter: AuditFilter, before?: Place)
     try {
       const { size, mtimeMs } = await file.stat();
       if (mtimeMs + FILE_TIME_MARGIN_MS < filter.since) return;
+      const unfinished = await filter.unfinishedIn?.(firstSeq);
       let end = firstSeq === before?.firstSeq ? Math.min(before.offset, size) : size;
       for (let length = CHUNK_BYTES; end > 0; ) {
         const position = Math.max(0, end - length);
@@ -68,7 +79,11 @@ export async function* scan(folder: string, filter: AuditFilter, before?: Place)
         }
         end = position + skipped;
         const start = { firstSeq, offset: end };
-        yield { found: matchesIn(chunk.subarray(skipped), start, filter), start, bytes: bytesRead - skipped };
+        yield {
+          found: matchesIn(chunk.subarray(skipped), start, filter, unfinished),
+          start,
+          bytes: bytesRead - skipped,
+        };
       }
     } finally {
       await file.close();
@@ -84,7 +99,7 @@ export async function searchAudit(
 ): Promise<AuditPage> {
   const [, firstSeq, offset] = CURSOR.exec(cursor) ?? [];
   const before = firstSeq ? { firstSeq: Number(firstSeq), offset: Number(offset) } : undefined;
-  const entries: AuditEntry[] = [];
+  const entries: EntryView[] = [];
   let scanned = 0;
   for await (const { found, start, bytes } of scan(folder, filter, before)) {
     for (const { entry, place } of found) {
