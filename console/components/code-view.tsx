@@ -1,3 +1,4 @@
+import { Text } from '@mantine/core';
 import { type ReactNode, type Ref, useMemo } from 'react';
 import { visible } from './format.ts';
 import type { Line } from './lines.ts';
@@ -27,6 +28,11 @@ export function CodeView({ lines, heading, ...list }: Props): ReactNode {
         {hasBefore && <span className="number">{line.before}</span>}
         {digits > 0 && <span className="number">{line.after}</span>}
         <span className="text">{visible(line.text)}</span>
+        {line.ending && (
+          <Text span c="dimmed" fz={11} lh="inherit" px={8} flex="none" title="This line’s ending">
+            {line.ending}
+          </Text>
+        )}
       </div>
     );
   }

@@ -3,6 +3,8 @@ export interface Line {
   text: string;
   before?: number;
   after?: number;
+  /** On a changed line, where the diff has both kinds of line ending. */
+  ending?: 'CRLF' | 'LF';
 }
 
 /** A minified file is one line, and goes into several rows so that only those in view are drawn. */
@@ -20,8 +22,25 @@ function split(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
 
+/** A line that a program redrew with carriage returns gets a row for each drawing. */
 export function textLines(text: string): Line[] {
-  return split(text).flatMap((each, index) => rowsOf({ kind: 'plain', text: each, after: index + 1 }));
+  return split(text).flatMap((line, index) =>
+    line
+      .split(/(?<=\r)/)
+      .flatMap((drawing, place) => rowsOf({ kind: 'plain', text: drawing, after: place ? undefined : index + 1 })),
+  );
+}
+
+/** Names the endings of changed lines if the diff has both kinds, because such lines would otherwise look unchanged. */
+function withEndings(lines: Line[], diff: string): Line[] {
+  const raw = diff.split('\n');
+  const endings = lines.map(({ kind }, index): Line['ending'] => {
+    const hasEnding = raw[index + 1]?.startsWith('\\ ') === false;
+    if (kind === 'hunk' || kind === 'note' || !hasEnding) return undefined;
+    return raw[index]?.endsWith('\r') ? 'CRLF' : 'LF';
+  });
+  if (!endings.includes('CRLF') || !endings.includes('LF')) return lines;
+  return lines.map((line, index) => (line.kind === 'plain' ? line : { ...line, ending: endings[index] }));
 }
 
 /** A unified diff, or a patch without line numbers. Every line of it is kept, so nothing that an agent sent is hidden. */
@@ -42,5 +61,5 @@ export function diffLines(diff: string): Line[] {
     if (kind === 'plain' || kind === 'added') [line.after, newLeft] = [after++, newLeft - 1];
     return line;
   }
-  return split(diff).flatMap((text) => rowsOf(classify(text)));
+  return withEndings(split(diff).map(classify), diff).flatMap(rowsOf);
 }

@@ -2,7 +2,7 @@ import { Center, Container, Loader } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
 import { useApi } from '../api/queries.ts';
-import { SessionContext } from '../api/session.ts';
+import { SessionContext, useSessionQuery } from '../api/session.ts';
 import { Loaded, Problem } from '../components/states.tsx';
 import { AccountPage } from '../settings/account.tsx';
 import { WorkspacePage } from '../workspace/workspace-page.tsx';
@@ -21,7 +21,7 @@ function Home(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const { data: session, error, refetch } = useApi('/api/session');
+  const { data: session, error, refetch } = useSessionQuery();
   if (!session) {
     return (
       <Container size="xs" pt="20vh">

@@ -7,7 +7,7 @@ export const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGKILL'
 const id = z.string().max(100);
 const size = { cols: z.number().optional(), rows: z.number().optional() };
 
-const state = z.object({
+export const processState = z.object({
   id,
   pid: z.number(),
   status: z.enum(['running', 'exited', 'interrupted']),
@@ -15,10 +15,12 @@ const state = z.object({
   exitCode: z.number().nullable(),
   signal: z.string().max(20).nullable(),
   timedOut: z.boolean(),
+  /** Set if someone had it stopped, which tells a stop from a crash. */
+  wasStopped: z.boolean().optional(),
 });
-export type ProcessState = z.output<typeof state>;
+export type ProcessState = z.output<typeof processState>;
 
-const summary = state.extend({
+const summary = processState.extend({
   name: z.string().max(100).nullable(),
   /** Cut short if long. */
   command: z.string().max(1000),
@@ -62,7 +64,7 @@ const view = {
   screen: z.boolean().optional(),
 };
 
-const reading = state.extend({
+const reading = processState.extend({
   /** Both streams in order of arrival, as plain text. */
   output: z.string(),
   /** Where the next read goes on. */
@@ -70,6 +72,8 @@ const reading = state.extend({
   /** Something was left out: in the middle, where `output` says so, or after `cursor`. */
   truncated: z.boolean(),
   remainingBytes: z.number(),
+  /** Set if the first line of `output` is drawn over the unfinished line before the cursor that was given. */
+  redrawsLine: z.boolean().optional(),
   ports: z.array(portNumber),
   /** Only after a wait for a pattern or a port. */
   waitResult: z.enum(['met', 'ended', 'timeout', 'pattern_too_slow']).optional(),
@@ -82,7 +86,7 @@ export const processOperations = {
   /** Starts a command and waits for its end. After `waitMs` it goes on, and `processes.read` follows it. */
   'processes.run': {
     input: launch.extend({ waitMs: z.number() }),
-    output: state.extend({
+    output: processState.extend({
       stdout: z.string(),
       stderr: z.string(),
       outputTruncated: z.boolean(),
@@ -111,7 +115,7 @@ export const processOperations = {
   /** Ends the whole tree. `stopped` counts the operating system's processes that were in it. */
   'processes.stop': {
     input: z.object({ id, signal: z.enum(STOP_SIGNALS).optional() }),
-    output: state.extend({ stopped: z.number() }),
+    output: processState.extend({ stopped: z.number() }),
   },
   /** Stops what a `processes.run` or `processes.start` that is still waiting has started. */
   'processes.cancel': { input: z.object({ cancelKey: z.string() }), output: z.object({}) },

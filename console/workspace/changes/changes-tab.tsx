@@ -11,7 +11,7 @@ import type { Checkpoint } from '../../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
-import { exactTime, Time } from '../../components/time.tsx';
+import { clockTime, exactTime, Time } from '../../components/time.tsx';
 import { openCreation } from '../../workspaces/creation.tsx';
 import { Comparison } from './comparison.tsx';
 import { askToRestore, titleOf } from './restore.tsx';
@@ -25,12 +25,13 @@ function Timeline({ checkpoints, current }: { checkpoints: Checkpoint[]; current
           <Link href={linkTo({ from: each.id })} className="row-button" aria-current={each === current}>
             <Group gap={6} wrap="nowrap">
               {each.kind === 'manual' && <IconFlag size={14} color="var(--mantine-color-anchor)" />}
-              <Text fw={550} truncate flex={1}>
+              <Text fw={550} lineClamp={3} flex={1} title={titleOf(each)}>
                 {titleOf(each)}
               </Text>
             </Group>
             <Text size="xs" c="dimmed">
-              <Time at={each.createdAt} /> · {each.changed} changed{each.author && ` · ${each.author}`}
+              {clockTime(each.createdAt)}, <Time at={each.createdAt} /> · {each.changed} changed
+              {each.author && ` · ${each.author}`}
             </Text>
             {each.beforeMassDeletion && <Badge color="orange">Before a mass deletion</Badge>}
           </Link>

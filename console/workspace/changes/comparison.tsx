@@ -3,14 +3,15 @@ import { IconEqual } from '@tabler/icons-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
 import { useChoices } from '../../api/address.ts';
-import { usePages } from '../../api/pages.ts';
+
 import { useSession } from '../../api/session.ts';
 import type { Checkpoint } from '../../api/types.ts';
 import { CodeView } from '../../components/code-view.tsx';
 import { count, visible } from '../../components/format.ts';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { Empty } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
 import type { ListHandle } from '../../components/virtual-list.tsx';
+import { LoadedLive, useLivePages } from '../live-pages.tsx';
 import { type FileHeading, fileLines } from './file-lines.ts';
 import { askToRestore } from './restore.tsx';
 
@@ -43,7 +44,7 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
   const { linkTo } = useChoices();
   const view = useRef<ListHandle>(null);
   const query = { from: from.id, to, path, diff: true, limit: FILES_A_PAGE };
-  const pages = usePages('/api/workspaces/:workspace/changes', { workspace, ...query }, ({ total }, { length }) =>
+  const pages = useLivePages('/api/workspaces/:workspace/changes', { workspace, ...query }, ({ total }, { length }) =>
     length * FILES_A_PAGE < total ? { offset: length * FILES_A_PAGE } : undefined,
   );
   const lines = useMemo(() => pages.data?.flatMap(fileLines) ?? [], [pages.data]);
@@ -77,7 +78,7 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
   );
 
   return (
-    <Loaded query={pages}>
+    <LoadedLive pages={pages}>
       {(read) => {
         const leftOut = read[0]?.leftOut;
         return (
@@ -143,6 +144,6 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
           </>
         );
       }}
-    </Loaded>
+    </LoadedLive>
   );
 }

@@ -3,13 +3,13 @@ import { IconFile, IconFileUnknown } from '@tabler/icons-react';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect } from 'wouter';
 import { useChoices } from '../../api/address.ts';
-import { usePages } from '../../api/pages.ts';
-import { useApi } from '../../api/queries.ts';
+
 import type { ApiError } from '../../api/request.ts';
 import { CodeView } from '../../components/code-view.tsx';
 import { bytes, count } from '../../components/format.ts';
 import { textLines } from '../../components/lines.ts';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { Empty } from '../../components/states.tsx';
+import { LoadedLive, useLivePages } from '../live-pages.tsx';
 
 interface Props {
   workspace: string;
@@ -20,35 +20,37 @@ interface Props {
 const PICTURE = /\.(png|jpe?g|webp|gif)$/i;
 
 function Picture({ workspace, path }: Props): ReactNode {
-  const image = useApi('/api/workspaces/:workspace/file/image', { workspace, path }, { gcTime: 0 });
+  const pages = useLivePages('/api/workspaces/:workspace/file/image', { workspace, path });
   return (
-    <Loaded query={image}>
-      {({ mimeType, base64, originalWidth, originalHeight }) => (
-        <>
-          <Paper p="md">
-            <Image
-              src={`data:${mimeType};base64,${base64}`}
-              alt={path}
-              w="auto"
-              mx="auto"
-              maw="100%"
-              mah="65dvh"
-              fit="contain"
-              radius={0}
-            />
-          </Paper>
-          <Text size="xs" c="dimmed">
-            {originalWidth} × {originalHeight} pixels
-          </Text>
-        </>
-      )}
-    </Loaded>
+    <LoadedLive pages={pages}>
+      {([image]) =>
+        image && (
+          <>
+            <Paper p="md">
+              <Image
+                src={`data:${image.mimeType};base64,${image.base64}`}
+                alt={path}
+                w="auto"
+                mx="auto"
+                maw="100%"
+                mah="65dvh"
+                fit="contain"
+                radius={0}
+              />
+            </Paper>
+            <Text size="xs" c="dimmed">
+              {image.originalWidth} × {image.originalHeight} pixels
+            </Text>
+          </>
+        )
+      }
+    </LoadedLive>
   );
 }
 
 function TextFile({ workspace, path }: Props): ReactNode {
   const { linkTo } = useChoices();
-  const pages = usePages('/api/workspaces/:workspace/file/text', { workspace, path }, ({ nextLine, nextColumn }) =>
+  const pages = useLivePages('/api/workspaces/:workspace/file/text', { workspace, path }, ({ nextLine, nextColumn }) =>
     nextLine === undefined ? undefined : { line: nextLine, column: nextColumn },
   );
   const lines = useMemo(() => textLines(pages.data?.map(({ text }) => text).join('') ?? ''), [pages.data]);
@@ -63,7 +65,7 @@ function TextFile({ workspace, path }: Props): ReactNode {
     );
   }
   return (
-    <Loaded query={pages}>
+    <LoadedLive pages={pages}>
       {([first]) =>
         !first?.size ? (
           <Empty icon={IconFile} title="This file is empty" />
@@ -80,7 +82,7 @@ function TextFile({ workspace, path }: Props): ReactNode {
           </>
         )
       }
-    </Loaded>
+    </LoadedLive>
   );
 }
 

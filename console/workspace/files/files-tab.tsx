@@ -3,13 +3,15 @@ import { IconDownload, IconFile, IconFileSymlink, IconFolder, IconFolderFilled, 
 import { type ReactNode, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
 import { useChoices } from '../../api/address.ts';
-import { usePages } from '../../api/pages.ts';
+
 import { useSession } from '../../api/session.ts';
 import type { Listing } from '../../api/types.ts';
 import { bytes, visible } from '../../components/format.ts';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { Empty } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
 import { VirtualList } from '../../components/virtual-list.tsx';
+import { LoadedLive, useLivePages } from '../live-pages.tsx';
+import { droppedItems, type Item, itemOf } from './dropped.ts';
 import { FileView } from './file-view.tsx';
 import { fileUrl, useUpload } from './upload.tsx';
 
@@ -37,17 +39,17 @@ function EntryRow({ entry: { path, type, size, target } }: { entry: Entry }): Re
 
 function Folder({ workspace, path }: { workspace: string; path: string }): ReactNode {
   const { canChange } = useSession();
-  const pages = usePages('/api/workspaces/:workspace/folder', { workspace, path }, ({ nextOffset: offset }) =>
+  const pages = useLivePages('/api/workspaces/:workspace/folder', { workspace, path }, ({ nextOffset: offset }) =>
     offset === undefined ? undefined : { offset },
   );
   // Within each page, so that rows do not move as more are read.
   const entries = useMemo(() => pages.data?.flatMap((page) => page.entries.toSorted(foldersFirst)) ?? [], [pages.data]);
   return (
-    <Loaded query={pages}>
+    <LoadedLive pages={pages}>
       {() =>
         entries.length === 0 ? (
           <Empty icon={IconFolder} title="This folder is empty">
-            {canChange && 'Drop files here to upload them.'}
+            {canChange && 'Drop files or folders here to upload them.'}
           </Empty>
         ) : (
           <Paper style={{ overflow: 'hidden' }}>
@@ -62,7 +64,7 @@ function Folder({ workspace, path }: { workspace: string; path: string }): React
           </Paper>
         )
       }
-    </Loaded>
+    </LoadedLive>
   );
 }
 
@@ -96,17 +98,35 @@ function Trail({ workspace, path }: { workspace: string; path: string }): ReactN
   );
 }
 
+function Picker({ isFolder, onPicked }: { isFolder?: boolean; onPicked(items: Item[]): unknown }): ReactNode {
+  const reset = useRef<() => void>(null);
+  function picked(files: File[]): void {
+    onPicked(files.map(itemOf));
+    reset.current?.();
+  }
+  return (
+    <FileButton
+      multiple
+      onChange={picked}
+      resetRef={reset}
+      inputProps={isFolder ? ({ webkitdirectory: '' } as object) : undefined}
+    >
+      {(props) => (
+        <Button {...props} size="xs" variant={isFolder ? 'default' : 'filled'} leftSection={<IconUpload size={14} />}>
+          {isFolder ? 'Upload a folder' : 'Upload'}
+        </Button>
+      )}
+    </FileButton>
+  );
+}
+
 export function FilesTab({ workspace }: { workspace: string }): ReactNode {
   const { chosen } = useChoices();
   const file = chosen.get('file');
   const path = file || chosen.get('folder') || '.';
-  const upload = useUpload(workspace, path);
-  const resetPicker = useRef<() => void>(null);
+  const upload = useUpload({ workspace, folder: path });
   const mayUpload = useSession().canChange && !file;
-  function picked(files: File[]): void {
-    upload(files);
-    resetPicker.current?.();
-  }
+
   return (
     <Stack
       gap="sm"
@@ -114,7 +134,7 @@ export function FilesTab({ workspace }: { workspace: string }): ReactNode {
       onDragOver={(event) => mayUpload && event.preventDefault()}
       onDrop={(event) => {
         event.preventDefault();
-        if (mayUpload) upload([...event.dataTransfer.files]);
+        if (mayUpload) void droppedItems(event.dataTransfer).then(upload);
       }}
     >
       <Group gap="xs">
@@ -131,13 +151,10 @@ export function FilesTab({ workspace }: { workspace: string }): ReactNode {
           Download
         </Button>
         {mayUpload && (
-          <FileButton multiple onChange={picked} resetRef={resetPicker}>
-            {(props) => (
-              <Button {...props} size="xs" leftSection={<IconUpload size={14} />}>
-                Upload
-              </Button>
-            )}
-          </FileButton>
+          <>
+            <Picker isFolder onPicked={upload} />
+            <Picker onPicked={upload} />
+          </>
         )}
       </Group>
       {file ? (

@@ -1,6 +1,6 @@
 import { Badge, Box, Button, Group, Paper, Stack, Text } from '@mantine/core';
 import { IconCpu, IconPlayerStop, IconTerminal2 } from '@tabler/icons-react';
-import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import type { ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
 import { useChoices } from '../../api/address.ts';
 import { api, route } from '../../api/request.ts';
@@ -12,50 +12,27 @@ import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
 import { Time } from '../../components/time.tsx';
-import { useOutput, useProcesses } from './queries.ts';
+import { endingOf } from './ending.ts';
+import { Log } from './log.tsx';
+import { useProcesses } from './queries.ts';
 
 const isAlive = ({ status, childrenRunning }: ProcessSummary): boolean => status === 'running' || childrenRunning;
 
 function ProcessBadge({ process }: { process: ProcessSummary }): ReactNode {
-  const { status, exitCode, timedOut } = process;
-  if (isAlive(process)) return <Badge color="green">Running</Badge>;
-  if (status === 'interrupted') return <Badge color="gray">Interrupted</Badge>;
-  if (exitCode === null) return <Badge color="gray">{timedOut ? 'Timed out' : 'Stopped'}</Badge>;
-  return <Badge color={exitCode === 0 ? 'gray' : 'red'}>Exit {exitCode}</Badge>;
-}
-
-/** Stays at the end as output comes, unless the reader has scrolled up. */
-function Log({ text }: { text: string }): ReactNode {
-  const frame = useRef<HTMLPreElement>(null);
-  const isFollowing = useRef(true);
-  useLayoutEffect(() => {
-    if (isFollowing.current) frame.current?.scrollTo({ top: frame.current.scrollHeight });
-  });
+  const ending = endingOf(process);
+  if (!ending || isAlive(process)) return <Badge color="green">Running</Badge>;
+  const { verdict, words } = ending;
   return (
-    <Box
-      component="pre"
-      ref={frame}
-      role="log"
-      aria-live="off"
-      aria-label="Output"
-      tabIndex={0}
-      className="block mono"
-      mih="8rem"
-      mah="max(16rem, 100dvh - 22rem)"
-      c={text ? undefined : 'dimmed'}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        isFollowing.current = scrollHeight - scrollTop - clientHeight < 20;
-      }}
-    >
-      {visible(text) || 'No output.'}
-    </Box>
+    <Badge color={verdict === 'failed' ? 'red' : 'gray'} flex="none">
+      {words.charAt(0).toUpperCase() + words.slice(1)}
+    </Badge>
   );
 }
 
 function Details({ workspace, process }: { workspace: string; process: ProcessSummary }): ReactNode {
   const { id, command, cwd, pid, ports, tty, status, startedAt } = process;
   const { canChange } = useSession();
-  const output = useOutput(workspace, id);
+
   const stop = (): void =>
     confirm(
       'Stop this process?',
@@ -98,7 +75,7 @@ function Details({ workspace, process }: { workspace: string; process: ProcessSu
             </Group>
           )}
         </Group>
-        <Loaded query={output}>{(page) => <Log text={page.output} />}</Loaded>
+        <Log workspace={workspace} id={id} />
       </Stack>
     </Paper>
   );

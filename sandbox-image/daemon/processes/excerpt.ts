@@ -1,5 +1,5 @@
 import type { Log } from './log.ts';
-import { LONGEST_ESCAPE, plainText, wholeLength } from './plain-text.ts';
+import { isRedrawn, LONGEST_ESCAPE, plainText, wholeLength } from './plain-text.ts';
 
 export interface Excerpt {
   text: string;
@@ -57,6 +57,14 @@ export function page(log: Log, request: ExcerptRequest): Excerpt {
     end = cutBefore(log, from, from + maxBytes + more);
   }
   return { text: plainText(log.slice(from, end)), cursor: end, truncated: true, remainingBytes: log.length - end };
+}
+
+/** Whether the stretch from `from` to `end` begins by drawing over the line before it. */
+export function redrawsLine(log: Log, from: number, end: number): boolean {
+  const { gap } = log;
+  const start = Math.max(0, from - LONGEST_ESCAPE);
+  if (from === 0 || (gap && start < gap.end && end > gap.start)) return false;
+  return isRedrawn(log.slice(start, from), log.slice(from, end));
 }
 
 /** The position after the last whole character and escape sequence. */

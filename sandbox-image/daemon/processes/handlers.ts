@@ -10,7 +10,7 @@ import type {
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import { type Captured, captureStreams } from './capture.ts';
-import { headAndTail, page, wholeEnd } from './excerpt.ts';
+import { headAndTail, page, redrawsLine, wholeEnd } from './excerpt.ts';
 import { resize, terminalOf, terminalSize, type } from './input.ts';
 import type { ManagedProcess } from './process.ts';
 import { latestFirst } from './retention.ts';
@@ -64,6 +64,7 @@ export function processHandlers(
       ...target.state,
       output: text,
       ...position,
+      redrawsLine: (excerpt === page && redrawsLine(log, scope.from, position.cursor)) || undefined,
       ports: listeners.portsOf(target.record.id),
       waitResult: wait?.pattern || wait?.port ? result : undefined,
       ...shown,

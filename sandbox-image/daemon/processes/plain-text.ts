@@ -22,6 +22,14 @@ export function plainText(bytes: Buffer): string {
   return text.replace(OTHER_CONTROLS, (control) => String.fromCharCode(CONTROL_PICTURES + control.charCodeAt(0)));
 }
 
+/** Whether the first line of `after` replaces the line that `before` leaves unfinished. */
+export function isRedrawn(before: Buffer, after: Buffer): boolean {
+  const last = withoutEscapes(before.toString()).slice(-1);
+  const newline = after.indexOf('\n');
+  const first = withoutEscapes(after.toString('utf8', 0, newline < 0 ? after.length : newline));
+  return last !== '\n' && /\r[^\r]/.test(last + first);
+}
+
 function lastDrawing(line: string): string {
   const drawing = line.split('\r').findLast(Boolean) ?? '';
   if (!drawing.includes('\b')) return drawing;

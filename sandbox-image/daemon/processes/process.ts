@@ -23,8 +23,8 @@ export class ManagedProcess {
   }
 
   get state(): ProcessState {
-    const { id, pid, status, exitCode, signal, timedOut } = this.record;
-    return { id, pid, status, exitCode, signal, timedOut };
+    const { id, pid, status, exitCode, signal, timedOut, wasStopped } = this.record;
+    return { id, pid, status, exitCode, signal, timedOut, wasStopped };
   }
 
   /** Returns the way to stop listening. */

@@ -116,7 +116,8 @@ export class ProcessTable {
 
   /** Ends a process and all that it started. Returns how many of the system's processes that was. */
   async stop(target: ManagedProcess, signal: NodeJS.Signals = 'SIGTERM'): Promise<number> {
-    const { id, pid, tty } = target.record;
+    const { id, pid, tty, timedOut } = target.record;
+    if (target.child && !timedOut) target.record.wasStopped = true;
     const members = (): number[] => {
       const pids = this.scan().flatMap((found) => (found.owner === id ? found.pid : []));
       // Without /proc, its process group is all that is known of a tree.

@@ -1,9 +1,11 @@
 import type { Guard } from '../../kernel/access/guard.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { fileEndpoints } from './endpoints.ts';
 import { fileTools } from './tools/index.ts';
 
 interface Dependencies {
+  workspaces: Workspaces;
   guard: Guard;
 }
 

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import { requireAwake, wakeInput } from '../../kernel/workspaces/awake.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { flag, wholeNumber } from '../../lib/settings/values.ts';
 import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
@@ -12,11 +14,12 @@ const workspace = z.string();
 const paging = { offset: wholeNumber(0).default(0), limit: wholeNumber(1, 5000).default(500) };
 
 interface Dependencies {
+  workspaces: Workspaces;
   guard: Guard;
 }
 
 export const historyEndpoints = defineEndpoints(
-  ({ guard }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
+  ({ workspaces, guard }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
     return [
       endpoint({
         method: 'GET',
@@ -78,14 +81,15 @@ export const historyEndpoints = defineEndpoints(
           to: inputs.checkpoint.optional(),
           path: inputs.path.optional(),
           diff: flag.default(false),
+          ...wakeInput,
           ...paging,
         },
         output: changesSchema,
-        handle: ({ workspace: name, diff, ...query }, { member }) =>
-          history.changes(guard.workspaceToView(member, name), {
-            ...query,
-            diffCharacters: diff ? DIFF_CHARACTERS : 0,
-          }),
+        async handle({ workspace: name, diff, wake, ...query }, { member }) {
+          const subject = guard.workspaceToView(member, name);
+          if (!wake && query.to === undefined) await requireAwake(workspaces, subject);
+          return history.changes(subject, { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 });
+        },
       }),
     ];
   },

@@ -4,9 +4,10 @@ import type { Guard } from '../../kernel/access/guard.ts';
 import { redactPatterns } from '../../kernel/audit/summary.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
-import type { Workspace } from '../../kernel/workspaces/workspace.ts';
+import { isAwake } from '../../kernel/workspaces/awake.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
+import { LARGEST_PAGE_BYTES } from './log-route.ts';
 
 const workspace = z.string();
 const id = z.string().max(100);
@@ -20,6 +21,8 @@ const outputPage = processOperations['processes.read'].output.pick({
   output: true,
   cursor: true,
   remainingBytes: true,
+  truncated: true,
+  redrawsLine: true,
 });
 
 interface Dependencies {
@@ -28,12 +31,8 @@ interface Dependencies {
   guard: Guard;
 }
 
+/** Reading does not wake a stopped workspace, so that a page which is left open and polls cannot undo a stop. */
 export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }: Dependencies) => {
-  // Reading does not wake a stopped workspace, so that a page which is left open and polls cannot undo a stop.
-  const isAwake = async (subject: Workspace): Promise<boolean> =>
-    !subject.hasStoppedSince(Date.now()) &&
-    (subject.isLinked || (await workspaces.runtime.running()).includes(subject.id));
-
   return [
     endpoint({
       method: 'GET',
@@ -44,7 +43,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }:
       output: processList,
       async handle(input, { member }) {
         const subject = guard.workspaceToView(member, input.workspace);
-        if (!(await isAwake(subject))) return { processes: [], isStopped: true };
+        if (!(await isAwake(workspaces, subject))) return { processes: [], isStopped: true };
         const { processes } = await subject.call('processes.list', {});
         const masked = processes.map((each) => ({
           ...each,
@@ -58,13 +57,24 @@ export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }:
       path: '/api/workspaces/:workspace/processes/:id/output',
       access: 'viewer',
       summary: "Read a process's output from a cursor, or without one its head and tail",
-      input: { workspace, id, cursor: wholeNumber(0).optional() },
+      input: {
+        workspace,
+        id,
+        cursor: wholeNumber(0).optional(),
+        max_bytes: wholeNumber(1, LARGEST_PAGE_BYTES).optional(),
+      },
       output: outputPage,
-      async handle({ workspace: name, ...wanted }, { member }) {
+      async handle({ workspace: name, max_bytes: maxBytes, ...wanted }, { member }) {
         const subject = guard.workspaceToView(member, name);
-        if (!(await isAwake(subject)))
-          return { status: 'interrupted' as const, output: '', cursor: wanted.cursor ?? 0, remainingBytes: 0 };
-        return subject.call('processes.read', { ...wanted, screen: false });
+        if (!(await isAwake(workspaces, subject)))
+          return {
+            status: 'interrupted' as const,
+            output: '',
+            cursor: wanted.cursor ?? 0,
+            remainingBytes: 0,
+            truncated: false,
+          };
+        return subject.call('processes.read', { ...wanted, maxBytes, screen: false });
       },
     }),
     endpoint({

@@ -1,23 +1,13 @@
 import { basename } from 'node:path';
 import { Readable } from 'node:stream';
-import contentDisposition from 'content-disposition';
+
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import parseRange from 'range-parser';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { TransferEntry } from '../../../sandbox-image/protocol/transfer.ts';
+import { downloadHeaders } from '../../kernel/http/download-headers.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { HttpError } from '../../lib/http-error.ts';
-
-/** Headers that make a browser save a file and run none of it. */
-const DOWNLOAD_HEADERS = {
-  'content-type': 'application/octet-stream',
-  'content-security-policy': "sandbox; default-src 'none'",
-  'x-content-type-options': 'nosniff',
-  'cross-origin-resource-policy': 'same-origin',
-  'cache-control': 'private, no-store',
-  'referrer-policy': 'no-referrer',
-  'x-robots-tag': 'noindex',
-};
 
 export async function describeExisting(workspace: Workspace, path: string): Promise<TransferEntry> {
   const entry = await workspace.call('transfer.describe', { path });
@@ -38,7 +28,7 @@ export async function sendDownload(
 ): Promise<FastifyReply> {
   const entry = await describeExisting(workspace, typed);
   const { path, version, size } = entry;
-  const headers = { ...DOWNLOAD_HEADERS, 'content-disposition': contentDisposition(downloadName(workspace, entry)) };
+  const headers = downloadHeaders(downloadName(workspace, entry));
   const isHead = request.method === 'HEAD';
   if (entry.kind === 'folder') {
     const archive = isHead ? undefined : await workspace.open('transfer.archive', { path });
