@@ -10,13 +10,17 @@ import { run } from './support/floors.ts';
 import { memoryOf, processTree, sandboxPids } from './support/memory.ts';
 import { megabytes, ms, type Row, times } from './support/report.ts';
 import { type Spawn, withSpawner } from './support/spawner.ts';
-import { interleave, timeOf } from './support/timing.ts';
+import { interleave, median, timeOf } from './support/timing.ts';
 import { makeTree } from './support/tree.ts';
 
 const GOAL = 3;
 const GOAL_FILES = 20_000;
 /** Longer than the scanner and the store's thread linger. */
 const REST_MS = 15_000;
+/** As a model takes to think. The background checkpoint is over by then. */
+const PAUSE_MS = 4000;
+const PAUSES = 5;
+const QUICK_CALLS = 200;
 
 export function measureHistory(): Promise<Row[]> {
   return withSpawner(async (spawn) => [
@@ -75,6 +79,17 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
     const serverMemory = memoryOf(server.process?.pid as number).rss;
     const cold = await timeOf(editAndSave);
 
+    const change = (): Promise<unknown> => call('write_text_file', { path: 'agent.txt', content: `${++edits}` });
+    const afterPauses: number[] = [];
+    const quick: number[] = [];
+    await change();
+    while (afterPauses.length < PAUSES) {
+      await setTimeout(PAUSE_MS);
+      writeFileSync(edited, `${original}// edit ${++edits}\n`);
+      afterPauses.push(await timeOf(change));
+    }
+    while (quick.length < QUICK_CALLS) quick.push(await timeOf(change));
+
     const tree = `${size.toLocaleString('en')} files`;
     const goal = (goal: string, met: boolean): Partial<Row> => (size === GOAL_FILES ? { goal, met } : {});
     const against = (work: string, elapsed: number): Row => ({
@@ -88,6 +103,11 @@ function onTreeOf(size: number, rounds: number, spawn: Spawn): Promise<Row[]> {
       against('checkpoint after a one-file change', checkpoint),
       against('its restore', restore),
       { work: `that checkpoint after a rest, ${tree}`, figure: ms(cold), ...goal('< 1 s', cold < 1000) },
+      {
+        work: `a write after a pause and a person's edit, ${tree}`,
+        figure: ms(median(afterPauses)),
+        beside: `in quick succession ${ms(median(quick))}`,
+      },
       { work: `storage for that checkpoint, ${tree}`, figure: `${(growth / 1024).toFixed(1)} KB` },
       {
         work: `daemon at rest after checkpoints, ${tree}`,

@@ -45,7 +45,7 @@ const context: DaemonContext = {
 const table = new ProcessTable(context);
 const processes = processHandlers(context, table);
 const ports = portHandlers(context, table);
-const history = historyHandlers(context);
+const history = historyHandlers(context, table);
 const egress = egressHandlers(context);
 const transfer = transferHandlers(context);
 

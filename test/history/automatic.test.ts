@@ -111,7 +111,6 @@ test('a checkpoint that cannot be taken is reported, the call runs, and history 
   expect(berth.auditEntries().find(({ event }) => event === 'checkpoint.failed')).toMatchObject({
     outcome: 'E_NO_SPACE',
   });
-  expect((await berth.fail('restore_checkpoint', { id })).code).toBe('E_NO_SPACE');
   expect(berth.read('note')).toBe('changed');
 
   await berth.sh('rm huge');

@@ -31,13 +31,13 @@ test.each([
   ['no entry', [null]],
   ['no list', { length: 1 }],
 ])('a listing with %s is refused', (_name, entries) => {
-  expect(store.receive([chunk, page([file])])).toBe(true);
-  expect(() => store.receive([page(entries)])).toThrow(/The workspace sent/);
+  expect(store.receive('default', [chunk, page([file])])).toBe(true);
+  expect(() => store.receive('default', [page(entries)])).toThrow(/The workspace sent/);
 });
 
 test('a tree is accepted only once all that it names is stored', () => {
   const listing = page([{ ...file, parts: [hashOf(Buffer.from('else'))] }]);
-  expect(store.receive([listing])).toBe(false);
+  expect(store.receive('default', [listing])).toBe(false);
   expect(store.acceptScan('default', hashOf(listing.body))).toBe(false);
 });
 
@@ -50,15 +50,15 @@ test.each([
     const parts = [hashOf(frames.at(-1)!.body)];
     frames.push(page(names.map((name) => ({ name, type: 'folder', mode: 0o755, parts }))));
   }
-  expect(() => store.receive(frames)).toThrow(/at most 2000000 entries/);
+  expect(() => store.receive('default', frames)).toThrow(/at most 2000000 entries/);
 });
 
 test('a tree of 2,000,000 entries is accepted, and one of a single entry more is not', () => {
   const named = (length, entry) => Array.from({ length }, (_, index) => ({ ...entry, name: `${1000 + index}` }));
   const pages = [page(named(1000, file)), page(named(999, file))];
   const folders = named(1000, { type: 'folder', mode: 0o755, parts: pages.map(({ body }) => hashOf(body)) });
-  expect(store.receive([chunk, ...pages, page(folders)])).toBe(true);
-  expect(() => store.receive([page([...folders, file])])).toThrow(/at most 2000000 entries/);
+  expect(store.receive('default', [chunk, ...pages, page(folders)])).toBe(true);
+  expect(() => store.receive('default', [page([...folders, file])])).toThrow(/at most 2000000 entries/);
 });
 
 function* endless() {

@@ -8,7 +8,7 @@ export interface Scanned {
   entry: Entry;
   ino: number;
   mtime: number;
-  /** -1 if it was read so soon after a change that another could have the same timestamp. */
+  /** -1 if it could change again with no new timestamp: it had only just changed, or was mapped for writing. */
   ctime: number;
   children?: Scanned[];
 }

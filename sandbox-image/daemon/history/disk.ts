@@ -1,7 +1,10 @@
-import { chmodSync, closeSync, constants, openSync, readSync, type Stats } from 'node:fs';
+import { chmodSync, closeSync, constants, openSync, readSync, type Stats, writeSync } from 'node:fs';
 import { CHUNK_BYTES } from '../../protocol/history/tree.ts';
 
 export const PERMISSION_BITS = 0o7777;
+
+const BLOCK_BYTES = 4096;
+const EMPTY_BLOCK = Buffer.alloc(BLOCK_BYTES);
 
 /** Where a restore builds a file before it takes its place. */
 export const RESTORE_DRAFT = '.berth-restore-draft';
@@ -35,4 +38,19 @@ export function* chunksOf(path: string, stats: Stats, buffer: Buffer): Generator
   } finally {
     closeSync(file);
   }
+}
+
+/** Writes all but the blocks of zeros, which stay holes. The caller sets the file's length. */
+export function writeSparsely(file: number, bytes: Buffer, position: number): void {
+  let written = 0;
+  const writeUpTo = (end: number): void => {
+    while (written < end) written += writeSync(file, bytes, written, end - written, position + written);
+  };
+  for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
+    const length = Math.min(BLOCK_BYTES, bytes.length - start);
+    if (bytes[start] !== 0 || bytes.compare(EMPTY_BLOCK, 0, length, start, start + length) !== 0) continue;
+    writeUpTo(start);
+    written = start + length;
+  }
+  writeUpTo(bytes.length);
 }

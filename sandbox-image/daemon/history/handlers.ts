@@ -5,6 +5,8 @@ import type { Duplex, Readable, Writable } from 'node:stream';
 import type { historyOperations, historyStreams } from '../../protocol/history.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
+import type { ProcessTable } from '../processes/table.ts';
+import { listOpenFiles, stopHolders } from './holders.ts';
 
 /** A warm scanner answers in half the time; one that has gone gives all its memory back. */
 const LINGER_MS = 10_000;
@@ -12,11 +14,15 @@ const LINGER_MS = 10_000;
 type Scanner = ChildProcessByStdio<Writable, Readable, null>;
 
 /** A child does the work, so that a large tree neither holds up other calls nor grows the daemon. */
-export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): {
+export function historyHandlers(
+  { paths, stateDir, bundleDir }: DaemonContext,
+  table: ProcessTable,
+): {
   calls: Handlers<typeof historyOperations>;
   streams: StreamHandlers<typeof historyStreams>;
 } {
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
+  let wantedUntil = 0;
 
   function start(): Scanner {
     const args = [join(bundleDir, 'history-scanner.js'), paths.root, join(stateDir, 'history-cache')];
@@ -34,7 +40,7 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
     return scanner;
   }
 
-  function serve(stream: Duplex, isLast: boolean | undefined): void {
+  function serve(stream: Duplex, { isLast, lingerMs = 0 }: { isLast?: boolean; lingerMs?: number }): void {
     if (stream.destroyed) return;
     const scanner = takeIdle() ?? start();
     const abandon = (): void => void scanner.kill('SIGKILL');
@@ -47,15 +53,20 @@ export function historyHandlers({ paths, stateDir, bundleDir }: DaemonContext): 
       scanner.stdout.off('close', reset).unpipe(stream);
       stream.off('close', abandon).unpipe(scanner.stdin);
       takeIdle()?.stdin.end();
+      wantedUntil = isLast ? 0 : Math.max(wantedUntil, performance.now() + Math.max(lingerMs, LINGER_MS));
       if (isLast) scanner.stdin.end();
-      else idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), LINGER_MS) };
+      else idle = { scanner, timer: setTimeout(() => takeIdle()?.stdin.end(), wantedUntil - performance.now()) };
       stream.end();
     });
   }
 
   return {
-    calls: { 'history.modeIfEmpty': () => ({ mode: modeIfEmpty(paths.root) }) },
-    streams: { 'history.exchange': async ({ isLast }) => ({ output: {}, serve: (stream) => serve(stream, isLast) }) },
+    calls: {
+      'history.modeIfEmpty': () => ({ mode: modeIfEmpty(paths.root) }),
+      'history.openFiles': () => ({ processes: listOpenFiles(table, paths.root) }),
+      'history.stopHolders': ({ pids }) => stopHolders(table, pids).then(() => ({})),
+    },
+    streams: { 'history.exchange': async (input) => ({ output: {}, serve: (stream) => serve(stream, input) }) },
   };
 }
 

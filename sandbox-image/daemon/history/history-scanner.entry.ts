@@ -8,6 +8,8 @@ import { Scan } from './scan.ts';
 
 /** Below this, saving the cache costs more than losing it would, and waits for the scanner's end. */
 const CHANGES_WORTH_SAVING = 1000;
+/** A cache of another version is not used. The first could hold the old content of a mapped file. */
+const CACHE_VERSION = 2;
 
 function serve(root: string, cacheFile: string): void {
   const channel = new Channel();
@@ -17,7 +19,7 @@ function serve(root: string, cacheFile: string): void {
   function answer(request: HistoryRequest): object {
     enter(root);
     if (request.action === 'restore') return new Restore(channel).run();
-    const rules = JSON.stringify(request.rules);
+    const rules = JSON.stringify([CACHE_VERSION, request.rules]);
     const scan = new Scan(channel, request.rules);
     const result = scan.run(!request.fresh && last?.rules === rules ? last.root : undefined);
     last = { rules, root: result.root };

@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   fchmodSync,
+  ftruncateSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -12,7 +13,6 @@ import {
   type Stats,
   symlinkSync,
   unlinkSync,
-  writeFileSync,
 } from 'node:fs';
 import { BerthError, errnoOf } from '../../protocol/errors.ts';
 import { FRAME, MAX_LISTED_PROBLEMS, type RestoreStep } from '../../protocol/history/frames.ts';
@@ -26,7 +26,7 @@ import {
 } from '../../protocol/history/tree.ts';
 import { explainSystemError } from '../system-errors.ts';
 import type { Channel } from './channel.ts';
-import { chunksOf, onDisk, PERMISSION_BITS, RESTORE_DRAFT } from './disk.ts';
+import { chunksOf, onDisk, PERMISSION_BITS, RESTORE_DRAFT, writeSparsely } from './disk.ts';
 
 type Step<Name> = Extract<RestoreStep, { do: Name }>;
 
@@ -115,10 +115,14 @@ export class Restore {
   private writeDraft(draft: string | Buffer, { parts, mode }: FileEntry): void {
     const file = openSync(draft, 'wx', 0o600);
     try {
+      let length = 0;
       for (const _part of parts) {
-        writeFileSync(file, this.receive().body);
+        const { body } = this.receive();
+        writeSparsely(file, body, length);
+        length += body.length;
         this.channel.showLife();
       }
+      ftruncateSync(file, length);
       fchmodSync(file, mode);
     } finally {
       closeSync(file);

@@ -13,6 +13,7 @@ import {
 import type { Scanned } from './cache.ts';
 import type { Channel } from './channel.ts';
 import { chunksOf, onDisk, PERMISSION_BITS, RESTORE_DRAFT, withAccess } from './disk.ts';
+import { inodesMappedForWriting } from './mappings.ts';
 import { pagesOf } from './pages.ts';
 
 /** What the file tools hold for the moment of a write. */
@@ -28,6 +29,8 @@ export class Scan {
   private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   private readonly skipFolders: Set<string>;
   private readonly startedAt = Date.now();
+  /** Read after `startedAt`, so that a file which is mapped later has a timestamp too recent to be trusted. */
+  private readonly mapped = inodesMappedForWriting();
 
   constructor(
     private readonly channel: Channel,
@@ -46,7 +49,7 @@ export class Scan {
     try {
       const stats = lstatSync(onDisk(path));
       if (stats.isDirectory()) return this.folder(path, name, stats, before, depth);
-      if (before && !before.children && isUnchanged(before, stats)) return before;
+      if (before && !before.children && isUnchanged(before, stats) && !this.mapped.has(stats.ino)) return before;
       this.changes++;
       return this.stamp(this.leaf(path, name, stats, before), stats);
     } catch (error) {
@@ -127,7 +130,8 @@ export class Scan {
 
   private stamp(entry: Entry, { ino, mtimeMs, ctimeMs }: Stats): Scanned {
     const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
-    return { entry, ino, mtime: mtimeMs, ctime: ctimeMs + tickMs < this.startedAt ? ctimeMs : -1 };
+    const isSettled = ctimeMs + tickMs < this.startedAt && !this.mapped.has(ino);
+    return { entry, ino, mtime: mtimeMs, ctime: isSettled ? ctimeMs : -1 };
   }
 }
 

@@ -130,7 +130,7 @@ export class ProcessTable {
   }
 
   /** The workspace's own processes. Without a sandbox, /proc shows the whole machine's as well. */
-  private scan(): SystemProcess[] {
+  scan(): SystemProcess[] {
     const sessions = new Map(this.all().flatMap(({ child, record }) => (child ? [[child.pid, record.id]] : [])));
     const visible = scanProcesses({ has: (id) => this.processes.has(id), sessions });
     return this.context.stateDir === SANDBOX.state ? visible : visible.filter(({ owner }) => owner);

@@ -6,17 +6,23 @@ import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
-import type { History } from './history.ts';
+import type { History, ScanOptions } from './history.ts';
 import { describeCall } from './labels.ts';
 import type { NewCheckpoint } from './model.ts';
 import type { HistorySettings } from './settings.ts';
 
 const LULL_MS = 2000;
+/** A changing call this long after its caller's last one waits for a checkpoint: a person may have edited meanwhile. */
+const PAUSE_MS = 1000;
+/** From this many files on, the scanner stays through a burst's pauses, because loading its cache would double a scan. */
+const FILES_WORTH_LINGERING = 2000;
+const LONGEST_LINGER_MS = 60_000;
 /** Between background checkpoints, a workspace waits this many times as long as the last one took. */
 const REST_FACTOR = 10;
 
 /**
- * Commands that often destroy recent work. If one is missed here, only the work since the last checkpoint is at risk.
+ * Commands that often destroy recent work. They wait for a checkpoint even without a pause. If one is missed here, only
+ * what was written since the last pause is at risk.
  */
 const DESTRUCTIVE_COMMAND =
   /\brm\s+(-\S+\s+){0,5}(-[a-z]*r|--recursive|\S*\*)|\s-delete\b|\bgit\s+(clean|restore|reset\s+--hard|checkout\s+(--|-f|\.))/i;
@@ -31,6 +37,12 @@ interface Burst {
   hasStart: boolean;
   /** The checkpoint that calls wait for, while it is being taken. */
   gate?: Promise<void>;
+  /** When each caller's last changing call began to run. */
+  startedAt: Map<string, number>;
+  /** After a failed checkpoint, a pause is no reason for another until then. */
+  retryAt: number;
+  /** In the last checkpoint. */
+  files: number;
   running: number;
   lastCallAt: number;
   /** The time of the first changing call since the last checkpoint. */
@@ -77,6 +89,7 @@ export class AutomaticCheckpoints {
       await burst.gate;
       call.task.progress = undefined;
     }
+    burst?.startedAt.set(call.caller.id, performance.now());
     const result = await next();
     if (burst) this.leave(workspace, burst, call);
     const problem = this.problems.get(workspace.id);
@@ -108,11 +121,11 @@ export class AutomaticCheckpoints {
   private join(workspace: Workspace, call: Call): Burst {
     const author = authorOf(call);
     const fresh = { hasStart: false, running: 0, lastCallAt: 0, restUntil: 0, lastCall: call.tool.name, author };
-    const burst: Burst = this.bursts.get(workspace) ?? fresh;
+    const burst: Burst = this.bursts.get(workspace) ?? { ...fresh, startedAt: new Map(), retryAt: 0, files: 0 };
     this.bursts.set(workspace, burst);
     burst.running++;
     if (!workspace.isLinked && !burst.gate) burst.hasStart = false;
-    if (!burst.gate && (!burst.hasStart || isSweeping(call))) {
+    if (!burst.gate && (!burst.hasStart || followsPause(burst, call) || isSweeping(call))) {
       const details = { label: `Before ${this.describe(workspace, call)}`, author, startsBurst: !burst.hasStart };
       burst.gate = this.takeBefore(workspace, burst, { kind: 'automatic', ...details }).then(() => {
         burst.gate = undefined;
@@ -162,13 +175,15 @@ export class AutomaticCheckpoints {
   /** Settles once the workspace may change. */
   private async takeBefore(workspace: Workspace, burst: Burst, details: NewCheckpoint): Promise<void> {
     burst.unsavedSince = undefined;
+    const startedAt = performance.now();
     try {
       const { mode } = await workspace.call('history.modeIfEmpty', {});
       // The start counts as taken even if this fails, because a retry would fail too and slow every call.
       burst.hasStart = true;
-      if (mode === undefined) await this.history.create(workspace, details);
+      if (mode === undefined) await this.take(workspace, burst, details);
       else this.history.createEmpty(workspace, mode, details).catch((error) => this.report(workspace, error));
     } catch (error) {
+      burst.retryAt = performance.now() + REST_FACTOR * (performance.now() - startedAt);
       this.report(workspace, error);
     }
   }
@@ -177,12 +192,18 @@ export class AutomaticCheckpoints {
     const details: NewCheckpoint = { kind: 'automatic', label: `After ${burst.lastCall}`, author: burst.author };
     burst.unsavedSince = undefined;
     try {
-      if (workspace.isLinked) await this.history.create(workspace, details, { staysAsleep: true, isLast });
+      if (workspace.isLinked) await this.take(workspace, burst, details, { staysAsleep: true, isLast });
     } catch (error) {
       if (workspace.isLinked) this.report(workspace, error);
     }
     // A stopped workspace's files do not change, so the checkpoint can wait for the next changing call.
     if (!workspace.isLinked) burst.hasStart = false;
+  }
+
+  private async take(workspace: Workspace, burst: Burst, details: NewCheckpoint, options?: ScanOptions): Promise<void> {
+    const lingerMs = burst.files >= FILES_WORTH_LINGERING ? Math.min(this.burstMs, LONGEST_LINGER_MS) : undefined;
+    burst.files = (await this.history.create(workspace, details, { ...options, lingerMs })).files;
+    burst.retryAt = 0;
   }
 
   private report(workspace: Workspace, error: unknown): void {
@@ -196,6 +217,12 @@ export class AutomaticCheckpoints {
 
 export function authorOf({ caller }: Pick<Call, 'caller'>): string {
   return `${caller.member.name}/${caller.name}`;
+}
+
+/** Counted from the last call's start, so that an edit made during a long command is saved too. */
+function followsPause({ startedAt, retryAt }: Burst, { caller }: Call): boolean {
+  const now = performance.now();
+  return now >= retryAt && now - (startedAt.get(caller.id) ?? Number.NEGATIVE_INFINITY) >= PAUSE_MS;
 }
 
 function isSweeping({ tool, input, subjects }: Call): boolean {

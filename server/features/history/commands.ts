@@ -61,11 +61,21 @@ async function changes(
   print(options, reply, lines.join('\n'));
 }
 
-async function restore(api: HistoryApi, id: string, paths: string[], options: Options): Promise<void> {
-  const input = { workspace: options.workspace, id, paths: paths.length > 0 ? paths : undefined };
+async function restore(
+  api: HistoryApi,
+  id: string,
+  paths: string[],
+  options: Options & { stopProcesses?: boolean },
+): Promise<void> {
+  const input = {
+    workspace: options.workspace,
+    id,
+    paths: paths.length > 0 ? paths : undefined,
+    stop_processes: options.stopProcesses,
+  };
   const restored = await api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', input);
-  print(options, restored, describeRestored(restored));
-  if (restored.problemCount > 0) process.exitCode = 1;
+  print(options, restored, describeRestored(restored, '--stop-processes'));
+  if (restored.problemCount > 0 || restored.heldBy.some(({ stopped }) => !stopped)) process.exitCode = 1;
 }
 
 async function remove(api: HistoryApi, id: string, options: Options): Promise<void> {
@@ -89,8 +99,8 @@ export function historyCommands(program: Command, { api }: ApiContext<HistoryEnd
     .option('--path <path>', 'only this file or folder')
     .option('--no-diff', 'only list the files')
     .action((from, to, options) => changes(api, from, to, options));
-  command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it').action((id, paths, options) =>
-    restore(api, id, paths, options),
-  );
+  command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it')
+    .option('--stop-processes', 'first end the processes that hold files which it replaces')
+    .action((id, paths, options) => restore(api, id, paths, options));
   command('delete <id>', 'delete a checkpoint for good').action((id, options) => remove(api, id, options));
 }

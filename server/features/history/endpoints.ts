@@ -65,10 +65,15 @@ export const historyEndpoints = defineEndpoints(
         path: '/api/workspaces/:workspace/checkpoints/:id/restore',
         access: 'member',
         summary: 'Restore a checkpoint, or some paths of it',
-        input: { workspace, id: inputs.checkpoint, paths: inputs.paths },
+        input: { workspace, id: inputs.checkpoint, paths: inputs.paths, stop_processes: inputs.stopProcesses },
         output: restoredSchema,
-        handle: ({ workspace: name, id, paths }, { member }) =>
-          history.restore(guard.workspaceToChange(member, name), { checkpoint: id, paths, author: member.name }),
+        handle: ({ workspace: name, id, paths, stop_processes: stopProcesses }, { member }) =>
+          history.restore(guard.workspaceToChange(member, name), {
+            checkpoint: id,
+            paths,
+            stopProcesses,
+            author: member.name,
+          }),
       }),
       endpoint({
         method: 'GET',

@@ -24,6 +24,7 @@ export interface Exchange<Answer> {
   answer: z.ZodType<Answer>;
   signals: (AbortSignal | undefined)[];
   isLast?: boolean;
+  lingerMs?: number;
   /** The most that the workspace may send. */
   maxBytes: number;
   /** Takes the chunks and pages. No more is read until it returns. */
@@ -34,8 +35,8 @@ export interface Exchange<Answer> {
 
 /** One request to a workspace's scanner, bounded in bytes and in time. */
 export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>): Promise<Answer> {
-  const { request, signals, isLast } = details;
-  const { stream } = await daemon.open('history.exchange', { isLast }, { signal: signals[0] });
+  const { request, signals, isLast, lingerMs } = details;
+  const { stream } = await daemon.open('history.exchange', { isLast, lingerMs }, { signal: signals[0] });
   let cause: unknown;
   const fail = (error: unknown): void => {
     cause ??= error;

@@ -8,7 +8,9 @@ import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import { Mutex } from '../../lib/mutex.ts';
+import { withNote } from '../../lib/wording.ts';
 import { exchange } from './exchange.ts';
+import { type Found, Holders, listHolders } from './holders.ts';
 import type { Changes, ChangesQuery, Checkpoint, NewCheckpoint, Omissions, Restored } from './model.ts';
 import { treePath } from './paths.ts';
 import type { HistorySettings } from './settings.ts';
@@ -23,6 +25,11 @@ declare module '../../kernel/events.ts' {
 
 /** A scan may send this many times the store's limit, because the store compresses and deduplicates what it gets. */
 const SENT_PER_STORED_BYTE = 20;
+/** The scan before a restore is not held to the limit, so it may send this much however small the limit is. */
+const LEAST_SENT_TO_RESTORE = 2 ** 30;
+
+const HOLDERS_UNKNOWN =
+  'This workspace has run since before an upgrade, and cannot tell which processes hold its files. Stop any database in it, then restore without stop_processes.';
 
 const scanAnswer = z.object({ root: z.string().regex(/^[0-9a-f]{64}$/) });
 const restoreAnswer = z.object({
@@ -33,16 +40,22 @@ const restoreAnswer = z.object({
 export interface RestoreRequest {
   checkpoint: string;
   paths?: string[];
+  /** Ends the processes that hold files which the restore replaces. */
+  stopProcesses?: boolean;
   author?: string;
   signal?: AbortSignal;
 }
 
-interface ScanOptions {
+export interface ScanOptions {
   signal?: AbortSignal;
   /** Fails rather than wake a workspace that has stopped. */
   staysAsleep?: boolean;
   /** This scan ends a burst, so the scanner need not wait for more work. */
   isLast?: boolean;
+  /** How long the scanner stays ready for the next scan, if longer than usual. */
+  lingerMs?: number;
+  /** Stores what it finds even past the limit, so that a full store prevents no restore. */
+  mayOverdraw?: boolean;
 }
 
 interface Dependencies {
@@ -57,6 +70,7 @@ class StaleCache extends Error {}
 /** Checkpoints, changes and restores. The caller must have checked access to the workspace. */
 export class History {
   private readonly stores: Stores;
+  private readonly holders = new Holders();
   private readonly scans = new Mutex();
   private readonly restores = new Mutex();
   private readonly closing = new AbortController();
@@ -110,12 +124,26 @@ export class History {
     });
   }
 
-  restore(workspace: Workspace, { checkpoint, paths = ['.'], author, signal }: RestoreRequest): Promise<Restored> {
+  restore(workspace: Workspace, request: RestoreRequest): Promise<Restored> {
+    const { checkpoint, paths = ['.'], author, signal } = request;
     const chosen = paths.map(treePath);
     const restoring = this.exclusively(workspace, async (store) => {
       const { id, root } = await store('find', workspace.id, checkpoint);
-      const now = await this.scan(workspace, store, { signal });
-      await store('planRestore', workspace.id, now, root, chosen);
+      const plan = async (): Promise<{ now: string; running?: Found[] }> => {
+        const now = await this.scan(workspace, store, { signal, mayOverdraw: true });
+        await store('planRestore', workspace.id, now, root, chosen);
+        return {
+          now,
+          running: await this.holders.find(workspace, (held) => store('replacedAmong', workspace.id, held)),
+        };
+      };
+      const first = await plan();
+      const stopped = request.stopProcesses ? first.running : [];
+      if (!stopped) throw new BerthError('E_UNSUPPORTED', `${HOLDERS_UNKNOWN} Nothing was changed.`);
+      if (stopped.length > 0) await this.holders.stop(workspace, stopped);
+      // Programs write as they end, so the plan is made again.
+      const { now, running } = stopped.length > 0 ? await plan() : first;
+      this.holders.noteLeftRunning(workspace, running ?? []);
       const undo = await store('add', workspace.id, now, {
         kind: 'undo',
         label: `Before restoring ${id}`,
@@ -130,7 +158,9 @@ export class History {
           `The restore stopped half-way: ${message} Restoring ${id} again finishes it; restoring ${undo.id} takes it back.`,
         );
       });
-      return { id, undoId: undo.id, ...outcome, leftOut: await store('omissions', root) };
+      const heldBy = [...listHolders(running ?? [], false), ...listHolders(stopped, true)];
+      const restored = { id, undoId: undo.id, ...outcome, heldBy, leftOut: await store('omissions', root) };
+      return withNote(restored, running ? undefined : HOLDERS_UNKNOWN);
     });
     void this.restores.run(workspace.id, () => restoring.catch(() => {}));
     return restoring;
@@ -178,20 +208,23 @@ export class History {
 
   /** Brings the store up to date with the workspace, and returns the hash of its tree. */
   private async scan(workspace: Workspace, store: StoreClient, options: ScanOptions, fresh = false): Promise<string> {
-    const { signal, staysAsleep, isLast } = options;
+    const { signal, staysAsleep, isLast, lingerMs, mayOverdraw } = options;
     if (staysAsleep && !workspace.isLinked)
       throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
     const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.deps.settings;
     const rules = { skipFolders: BERTH_HISTORY_SKIP, maxFileBytes: BERTH_HISTORY_FILE_MB * 2 ** 20 };
+    // Starts the store's thread while the workspace scans. If that fails, so do the calls below.
+    store('isEmpty').catch(() => {});
     try {
       const { root } = await exchange(workspace, {
         request: { action: 'scan', rules, fresh },
         answer: scanAnswer,
         signals: [signal, this.closing.signal],
         isLast,
-        maxBytes: SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20,
+        lingerMs,
+        maxBytes: Math.max(SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20, mayOverdraw ? LEAST_SENT_TO_RESTORE : 0),
         async receive(frames) {
-          if (!(await store('receive', frames))) throw new StaleCache();
+          if (!(await store('receive', workspace.id, frames, mayOverdraw))) throw new StaleCache();
         },
       });
       if (await store('acceptScan', workspace.id, root)) return root;

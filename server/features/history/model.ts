@@ -9,6 +9,7 @@ export const inputs = {
   label: z.string().trim().max(200).optional(),
   path,
   paths: z.array(path).min(1).max(1000).optional(),
+  stopProcesses: z.boolean().optional(),
 };
 
 export const checkpointSchema = z.object({
@@ -52,6 +53,14 @@ export const changesSchema = z.object({
   leftOut: omissionsSchema,
 });
 
+const holderSchema = z.object({
+  pid: z.number(),
+  program: z.string(),
+  processId: z.string().nullable().describe('The command that it belongs to, as the process tools name it.'),
+  paths: z.array(z.string()).describe('Some of the replaced files that it held.'),
+  stopped: z.boolean(),
+});
+
 export const restoredSchema = z.object({
   id: z.string(),
   undoId: z.string(),
@@ -59,6 +68,8 @@ export const restoredSchema = z.object({
   removed: z.number(),
   problemCount: z.number(),
   problems: z.array(z.string()),
+  heldBy: z.array(holderSchema),
+  note: z.string().optional(),
   leftOut: omissionsSchema,
 });
 
@@ -66,6 +77,7 @@ export type Checkpoint = z.output<typeof checkpointSchema>;
 export type Omissions = z.output<typeof omissionsSchema>;
 export type ChangedFile = z.output<typeof changedFileSchema>;
 export type Changes = z.output<typeof changesSchema>;
+export type Holder = z.output<typeof holderSchema>;
 export type Restored = z.output<typeof restoredSchema>;
 
 /** A checkpoint with the hash of its tree, which only the server needs. */
@@ -78,6 +90,12 @@ export interface NewCheckpoint {
   startsBurst?: boolean;
   /** For an `undo` checkpoint: the checkpoint that was about to be restored. */
   target?: string;
+}
+
+/** Paths that processes hold. A `stale` one was replaced or removed under its holder earlier. */
+export interface HeldPaths {
+  open: string[];
+  stale: string[];
 }
 
 export interface ChangesQuery {

@@ -31,7 +31,7 @@ export const historyVariables = {
     .describe('How many of the newest automatic checkpoints are all kept. Older ones are thinned out.'),
   BERTH_HISTORY_MB: wholeNumber(1)
     .default(10_240)
-    .describe('The most that the history of a workspace and its forks may take on disk.'),
+    .describe('The most that the history of one workspace may take on disk. A fork has as much again.'),
   BERTH_HISTORY_FILE_MB: wholeNumber(1, 10_240).default(100).describe('Checkpoints leave out files larger than this.'),
   BERTH_HISTORY_SKIP: commaList
     .default(CACHE_FOLDERS)

@@ -1,6 +1,6 @@
 import type { Omission } from '../../../sandbox-image/protocol/history/tree.ts';
 import { counted } from '../../lib/wording.ts';
-import type { ChangedFile, Checkpoint, Omissions, Restored } from './model.ts';
+import type { ChangedFile, Checkpoint, Holder, Omissions, Restored } from './model.ts';
 
 const REASONS: Record<Omission, string> = {
   cache: 'dependencies or cache',
@@ -39,11 +39,35 @@ export function describeFile({ path, status, before, after }: ChangedFile): stri
   return `${status} ${oneLine(path)}${type === 'folder' ? '/' : ''}${remarks.length > 0 ? ` (${remarks.join(', ')})` : ''}`;
 }
 
-export function describeRestored({ id, undoId, written, removed, problemCount, problems, leftOut }: Restored): string {
+function describeHolders(heading: string, holders: Holder[]): string[] {
+  const lines = holders.map(({ program, processId, pid, paths }) => {
+    return `- ${oneLine(program)} (${processId ? `${processId}, ` : ''}pid ${pid}): ${paths.map(oneLine).join(', ')}`;
+  });
+  return lines.length > 0 ? [heading, ...lines] : [];
+}
+
+/** `stopOption` is the reader's own name for ending the processes. */
+export function describeRestored(restored: Restored, stopOption: string): string {
+  const { id, undoId, written, removed, problemCount, problems, heldBy, note, leftOut } = restored;
   const outcome =
     problemCount === 0
       ? `Restored ${id}: ${counted(written, 'file')} written, ${removed} removed.`
       : `Restored ${id} except for ${counted(problemCount, 'path')}:`;
   const lines = problems.map((problem) => `- ${oneLine(problem)}`);
-  return [outcome, ...lines, `Restoring ${undoId} undoes this.`, ...describeOmissions(leftOut)].join('\n');
+  const warning = `These still run with the old files, and may lose data or undo the restore. Restore again with ${stopOption}:`;
+  return [
+    outcome,
+    ...lines,
+    ...describeHolders(
+      'Stopped first, and not started again:',
+      heldBy.filter(({ stopped }) => stopped),
+    ),
+    ...describeHolders(
+      warning,
+      heldBy.filter(({ stopped }) => !stopped),
+    ),
+    `Restoring ${undoId} undoes this.`,
+    ...describeOmissions(leftOut),
+    ...(note ? [note] : []),
+  ].join('\n');
 }

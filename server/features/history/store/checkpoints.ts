@@ -1,12 +1,11 @@
 import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Entry } from '../../../../sandbox-image/protocol/history/tree.ts';
 import { newId } from '../../../lib/ids.ts';
 import type { NewCheckpoint, StoredCheckpoint } from '../model.ts';
-import { differences } from './compare.ts';
 import { durably } from './database.ts';
+import { measureLoss } from './loss.ts';
 import type { Objects } from './objects.ts';
-import { type Dated, droppable, isMassDeletion, outdated } from './retention.ts';
+import { CHURN_MS, type Dated, isMassDeletion, outdated } from './retention.ts';
 
 const COLUMNS = `id, label, created_at AS createdAt, kind, author, files, bytes, changed, root,
   before_mass_deletion AS beforeMassDeletion`;
@@ -79,12 +78,22 @@ export class Checkpoints {
     this.database.prepare('UPDATE upkeep SET dropped = dropped + ?').run(checkpoints.length);
   }
 
-  /** Drops the older half of what retention may drop. False if there was nothing. */
-  dropOldest(): boolean {
-    const workspaces = this.database.prepare<[], string>('SELECT DISTINCT workspace FROM checkpoints').pluck().all();
-    const all = workspaces.flatMap((workspace) => droppable(this.dated(workspace), Date.now()));
-    this.drop(all.sort((a, b) => a.createdAt - b.createdAt).slice(0, Math.ceil(all.length / 2)));
-    return all.length > 0;
+  lastScan(workspace: string): string | undefined {
+    return this.database
+      .prepare<[string], string>('SELECT root FROM last_scans WHERE workspace = ?')
+      .pluck()
+      .get(workspace);
+  }
+
+  forgetScan(workspace: string): void {
+    this.database.prepare('DELETE FROM last_scans WHERE workspace = ?').run(workspace);
+  }
+
+  workspaces(): string[] {
+    return this.database
+      .prepare<[], string>('SELECT workspace FROM checkpoints UNION SELECT workspace FROM last_scans')
+      .pluck()
+      .all();
   }
 
   forget(workspace: string): void {
@@ -99,6 +108,17 @@ export class Checkpoints {
       .all();
   }
 
+  /** Oldest first. */
+  dated(workspace: string): (Dated & { root: string })[] {
+    return this.database
+      .prepare<[string], Dated & { root: string }>(
+        `SELECT id, root, kind, created_at AS createdAt, target, starts_burst AS startsBurst,
+           before_mass_deletion AS beforeMassDeletion
+         FROM checkpoints WHERE workspace = ? ORDER BY position`,
+      )
+      .all(workspace);
+  }
+
   private insert(
     id: string,
     workspace: string,
@@ -107,42 +127,29 @@ export class Checkpoints {
     previous?: StoredCheckpoint,
   ): void {
     const { files, bytes } = this.objects.totals(root);
-    const { changed, lost } = previous ? this.measure(previous.root, root) : { changed: 0, lost: 0 };
-    if (previous && isMassDeletion(lost, previous.files))
-      this.database.prepare('UPDATE checkpoints SET before_mass_deletion = 1 WHERE id = ?').run(previous.id);
+    const loss = previous && measureLoss(this.objects, previous.root, root);
+    if (loss && isMassDeletion(loss.lost, previous.files)) this.markMassDeletion(workspace, previous.id, loss.place);
     const { kind, label, author = null, target = null } = details;
     this.database
       .prepare(
         `INSERT INTO checkpoints (id, workspace, root, kind, label, author, created_at, files, bytes, changed, target)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       )
-      .run(id, workspace, root, kind, label, author, Date.now(), files, bytes, changed, target);
+      .run(id, workspace, root, kind, label, author, Date.now(), files, bytes, loss?.changed ?? 0, target);
   }
 
-  /** A file is lost if it is gone, emptied, or no longer covered. */
-  private measure(from: string, to: string): { changed: number; lost: number } {
-    const hasContent = (entry: Entry | undefined): boolean => entry?.type === 'file' && entry.size > 0;
-    const whole = { path: '', before: this.objects.top(from), after: this.objects.top(to) };
-    let changed = 0;
-    let lost = 0;
-    for (const { before, after } of differences(this.objects, whole)) {
-      changed++;
-      if (before?.type === 'folder' && after?.type === 'omitted')
-        for (const part of before.parts) lost += this.objects.totals(part).files;
-      else if (hasContent(before) ? !hasContent(after) : !after && (before?.type === 'file' || before?.type === 'link'))
-        lost++;
-    }
-    return { changed, lost };
-  }
-
-  private dated(workspace: string): Dated[] {
-    return this.database
-      .prepare<[string], Dated>(
-        `SELECT id, kind, created_at AS createdAt, target, starts_burst AS startsBurst,
-           before_mass_deletion AS beforeMassDeletion
-         FROM checkpoints WHERE workspace = ? ORDER BY position`,
+  /** Of repeated deletions in one place only the first and the latest stay marked, so that churn ages out. */
+  private markMassDeletion(workspace: string, id: string, place: string): void {
+    const same = 'workspace = :workspace AND deletion_place = :place AND before_mass_deletion';
+    this.database
+      .prepare(
+        `UPDATE checkpoints SET before_mass_deletion = 0
+         WHERE ${same} AND created_at > :since AND position > (SELECT min(position) FROM checkpoints WHERE ${same})`,
       )
-      .all(workspace);
+      .run({ workspace, place, since: Date.now() - CHURN_MS });
+    this.database
+      .prepare('UPDATE checkpoints SET before_mass_deletion = 1, deletion_place = ? WHERE id = ?')
+      .run(place, id);
   }
 
   private select(

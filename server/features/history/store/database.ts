@@ -3,9 +3,7 @@ import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 
-const FORMAT = 1;
-
-const SCHEMA = `
+const FIRST_SCHEMA = `
   CREATE TABLE chunks (
     hash BLOB NOT NULL UNIQUE,
     size INTEGER NOT NULL,
@@ -43,6 +41,18 @@ const SCHEMA = `
   INSERT INTO upkeep VALUES (0, 0);
 `;
 
+/** An existing store is marked as due for a sweep, which measures each workspace's use. */
+const USE_BY_WORKSPACE = `
+  ALTER TABLE checkpoints ADD COLUMN deletion_place TEXT;
+  ALTER TABLE upkeep DROP COLUMN bytes_after_sweep;
+  CREATE TABLE usage (workspace TEXT PRIMARY KEY, bytes INTEGER NOT NULL, bytes_after_sweep INTEGER NOT NULL) STRICT;
+  UPDATE upkeep SET dropped = 1000 WHERE EXISTS (SELECT 1 FROM chunks);
+`;
+
+/** A store's format is the number of these that it has been through. */
+const MIGRATIONS = [FIRST_SCHEMA, USE_BY_WORKSPACE];
+const FORMAT = MIGRATIONS.length;
+
 export function openStoreFile(file: string): Sqlite.Database {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const database = new Sqlite(file);
@@ -56,7 +66,8 @@ export function openStoreFile(file: string): Sqlite.Database {
   database.pragma('synchronous = NORMAL');
   database.pragma('cache_size = -4096');
   database.pragma(`journal_size_limit = ${8 * 2 ** 20}`);
-  if (format === 0) database.transaction(() => database.exec(SCHEMA).pragma(`user_version = ${FORMAT}`))();
+  if (format < FORMAT)
+    database.transaction(() => database.exec(MIGRATIONS.slice(format).join('')).pragma(`user_version = ${FORMAT}`))();
   return database;
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   encodeFrame,
   FRAME,
@@ -5,11 +6,14 @@ import {
   messageFrame,
   type RestoreStep,
 } from '../../../../sandbox-image/protocol/history/frames.ts';
-import { fromByteString, sameParts } from '../../../../sandbox-image/protocol/history/tree.ts';
-import { asFolder, differingChildren, type Pair } from './compare.ts';
+import { fromByteString, MAX_DEPTH, sameParts } from '../../../../sandbox-image/protocol/history/tree.ts';
+import type { HeldPaths } from '../model.ts';
+import { asFolder, differingChildren, entryAt, type Pair } from './compare.ts';
+import { isGitLock } from './git-locks.ts';
 import type { Objects } from './objects.ts';
 
 const BATCH_BYTES = 512 * 1024;
+const STEPS_AT_ONCE = 500;
 
 export interface PlanSummary {
   written: number;
@@ -24,6 +28,7 @@ export interface PlanSummary {
  */
 export class RestorePlan {
   readonly summary: PlanSummary = { written: 0, removed: 0, problemCount: 0, problems: [] };
+  private readonly whole: Pair;
   private readonly frames: Generator<Buffer>;
   private readonly chosen: Set<string>;
   /** The ancestor folders of the chosen paths. */
@@ -31,16 +36,14 @@ export class RestorePlan {
 
   constructor(
     private readonly objects: Objects,
-    now: string,
-    target: string,
+    private readonly now: string,
+    private readonly target: string,
     paths: string[],
   ) {
     this.chosen = new Set(paths);
-    for (const path of paths) {
-      const names = path.split('/');
-      for (const length of names.keys()) this.ways.add(names.slice(0, length).join('/'));
-    }
-    this.frames = this.encode({ path: '', before: objects.top(now), after: objects.top(target) });
+    for (const path of paths) for (const folder of foldersAbove(path)) this.ways.add(folder);
+    this.whole = { path: '', before: objects.top(now), after: objects.top(target) };
+    this.frames = this.encode(this.whole);
   }
 
   /** The next part of the encoded plan. It is empty once all is sent. */
@@ -53,6 +56,27 @@ export class RestorePlan {
       size += value.length;
     }
     return Buffer.concat(batch);
+  }
+
+  /** An open path counts if the plan changes it or anything in it. A stale one counts if the restore covers it. */
+  async replacedAmong({ open, stale }: HeldPaths): Promise<string[]> {
+    const replaced = new Set<string>();
+    let steps = 0;
+    for (const path of new Set(stale)) {
+      const isChosen = this.ways.has(path) || [path, ...foldersAbove(path)].some((each) => this.chosen.has(each));
+      if (isChosen && entryAt(this.objects, this.now, path)?.type !== 'omitted') replaced.add(path);
+      if (++steps % 20 === 0) await setImmediate();
+    }
+    const held = new Set(open);
+    if (held.size === 0) return [...replaced];
+    // Another plan is walked, because a walk adds to its plan's summary.
+    const trial = new RestorePlan(this.objects, this.now, this.target, [...this.chosen]);
+    for (const step of trial.select(this.whole)) {
+      if (step.do === 'write' || step.do === 'remove')
+        for (const path of [step.path, ...foldersAbove(step.path)]) if (held.has(path)) replaced.add(path);
+      if (++steps % STEPS_AT_ONCE === 0) await setImmediate();
+    }
+    return [...replaced];
   }
 
   private *encode(whole: Pair): Generator<Buffer> {
@@ -83,7 +107,8 @@ export class RestorePlan {
     if (this.isUncovered(pair)) return;
     const { path, before, after } = pair;
     const was = before?.type === 'file' || before?.type === 'link' ? before : undefined;
-    const entry = after?.type === 'file' || after?.type === 'link' ? after : undefined;
+    // Git's locks are not brought back, because the command that would remove them has ended.
+    const entry = (after?.type === 'file' && !isGitLock(path)) || after?.type === 'link' ? after : undefined;
     if (was && !entry) yield { do: 'remove', path, was };
     if (asFolder(before) || asFolder(after)) {
       yield { do: 'enter', path };
@@ -109,4 +134,12 @@ export class RestorePlan {
     }
     return true;
   }
+}
+
+/** From the top folder, which has no name, down. No tree is deeper than `MAX_DEPTH`, so deeper ones are left out. */
+function foldersAbove(path: string): string[] {
+  const folders = [''];
+  for (let end = path.indexOf('/'); end >= 0 && folders.length <= MAX_DEPTH + 1; end = path.indexOf('/', end + 1))
+    folders.push(path.slice(0, end));
+  return folders;
 }

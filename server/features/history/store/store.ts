@@ -2,42 +2,37 @@ import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { FRAME, malformed } from '../../../../sandbox-image/protocol/history/frames.ts';
 import { type FolderEntry, fromByteString, hashOf } from '../../../../sandbox-image/protocol/history/tree.ts';
-import type { Changes, ChangesQuery, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
+import type { Changes, ChangesQuery, HeldPaths, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
 import { describeChanges, notInEitherTree } from './changes.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { entryAt, omissionsOf } from './compare.ts';
 import { durably, openStoreFile, usedBytes } from './database.ts';
 import { MissingObject, Objects } from './objects.ts';
 import { type PlanSummary, RestorePlan } from './restore-plan.ts';
-import { sweep } from './sweep.ts';
+import { Room } from './room.ts';
 
 export interface StoreLimits {
   maxBytes: number;
   keep: number;
 }
 
-/** Above this share of its limit, a store gives up old automatic checkpoints. */
-const CROWDED_SHARE = 0.8;
-const DROPS_WORTH_A_SWEEP = 20;
-
 /** The history of one workspace and its forks. It lives in the store's thread, and its methods are that thread's calls. */
 export class Store {
   private readonly database: Sqlite.Database;
   private readonly objects: Objects;
   private readonly checkpoints: Checkpoints;
+  private readonly room: Room;
   private readonly plans = new Map<string, RestorePlan>();
 
-  constructor(
-    file: string,
-    private readonly limits: StoreLimits,
-  ) {
+  constructor(file: string, limits: StoreLimits) {
     this.database = openStoreFile(file);
     this.objects = new Objects(this.database);
     this.checkpoints = new Checkpoints(this.database, this.objects, limits.keep);
+    this.room = new Room(this.database, this.objects, this.checkpoints, limits.maxBytes);
   }
 
   /** Stores a workspace's objects. Returns false if a page refers to an object that is missing. */
-  receive(frames: { kind: number; body: Uint8Array }[]): boolean {
+  receive(workspace: string, frames: { kind: number; body: Uint8Array }[], mayOverdraw = false): boolean {
     return this.ifComplete(() => {
       const before = usedBytes(this.database);
       for (const { kind, body } of frames) {
@@ -46,11 +41,10 @@ export class Store {
         else if (kind === FRAME.page) this.objects.addPage(bytes);
         else throw malformed('an unknown kind of frame');
       }
-      if (usedBytes(this.database) <= Math.max(before, this.limits.maxBytes)) return;
-      throw new BerthError(
-        'E_NO_SPACE',
-        `This workspace's history would pass its limit of ${this.limits.maxBytes / 2 ** 20} MB. Delete large files; the operator can delete checkpoints or raise BERTH_HISTORY_MB.`,
-      );
+      const added = usedBytes(this.database) - before;
+      if (added <= 0) return;
+      this.room.charge(workspace, added);
+      if (!mayOverdraw) this.room.requireWithinLimit(workspace);
     });
   }
 
@@ -64,6 +58,7 @@ export class Store {
   }
 
   add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
+    if (details.kind === 'manual' || details.kind === 'automatic') this.room.requireWithinLimit(workspace);
     return this.checkpoints.add(workspace, root, details);
   }
 
@@ -112,6 +107,11 @@ export class Store {
     this.plans.set(workspace, new RestorePlan(this.objects, now, target, paths));
   }
 
+  /** Of the paths that processes hold, those that the workspace's plan concerns. */
+  replacedAmong(workspace: string, held: HeldPaths): Promise<string[]> {
+    return (this.plans.get(workspace) as RestorePlan).replacedAmong(held);
+  }
+
   restoreBytes(workspace: string): Uint8Array {
     return this.plans.get(workspace)?.nextBytes() ?? new Uint8Array();
   }
@@ -122,15 +122,8 @@ export class Store {
     return summary;
   }
 
-  /** Frees unused content if that is worth a walk of every tree. Nothing else may use the store meanwhile. */
-  async tidy(force: boolean): Promise<void> {
-    const isCrowded = (): boolean => usedBytes(this.database) > CROWDED_SHARE * this.limits.maxBytes;
-    const [dropped, bytesAfterSweep] = this.database.prepare('SELECT * FROM upkeep').raw().get() as [number, number];
-    const hasGrown = usedBytes(this.database) > bytesAfterSweep + 0.01 * this.limits.maxBytes;
-    if (!force && dropped < DROPS_WORTH_A_SWEEP && !(isCrowded() && hasGrown)) return;
-    do await sweep(this.database, this.objects, this.checkpoints.roots());
-    while (isCrowded() && this.checkpoints.dropOldest());
-    this.database.prepare('UPDATE upkeep SET dropped = 0, bytes_after_sweep = ?').run(usedBytes(this.database));
+  tidy(force: boolean): Promise<void> {
+    return this.room.tidy(force);
   }
 
   isEmpty(): boolean {

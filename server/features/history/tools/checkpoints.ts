@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { ADDS, CHANGES, defineTools, READS, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { counted, noteLine, withNote } from '../../../lib/wording.ts';
 import { authorOf } from '../automatic.ts';
@@ -63,12 +64,19 @@ export const restoreCheckpoint = defineTools((history: History) => {
     title: 'Restore checkpoint',
     group: 'history',
     description:
-      'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it.',
+      'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it. stop_processes first ends those holding the files, e.g. a database.',
     annotations: CHANGES,
-    input: { id: inputs.checkpoint, paths: inputs.paths },
+    input: { id: inputs.checkpoint, paths: inputs.paths, stop_processes: inputs.stopProcesses },
     subjects: ({ paths = ['.'] }) => ({ paths }),
-    run: ({ id, paths }, context) =>
-      history.restore(context.workspace, { checkpoint: id, paths, author: authorOf(context), signal: context.signal }),
-    render: describeRestored,
+    async run({ id, paths, stop_processes: stopProcesses }, context) {
+      const { workspace, caller, signal } = context;
+      if (stopProcesses && caller.scope.groups?.includes('processes') === false)
+        throw new BerthError(
+          'E_DENIED',
+          'stop_processes needs a token with the processes group. Restore without it, or ask a person to.',
+        );
+      return history.restore(workspace, { checkpoint: id, paths, stopProcesses, author: authorOf(context), signal });
+    },
+    render: (restored) => describeRestored(restored, 'stop_processes'),
   });
 });
