@@ -5,6 +5,7 @@ import type { Member } from '../../kernel/identity/caller.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
 import { runTerminalCommand } from '../processes/public.ts';
+import { policyDifference } from './difference.ts';
 import { PRESETS, policyDocument, ruleSchema, SWITCHABLE_GROUPS, TIERS } from './document.ts';
 import { explain, type PolicyServices } from './enforcer.ts';
 
@@ -58,12 +59,14 @@ export const policyEndpoints = defineEndpoints(({ deps, policies, judge }: Polic
       summary: 'Replaces the given fields of the edited policy; null gives one back to the configuration file',
       input: { workspace, changes: z.record(z.string(), z.unknown()).describe('Fields of a policy.') },
       output: policyView,
-      handle(input, { member }) {
+      handle(input, { member, auditAs }) {
         const place = placeOf(member, input.workspace);
-        const fields = Object.entries({ ...policies.edited(place), ...input.changes });
+        const before = policies.edited(place);
+        const fields = Object.entries({ ...before, ...input.changes });
         const parsed = policyDocument.safeParse(Object.fromEntries(fields.filter(([, value]) => value !== null)));
         if (!parsed.success) throw new BerthError('E_INVALID_ARGUMENT', z.prettifyError(parsed.error).slice(0, 2000));
         policies.edit(place, parsed.data);
+        auditAs(policyDifference(before, parsed.data));
         return view(place);
       },
     }),

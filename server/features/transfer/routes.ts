@@ -8,6 +8,7 @@ import type { AuditLog } from '../../kernel/audit/log.ts';
 import { html, sendPage } from '../../kernel/http/page.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { sendDownload } from './download.ts';
+import { logDownload } from './download-log.ts';
 import type { LiveLink, TransferLinks } from './links.ts';
 import type { TransferSettings } from './settings.ts';
 import { receiveUpload, type Uploaded } from './upload.ts';
@@ -59,9 +60,10 @@ export function registerTransferRoutes(
   }
 
   function download(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<FastifyReply> {
-    if (request.method === 'GET') audit.record(entryFor('file.download', request, transfer));
     watch(request, reply, transfer);
-    return sendDownload(request, reply, transfer.workspace, transfer.path);
+    const send = (): Promise<FastifyReply> => sendDownload(request, reply, transfer.workspace, transfer.path);
+    if (request.method === 'HEAD') return send();
+    return logDownload(audit, entryFor('file.download', request, transfer), reply.raw, send);
   }
 
   async function upload(request: FastifyRequest, reply: FastifyReply, transfer: Transfer): Promise<Uploaded> {

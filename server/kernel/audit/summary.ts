@@ -49,6 +49,11 @@ export function redact(text: string, mask: Mask): string {
   return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
 }
 
+/** A whole copy, with every text in it redacted. */
+export function redactAll(value: object, mask: Mask): unknown {
+  return JSON.parse(JSON.stringify(value), (_key, field) => (typeof field === 'string' ? redact(field, mask) : field));
+}
+
 /** A bounded copy of a call's input, without contents or credentials. */
 export function summarise(value: unknown, mask: Mask, depth = 0): unknown {
   if (typeof value === 'string') return redact(value, mask);

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import type { AuditLog } from '../audit/log.ts';
-import { summarise } from '../audit/summary.ts';
+import { redactAll, summarise } from '../audit/summary.ts';
 import type { Member, Role } from '../identity/caller.ts';
 import type { Masking } from '../masking/masking.ts';
 
@@ -14,6 +14,8 @@ type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 interface EndpointContext {
   member: Member;
   request: FastifyRequest;
+  /** Gives the audit entry this in place of a summary of the input. It is masked and bounded, but keeps its depth. */
+  auditAs(input: object): void;
 }
 
 /** One operation of the JSON API, which the console, the command line and scripts share. */
@@ -105,9 +107,13 @@ export function registerEndpoint(
       const given = (takesBody(declared) ? request.body : request.query) as object | undefined;
       const input = readInput(schema, { ...given, ...(request.params as object) });
       let outcome = 'ok';
+      let audited: object | undefined;
+      const auditAs = (described: object): void => {
+        audited = described;
+      };
       try {
         reply.header('cache-control', 'no-store');
-        const answer = output.parse(await declared.handle(input, { member: request.member, request }));
+        const answer = output.parse(await declared.handle(input, { member: request.member, request, auditAs }));
         return await maskReply(answer as Record<string, unknown>, declared, masking);
       } catch (thrown) {
         const error = explainError(thrown, log);
@@ -122,7 +128,7 @@ export function registerEndpoint(
             address: request.ip,
             workspace: typeof workspace === 'string' ? workspace.slice(0, 100) : undefined,
             detail: `${method} ${path}`,
-            input: summarise(input, masking.text),
+            input: audited ? redactAll(audited, masking.text) : summarise(input, masking.text),
             outcome,
           });
         }
