@@ -32,6 +32,18 @@ export class Requests {
     return [...this.inPath(route), ...query.map(({ name }) => name), ...Object.keys(body?.properties ?? {})];
   }
 
+  /** The names in its query that are true or false. */
+  switchesOf(route: Route): string[] {
+    return this.describe(route).query.flatMap(({ name, schema }) =>
+      JSON.stringify(schema).includes('"boolean"') ? name : [],
+    );
+  }
+
+  /** Whether it sends a workspace's bytes as they are. */
+  isRaw(route: Route) {
+    return this.describe(route).isRaw;
+  }
+
   changes(route: Route) {
     return !['GET', 'HEAD', 'OPTIONS'].includes(route.method) || this.describe(route).upgrades;
   }
@@ -77,6 +89,7 @@ export class Requests {
       isPage: !operation,
       query: (operation?.parameters ?? []).filter((each) => each.in === 'query'),
       body: operation?.requestBody?.content['application/json']?.schema,
+      isRaw: Boolean(operation?.responses[200]?.content?.['*/*']),
       upgrades: Boolean(operation?.responses[101]),
     };
   }

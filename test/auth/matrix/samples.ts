@@ -1,3 +1,5 @@
+import type { CatalogEntry } from '../../../server/kernel/calls/catalog.ts';
+
 /** For fields that take less than their schema says. A probe that is refused as invalid fails the test, so none is forgotten. */
 const BY_NAME = {
   path: 'note.txt',
@@ -26,4 +28,13 @@ export function sampleOf(schema: any, name = ''): any {
     default:
       return 'sample';
   }
+}
+
+export function argumentsFor({ tool, arguments: { jsonSchema } }: CatalogEntry, workspace: string, given = {}) {
+  return {
+    ...sampleOf(jsonSchema),
+    ...('text' in tool.input && { text: 'sample' }),
+    ...(tool.usesWorkspace && { workspace }),
+    ...given,
+  };
 }

@@ -165,7 +165,8 @@ export class Scene {
   }
 }
 
-export function useScene() {
+/** A server on which every tool is offered, and the command `deploy` waits for approval. */
+export function useMatrixBerth(moreConfig: object = {}, moreVariables: object = {}) {
   // Enough of Notion to accept a token.
   const notion = createServer((_request, reply) =>
     reply.setHeader('content-type', 'application/json').end('{"bot":{},"results":[]}'),
@@ -174,12 +175,16 @@ export function useScene() {
   const config = {
     policy: { preset: 'autonomous', rules: [{ tier: 'ask', command: 'deploy' }] },
     delegate: { command: 'true', continue_command: 'true' },
+    ...moreConfig,
   };
-  const berth = useBerth({ env: { ...VARIABLES, BERTH_NETWORK: 'none' }, config }, async ({ env }) => {
+  return useBerth({ env: { ...VARIABLES, BERTH_NETWORK: 'none', ...moreVariables }, config }, async ({ env }) => {
     await once(notion.listen(0, '127.0.0.1'), 'listening');
     env.NOTION_BASE_URL = `http://127.0.0.1:${(notion.address() as AddressInfo).port}`;
   });
-  const scene = new Scene(berth);
+}
+
+export function useScene() {
+  const scene = new Scene(useMatrixBerth());
   beforeAll(() => scene.build(), 180_000);
   return scene;
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { CatalogEntry } from '../../../server/kernel/calls/catalog.ts';
 import type { Agent } from '../../support/agent.ts';
 import { needs } from '../../support/programs.ts';
-import { sampleOf } from './samples.ts';
+import { argumentsFor } from './samples.ts';
 import { bearer, ID_FIELD, MARK, PRIVATE, type Scene, SHARED } from './scene.ts';
 
 export function testTools(scene: Scene, tools: CatalogEntry[]) {
@@ -10,15 +10,6 @@ export function testTools(scene: Scene, tools: CatalogEntry[]) {
   const callable = tools.filter(({ tool }) => tool.name !== 'tool_execute');
 
   const offeredTo = async (agent: Agent) => (await agent.call('tools_list')).data.tools.map(({ name }) => name);
-
-  function argumentsFor({ tool, arguments: { jsonSchema } }: CatalogEntry, workspace: string, given = {}) {
-    return {
-      ...sampleOf(jsonSchema),
-      ...('text' in tool.input && { text: 'sample' }),
-      ...(tool.usesWorkspace && { workspace }),
-      ...given,
-    };
-  }
 
   /** Under each of its names, and through compact mode. */
   async function expectToolRefusal(
