@@ -1,4 +1,5 @@
 import { badCalls } from './calls/index.ts';
+import { fairness } from './fairness/index.ts';
 import { fullDisk } from './full-disk/index.ts';
 import { fuzz } from './fuzz/index.ts';
 import { hostileDaemon } from './hostile/index.ts';
@@ -15,4 +16,5 @@ export const SCENARIOS: Record<string, Scenario> = {
   fuzz,
   'bad-calls': badCalls,
   limits,
+  fairness,
 };

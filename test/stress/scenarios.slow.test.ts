@@ -11,6 +11,7 @@ const PROMISES = {
   fuzz: 'the parsers read or refuse any input',
   'bad-calls': 'no bad call to any tool crashes, hangs or gives E_INTERNAL',
   limits: 'the stated limits hold, at them and past them',
+  fairness: "one member's heaviest calls leave another's answered",
 };
 
 for (const [name, scenario] of Object.entries(SCENARIOS)) {
