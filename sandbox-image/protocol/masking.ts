@@ -82,15 +82,3 @@ export function* matchesIn(text: string, forms: Form[]): Generator<Match> {
       .filter(({ start }) => start >= 0);
   }
 }
-
-/** The earliest place, not before `from`, at which the rest of `text` is a form's beginning and not all of it. */
-export function unfinishedIn(text: string, forms: Form[], from = 0): Match | undefined {
-  let earliest: Match | undefined;
-  for (const form of forms) {
-    const first = form.text.charAt(0);
-    let start = text.indexOf(first, Math.max(from, text.length - form.text.length + 1));
-    while (start >= 0 && !form.text.startsWith(text.slice(start))) start = text.indexOf(first, start + 1);
-    if (start >= 0 && start < (earliest?.start ?? Infinity)) earliest = { start, form };
-  }
-  return earliest;
-}

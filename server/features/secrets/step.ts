@@ -8,7 +8,11 @@ import type { SecretStore } from './store.ts';
  * its mask.
  */
 function refuseMasks({ input }: Call, store: SecretStore): void {
-  for (const [mask, name = ''] of JSON.stringify(input).matchAll(MASK_PATTERN)) {
+  // Texts without a mask are left out, because encoding a large one would hold up other calls.
+  const suspect = JSON.stringify(input, (_key, value) =>
+    typeof value !== 'string' || value.includes('[masked:') ? value : '',
+  );
+  for (const [mask, name = ''] of suspect.matchAll(MASK_PATTERN)) {
     if (!store.wasEverStored(name)) continue;
     throw new BerthError(
       'E_INVALID_ARGUMENT',

@@ -22,6 +22,8 @@ import {
 import type { InputOf, Operation, OutputOf } from '../../../sandbox-image/protocol/operation.ts';
 import { type Operations, operations, type Streams, streams } from '../../../sandbox-image/protocol/operations.ts';
 import { unbatched } from '../../../sandbox-image/protocol/unbatched.ts';
+import { encodeJson } from '../../lib/encode-json.ts';
+import { inTurns } from '../../lib/steps.ts';
 import { Masker } from '../masking/masker.ts';
 import { nonsense, ReplyBodies } from './reply-bodies.ts';
 
@@ -89,9 +91,11 @@ export class Link implements Daemon {
     input: InputOf<Operations[Name]>,
     options: CallOptions = {},
   ): Promise<OutputOf<Operations[Name]>> {
+    const body: Buffer[] = [];
+    await inTurns(encodeJson(input, (piece) => body.push(Buffer.from(piece))));
     this.requireUsable(options);
     const stream = this.request({ ':path': CALL_PREFIX + name });
-    stream.end(JSON.stringify(input));
+    stream.end(Buffer.concat(body));
     const { status, json } = await this.watch<{ status?: number; json: string }>(stream, options, (succeed, fail) => {
       stream.once('response', (headers) => {
         this.bodies.read(stream, (json) => succeed({ status: headers[':status'], json }), fail);

@@ -11,8 +11,10 @@ import type { Member } from '../../../kernel/identity/caller.ts';
 import type { Masking } from '../../../kernel/masking/masking.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
+import { encodeJson } from '../../../lib/encode-json.ts';
 import { newId } from '../../../lib/ids.ts';
 import { Mutex } from '../../../lib/mutex.ts';
+import { inTurns } from '../../../lib/steps.ts';
 import { WHOLE_SERVER } from '../policies.ts';
 import type { PolicySettings } from '../settings.ts';
 import type { Webhook } from '../webhook.ts';
@@ -29,10 +31,13 @@ export type Decision = z.output<typeof decisionInput.decision>;
 const PENDING_PER_CALLER = 20;
 const PENDING_CHARACTERS_PER_CALLER = 32 * 1024 * 1024;
 
-interface Pending extends Owned<Approval> {
-  call: Call;
+interface Measures {
   inputHash: string;
   inputSize: number;
+}
+
+interface Pending extends Owned<Approval>, Measures {
+  call: Call;
   /** Lets the waiting call go on, to run or to fail. */
   wake(): void;
 }
@@ -67,12 +72,13 @@ export class Approvals {
 
   /** Returns once a person allows the call, and throws otherwise. */
   async obtain(call: Call, why: string, signal: AbortSignal): Promise<void> {
+    const measures = await measure(call);
     signal.throwIfAborted();
     const { settings, masking } = this.deps;
     const lifetimeMs = settings.BERTH_APPROVAL_MINUTES * 60_000;
     const record = this.recordFor(call, why, summaryOf(call, masking.text), lifetimeMs);
     const owned = { workspaceId: call.workspace?.id ?? WHOLE_SERVER, memberId: call.caller.member.id, record };
-    const measures = this.admit(call);
+    this.admit(call, measures);
     this.history.save(owned);
     const settled = new Promise<void>((wake) => this.pending.set(record.id, { ...owned, ...measures, call, wake }));
     const expiry = setTimeout(() => this.settle(record.id, { status: 'expired' }), lifetimeMs).unref();
@@ -137,9 +143,7 @@ export class Approvals {
   /**
    * Refuses a duplicate, or too many requests, so that an agent cannot flood a person or have a retry approved twice.
    */
-  private admit({ caller, tool, workspace, input }: Call): Pick<Pending, 'inputHash' | 'inputSize'> {
-    const identity = JSON.stringify([tool.name, workspace?.id, input]);
-    const inputHash = createHash('sha256').update(identity).digest('hex');
+  private admit({ caller }: Call, { inputHash, inputSize }: Measures): void {
     const own = [...this.pending.values()].filter(({ call }) => call.caller.id === caller.id);
     const twin = own.find((each) => each.inputHash === inputHash)?.record.taskId;
     if (twin) {
@@ -148,14 +152,13 @@ export class Approvals {
         `The same call already waits for approval. task_result with id "${twin}" follows it.`,
       );
     }
-    const size = own.reduce((sum, each) => sum + each.inputSize, identity.length);
+    const size = own.reduce((sum, each) => sum + each.inputSize, inputSize);
     if (own.length >= PENDING_PER_CALLER || size > PENDING_CHARACTERS_PER_CALLER) {
       throw new BerthError(
         'E_BUSY',
         `A token can have ${PENDING_PER_CALLER} calls, or 32 MB of input, waiting for approval. Wait for an answer, or withdraw some with task_cancel.`,
       );
     }
-    return { inputHash, inputSize: identity.length };
   }
 
   private recordFor(call: Call, why: string, summary: string, lifetimeMs: number): Approval {
@@ -204,6 +207,18 @@ export class Approvals {
     });
     this.changes.advance();
   }
+}
+
+async function measure({ tool, workspace, input }: Call): Promise<Measures> {
+  const hash = createHash('sha256');
+  let inputSize = 0;
+  await inTurns(
+    encodeJson([tool.name, workspace?.id, input], (piece) => {
+      hash.update(piece);
+      inputSize += piece.length;
+    }),
+  );
+  return { inputHash: hash.digest('hex'), inputSize };
 }
 
 function refusalOf({ status, decidedBy, reason, tool }: Approval): BerthError {
