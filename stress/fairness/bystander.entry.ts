@@ -39,7 +39,7 @@ for (;;) {
   for (const [name, send] of SMALL_CALLS) {
     const [startedAt, usedBefore] = [performance.now(), serverMs()];
     await send().catch((error) => {
-      slowest.failure = `${name}: ${messageOf(error)}`;
+      slowest.failure ??= `${name}: ${messageOf(error)}`;
     });
     const ms = Math.round(performance.now() - startedAt);
     if (ms > slowest.ms) Object.assign(slowest, { name, ms });

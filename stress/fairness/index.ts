@@ -67,7 +67,7 @@ export async function fairness(run: Run): Promise<void> {
         await run.check(name, work);
         const slowest = await bystander.slowest();
         const finding = `${name}: the other member's slowest call was ${slowest.name}, in ${slowest.ms} ms; the server worked ${slowest.serverMs} ms at most during one`;
-        if (slowest.failure) run.fault(`${name}: the other member's ${slowest.failure}`);
+        if (slowest.failure) run.fault(`${finding}. One failed: ${slowest.failure}`);
         else if (!short && slowest.ms > SLOWEST_MS) run.fault(finding);
         else run.note(finding);
       }
