@@ -23,12 +23,3 @@ export function visible(text: string): string {
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
 }
-
-/** The argument that says most about a call, in order of preference. */
-const TELLING = ['command', 'pattern', 'query', 'url', 'path', 'label', 'name', 'prompt'];
-
-export function gistOf(input: Record<string, unknown>): string {
-  const telling = TELLING.map((name) => input[name]).find((value) => typeof value === 'string');
-  const plain = Object.entries(input).filter(([name, value]) => name !== 'workspace' && typeof value !== 'object');
-  return (telling ?? plain.map(([name, value]) => `${name}=${value}`).join(' ')).slice(0, 300);
-}

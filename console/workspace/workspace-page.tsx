@@ -1,4 +1,4 @@
-import { Alert, Anchor, Badge, Box, Button, Group, Stack, Text, Title } from '@mantine/core';
+import { Alert, Anchor, Box, Group, Stack, Text, Title } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import {
   IconActivity,
@@ -6,15 +6,13 @@ import {
   IconFolder,
   IconGitCompare,
   IconHandStop,
-  IconPlayerPause,
-  IconPlayerPlay,
   IconTerminal2,
   IconWorldWww,
 } from '@tabler/icons-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Redirect } from 'wouter';
-import { useAction, useApi } from '../api/queries.ts';
-import { type ApiError, api, route } from '../api/request.ts';
+import { useApi } from '../api/queries.ts';
+import { type ApiError, route } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
 import type { WorkspaceView } from '../api/types.ts';
 import { usePendingApprovals } from '../approvals/pending.ts';
@@ -22,13 +20,14 @@ import { count } from '../components/format.ts';
 import { Loaded, Loading } from '../components/states.tsx';
 import { Time } from '../components/time.tsx';
 import { Nowhere } from '../shell/nowhere.tsx';
-import { StateBadge, usageOf } from '../workspaces/facts.tsx';
+import { StateBadges, usageOf } from '../workspaces/facts.tsx';
 import { USAGE_REFRESH_MS } from '../workspaces/queries.ts';
 import { WorkspaceMenu } from '../workspaces/workspace-menu.tsx';
 import { ActivityTab } from './activity/activity-tab.tsx';
 import { useFeed } from './activity/feed.ts';
 import { ChangesTab } from './changes/changes-tab.tsx';
 import { FilesTab } from './files/files-tab.tsx';
+import { PauseButton, PauseNotice } from './pause.tsx';
 import { PreviewsTab } from './previews-tab.tsx';
 import { ProcessesTab } from './processes/processes-tab.tsx';
 
@@ -46,12 +45,9 @@ const TABS = [
 function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
   const { name, status, expiresAt } = workspace;
   const { canChange } = useSession();
-  const feed = useFeed(name).data;
-  const paused = feed?.paused;
+  const paused = useFeed(name).data?.paused;
   const waiting = usePendingApprovals().data?.approvals.filter((each) => each.workspace === name).length ?? 0;
-  const toggle = useAction(() =>
-    api('POST', paused ? '/api/workspaces/:workspace/resume' : '/api/workspaces/:workspace/pause', { workspace: name }),
-  );
+
   const usage = usageOf(workspace).flatMap(({ label, value }) => (value ? `${label} ${value}` : []));
   return (
     <>
@@ -62,8 +58,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
           </Anchor>
           <Group gap="xs">
             <Title order={1}>{name}</Title>
-            <StateBadge status={status} />
-            {paused && <Badge color="orange">Paused</Badge>}
+            <StateBadges status={status} paused={Boolean(paused)} />
           </Group>
           <Text size="xs" c="dimmed" mt={2}>
             {[...usage, `Network ${workspace.network}`].join(' · ')}
@@ -76,25 +71,11 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
           </Text>
         </Box>
         <Group gap="xs">
-          {canChange && (
-            <Button
-              variant={paused ? 'filled' : 'default'}
-              leftSection={paused ? <IconPlayerPlay size={16} /> : <IconPlayerPause size={16} />}
-              disabled={!feed}
-              onClick={() => toggle.mutate()}
-            >
-              {paused ? 'Resume agents' : 'Pause agents'}
-            </Button>
-          )}
+          {canChange && <PauseButton workspace={name} />}
           <WorkspaceMenu workspace={workspace} />
         </Group>
       </Group>
-      {paused && (
-        <Alert color="orange" role="status" icon={<IconPlayerPause />} py="xs">
-          Paused by {paused.member} <Time at={paused.since} />
-          {paused.reason && `: “${paused.reason}”`}. Every new call waits. Processes go on, and you can still work here.
-        </Alert>
-      )}
+      <PauseNotice workspace={name} />
       {waiting > 0 && (
         <Alert color="yellow" visibleFrom="sm" role="status" icon={<IconHandStop />} py="xs">
           {count(waiting, 'call waits', 'calls wait')} for approval.{' '}

@@ -9,8 +9,13 @@ const STATES = {
   creating: { color: 'blue', label: 'Being created' },
 };
 
-export function StateBadge({ status }: Pick<WorkspaceView, 'status'>): ReactNode {
-  return <Badge color={STATES[status].color}>{STATES[status].label}</Badge>;
+export function StateBadges({ status, paused }: Pick<WorkspaceView, 'status' | 'paused'>): ReactNode {
+  return (
+    <>
+      <Badge color={STATES[status].color}>{STATES[status].label}</Badge>
+      {paused && <Badge color="orange">Paused</Badge>}
+    </>
+  );
 }
 
 export function usageOf({ memoryBytes, cpuPercent, diskBytes }: WorkspaceView): { label: string; value?: string }[] {

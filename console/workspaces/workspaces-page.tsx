@@ -12,7 +12,7 @@ import { Empty, Loaded } from '../components/states.tsx';
 import { Time } from '../components/time.tsx';
 import { openCreation } from './creation.tsx';
 import { DeletedWorkspaces } from './deleted.tsx';
-import { membersOf, StateBadge, usageOf } from './facts.tsx';
+import { membersOf, StateBadges, usageOf } from './facts.tsx';
 import { USAGE_REFRESH_MS } from './queries.ts';
 import { WorkspaceMenu } from './workspace-menu.tsx';
 
@@ -36,7 +36,7 @@ function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
               >
                 {name}
               </Anchor>
-              <StateBadge status={workspace.status} />
+              <StateBadges status={workspace.status} paused={workspace.paused} />
             </Group>
             <Text size="xs" c="dimmed" truncate>
               {workspace.kind === 'named' ? 'Permanent' : 'Disposable'}

@@ -209,7 +209,9 @@ inChromium('changes show as a coloured diff from a checkpoint, and one file or a
   await sees(page, 'Nothing differs');
   expect(await sh('ls')).toBe('a.txt\nb.txt\n');
 
-  await page.getByLabel('Compare with').selectOption({ index: 1 });
+  // An automatic checkpoint may have come after the restore.
+  const undo = page.getByLabel('Compare with').locator('option', { hasText: 'Before restoring' }).first();
+  await page.getByLabel('Compare with').selectOption(await undo.getAttribute('value'));
   await sees(page, '+extra');
 });
 

@@ -2,11 +2,12 @@ import { Button, Checkbox, Group, Stack, Text, TextInput } from '@mantine/core';
 import { IconActivity, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { gistOf } from '../../components/format.ts';
+
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { CallRow } from './call-row.tsx';
-import { hasFailed, useFeed } from './feed.ts';
+import { useFeed } from './feed.ts';
+import { hasFailed } from './outcome.ts';
 
 export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
   const feed = useFeed(workspace);
@@ -30,7 +31,7 @@ export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
         }
         const shown = calls
           .filter((call) => !onlyFailed || hasFailed(call))
-          .filter(({ tool, client, input }) => `${tool} ${client} ${gistOf(input)}`.toLowerCase().includes(wanted))
+          .filter(({ tool, client, summary }) => `${tool} ${client} ${summary}`.toLowerCase().includes(wanted))
           .sort((a, b) => a.startedAt.localeCompare(b.startedAt))
           .reverse();
         return (

@@ -1,27 +1,38 @@
 import { Box, Loader, Paper, SimpleGrid, Stack, Text, UnstyledButton } from '@mantine/core';
-import { IconBan, IconCircleCheck, IconCircleX, IconHandStop } from '@tabler/icons-react';
+import {
+  IconBan,
+  IconCircleCheck,
+  IconCircleX,
+  IconHandStop,
+  IconPlayerPause,
+  IconProgress,
+} from '@tabler/icons-react';
 import { memo, type ReactNode, useState } from 'react';
 import type { Activity } from '../../api/types.ts';
 import { CodeView } from '../../components/code-view.tsx';
-import { duration, gistOf } from '../../components/format.ts';
+import { duration } from '../../components/format.ts';
 import { diffLines } from '../../components/lines.ts';
 import { Block, Fields, Mono } from '../../components/text.tsx';
 import { clockTime, exactTime } from '../../components/time.tsx';
 
-import { hasFailed } from './feed.ts';
+import { type Outcome, outcomeOf } from './outcome.ts';
 
 const STATUSES = {
   done: { label: 'Done', icon: IconCircleCheck, color: 'green' },
   failed: { label: 'Failed', icon: IconCircleX, color: 'red' },
   pending_approval: { label: 'Waits for approval', icon: IconHandStop, color: 'yellow' },
+  paused: { label: 'Held by the pause', icon: IconPlayerPause, color: 'orange' },
+  refused: { label: 'Refused', icon: IconBan, color: 'red' },
+  ongoing: { label: 'Still running', icon: IconProgress, color: 'blue' },
+  stopped: { label: 'Stopped', icon: IconBan, color: 'gray' },
   cancelled: { label: 'Cancelled', icon: IconBan, color: 'gray' },
   interrupted: { label: 'Interrupted', icon: IconBan, color: 'gray' },
 };
 const DIFF_TOOLS = ['edit_text_file', 'show_changes'];
 
-function StatusIcon({ status }: Pick<Activity, 'status'>): ReactNode {
-  if (status === 'running') return <Loader size={16} role="img" aria-label="Running" />;
-  const { label, icon: Picture, color } = STATUSES[status];
+function StatusIcon({ verdict }: Outcome): ReactNode {
+  if (verdict === 'running') return <Loader size={16} role="img" aria-label="Running" />;
+  const { label, icon: Picture, color } = STATUSES[verdict];
   return <Picture size={18} role="img" aria-label={label} color={`var(--mantine-color-${color}-text)`} />;
 }
 
@@ -56,23 +67,35 @@ function Details({ call }: { call: Activity }): ReactNode {
 
 export const CallRow = memo(({ call }: { call: Activity }): ReactNode => {
   const [isOpen, setOpen] = useState(false);
-  const { status, tool, input, client, durationMs, startedAt } = call;
+  const { tool, summary, client, durationMs, startedAt } = call;
+  const { verdict, words } = outcomeOf(call);
   return (
     <li>
       <UnstyledButton className="row-button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <span className="call">
-          <StatusIcon status={hasFailed(call) ? 'failed' : status} />
-          <Mono fw={600}>{tool}</Mono>
-          <Box component="span" className="gist">
-            <Mono c="dimmed" truncate display="block">
-              {gistOf(input) + (call.exitCode ? ` · exit ${call.exitCode}` : '')}
+          <StatusIcon verdict={verdict} />
+          <Mono fw={600} truncate>
+            {tool}
+          </Mono>
+          <Box component="span" className="gist" display="flex">
+            <Mono c="dimmed" truncate>
+              {summary}
             </Mono>
+            {words && (
+              <Mono
+                c={verdict === 'failed' ? 'var(--mantine-color-red-text)' : 'dimmed'}
+                flex="none"
+                style={{ whiteSpace: 'pre' }}
+              >{` · ${words}`}</Mono>
+            )}
           </Box>
           <Text component="bdi" size="xs" c="dimmed" truncate visibleFrom="md" ta="right">
             {client}
           </Text>
           <Text span size="xs" ta="right" truncate>
-            {durationMs === undefined ? (status === 'pending_approval' ? 'waiting' : status) : duration(durationMs)}
+            {durationMs === undefined || verdict === 'refused'
+              ? verdict.replace('pending_approval', 'waiting')
+              : duration(durationMs)}
           </Text>
           <Text span size="xs" c="dimmed" ta="right" visibleFrom="md">
             {clockTime(startedAt)}

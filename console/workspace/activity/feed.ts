@@ -1,18 +1,17 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useLongPoll } from '../../api/queries.ts';
 import { api } from '../../api/request.ts';
-import type { Activity, Feed } from '../../api/types.ts';
+import type { Feed } from '../../api/types.ts';
 
 const MAX_CALLS = 300;
 
 function merge(known: Feed, news: Feed): Feed {
   const byId = new Map([...known.calls, ...news.calls].map((call) => [call.id, call]));
-  return { ...news, calls: [...byId.values()].slice(-MAX_CALLS) };
-}
-
-/** A command that ends badly is a call that succeeded, but not to the person who watches. */
-export function hasFailed({ status, exitCode }: Activity): boolean {
-  return status === 'failed' || Boolean(exitCode);
+  // A call that waits or runs stays, however old it is.
+  const calls = [...byId.values()].filter(
+    ({ result }, index) => result === undefined || index >= byId.size - MAX_CALLS,
+  );
+  return { ...news, calls };
 }
 
 export function useFeed(workspace: string): UseQueryResult<Feed> {

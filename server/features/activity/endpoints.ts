@@ -4,9 +4,13 @@ import { type Pauses, pauseSchema } from '../../kernel/access/pauses.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { pollInput, pollOutput } from '../../kernel/http/long-poll.ts';
-import { activitySchema, type Feeds } from './feed.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { activitySchema } from './activity.ts';
+import type { Feeds } from './feed.ts';
+import { Follower } from './follower.ts';
 
 interface Dependencies {
+  workspaces: Workspaces;
   pauses: Pauses;
   guard: Guard;
   events: Events;
@@ -14,6 +18,7 @@ interface Dependencies {
 
 export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Feeds) => {
   const { pauses } = deps;
+  const follower = new Follower(deps.workspaces);
   const workspace = z.string();
   const state = z.object({ paused: pauseSchema.nullable() });
   return [
@@ -25,10 +30,12 @@ export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Fee
       input: { workspace, ...pollInput },
       output: state.extend({ calls: z.array(activitySchema), ...pollOutput }),
       async handle(input, { member, request }) {
-        const { id } = deps.guard.workspaceToView(member, input.workspace);
+        const subject = deps.guard.workspaceToView(member, input.workspace);
+        const { id } = subject;
         const feed = feeds.of(id);
         const before = { calls: [], cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
-        if (!(await feed.changes.wait(deps, request, input))) return before;
+        const stopFollowing = follower.follow(subject, feed);
+        if (!(await feed.changes.wait(deps, request, input).finally(stopFollowing))) return before;
         return { calls: feed.since(input.cursor), cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
       },
     }),

@@ -1,25 +1,28 @@
 import type { Guard } from '../../kernel/access/guard.ts';
 import { describePause, type Pauses } from '../../kernel/access/pauses.ts';
+import type { Catalog } from '../../kernel/calls/catalog.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { activityEndpoints } from './endpoints.ts';
 import { Feeds } from './feed.ts';
+import { recordCalls } from './recorder.ts';
 
 interface Dependencies {
   masking: Masking;
   workspaces: Workspaces;
   pauses: Pauses;
   guard: Guard;
+  catalog: Catalog;
   events: Events;
 }
 
 /** Lets people watch a workspace's calls, and pause them. */
 export const activityFeature = defineFeature((deps: Dependencies) => {
-  const { events, workspaces, pauses, masking } = deps;
-  const feeds = new Feeds(masking.text);
-  events.on('call.started', feeds.record).on('call.updated', feeds.record).on('call.finished', feeds.record);
+  const { events, workspaces, pauses } = deps;
+  const feeds = new Feeds();
+  recordCalls(deps, feeds);
   events.on('pause.changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
   workspaces.use({
     purged(id) {

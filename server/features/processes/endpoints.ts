@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { processOperations } from '../../../sandbox-image/protocol/processes.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
-import { redactPatterns } from '../../kernel/audit/summary.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
+import { redactCredentials } from '../../kernel/masking/credentials.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import { isAwake } from '../../kernel/workspaces/awake.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
@@ -47,7 +47,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }:
         const { processes } = await subject.call('processes.list', {});
         const masked = processes.map((each) => ({
           ...each,
-          command: redactPatterns(masking.text(each.command)).slice(0, 1000),
+          command: redactCredentials(masking.text(each.command)).slice(0, 1000),
         }));
         return { processes: masked, isStopped: false };
       },

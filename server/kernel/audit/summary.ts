@@ -38,7 +38,7 @@ const CREDENTIAL_PATTERNS: [RegExp, string][] = [
 export type Mask = (text: string) => string;
 
 /** Takes out what looks like a credential. */
-export function redactPatterns(text: string): string {
+function redactPatterns(text: string): string {
   return CREDENTIAL_PATTERNS.reduce((clean, [pattern, replacement]) => clean.replace(pattern, replacement), text);
 }
 
@@ -55,31 +55,36 @@ export function redactAll(value: object, mask: Mask): unknown {
 }
 
 /** A bounded copy of a call's input, without contents or credentials. */
-export function summarise(value: unknown, mask: Mask, depth = 0): unknown {
-  if (typeof value === 'string') return redact(value, mask);
+export function summarise(value: unknown, mask: Mask): unknown {
+  return summariseWith(value, (text) => redact(text, mask));
+}
+
+/** As `summarise`, but `clean` masks and shortens each text that is kept. */
+export function summariseWith(value: unknown, clean: Mask, depth = 0): unknown {
+  if (typeof value === 'string') return clean(value);
   if (typeof value !== 'object' || value === null) return value;
   if (depth >= MAX_DEPTH) return '[…]';
   // Nested collections get fewer items, or a call with many of many would make a huge entry.
   const most = depth < 2 ? MAX_ITEMS : 4;
   if (Array.isArray(value)) {
-    const items = value.slice(0, most).map((item) => summarise(item, mask, depth + 1));
+    const items = value.slice(0, most).map((item) => summariseWith(item, clean, depth + 1));
     return value.length > most ? [...items, `[${value.length - most} more]`] : items;
   }
   const fields = Object.entries(value).slice(0, most);
   return Object.fromEntries(
-    fields.map(([key, field]) => [key.slice(0, 100), summariseField(key, field, mask, depth + 1)]),
+    fields.map(([key, field]) => [key.slice(0, 100), summariseField(key, field, clean, depth + 1)]),
   );
 }
 
-function summariseField(key: string, value: unknown, mask: Mask, depth: number): unknown {
+function summariseField(key: string, value: unknown, clean: Mask, depth: number): unknown {
   if (value === null || value === undefined) return value;
   if (SECRET_KEY.test(key)) return REDACTED;
   // A password in an address that stands alone can hold any character, an unescaped @ or / too.
   if (key.endsWith('_url') && typeof value === 'string') {
-    return redact(value.replace(/^(\s*\w+:\/\/)?.*@/s, `$1${REDACTED}@`).replace(/\?.*/s, ''), mask);
+    return clean(value.replace(/^(\s*\w+:\/\/)?.*@/s, `$1${REDACTED}@`).replace(/\?.*/s, ''));
   }
   if (CONTENT_KEYS.has(key)) return typeof value === 'string' ? `[${value.length} characters]` : REDACTED;
   if (NAMES_ONLY_KEYS.has(key))
-    return typeof value === 'object' ? summarise(Object.keys(value), mask, depth) : REDACTED;
-  return summarise(value, mask, depth);
+    return typeof value === 'object' ? summariseWith(Object.keys(value), clean, depth) : REDACTED;
+  return summariseWith(value, clean, depth);
 }

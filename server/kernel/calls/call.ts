@@ -9,7 +9,16 @@ declare module '../events.ts' {
     /** A call started or stopped waiting for a person. */
     'call.updated': [Call];
     'call.finished': [call: Call, result: ToolResult, durationMs: number];
+    /** A call was turned away before it could start. */
+    'call.refused': [call: RefusedCall, result: ToolResult];
   }
+}
+
+/** A call as it was sent, which may be malformed in any way. */
+export interface RefusedCall {
+  caller: Caller;
+  name: string;
+  arguments: unknown;
 }
 
 /** A validated call on its way to its tool. */

@@ -107,6 +107,7 @@ export class Dispatcher {
     } catch (error) {
       const result = this.failure(error);
       this.audit(record, this.outcomeFields(result), startedAt);
+      this.deps.events.emit('call.refused', request, result);
       return result;
     }
   }
