@@ -23,7 +23,7 @@ const APP = `node -e 'require("http").createServer((_, reply) => reply.end("app"
 export const keyIn = (url: string) => KEY.exec(url)![0];
 
 /** A workspace in which a stored secret and every kind of key have got into all that can hold text. */
-export class Trial {
+class Trial {
   ann!: Person;
   viewer!: Person;
   requests!: Requests;
