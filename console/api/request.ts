@@ -33,9 +33,11 @@ export function unreachable(status = 0): ApiError {
 }
 
 /** `reply` is undefined if it was not JSON, as when a proxy answers for a server that is down. */
-export function errorOf(status: number, reply?: { code?: string; message?: string }): ApiError {
+export function errorOf(status: number, reply?: { code?: string; message?: string; explanation?: string }): ApiError {
   if (status === 401) location.assign(withQuery('/sign-in', { next: location.pathname + location.search }));
-  return reply?.code && reply.message ? new ApiError(reply.code, reply.message, status) : unreachable(status);
+  return reply?.code && reply.message
+    ? new ApiError(reply.code, reply.explanation ?? reply.message, status)
+    : unreachable(status);
 }
 
 async function request({ method, url, body, signal }: ApiRequest): Promise<unknown> {

@@ -16,7 +16,7 @@ function send(file) {
     const { status, response } = request;
     const failure = status === 413 ? 'It is too large for this address.' : 'The upload broke off. Try again.';
     item.className = status === 200 ? '' : 'error';
-    item.textContent = file.name + ': ' + (status === 200 ? 'saved as ' + response.path : response?.message ?? failure);
+    item.textContent = file.name + ': ' + (status === 200 ? 'saved as ' + response.path : response?.explanation ?? response?.message ?? failure);
   };
   request.send(file);
 }

@@ -12,10 +12,17 @@ export interface Connection {
   webSocket(url: string): Promise<WebSocket>;
 }
 
+interface ErrorReply {
+  code: ErrorCode;
+  message?: string;
+  explanation?: string;
+  error?: { message: string };
+}
+
 /** Parses a JSON response, and throws it if it is an error. */
 export async function readReply(response: IncomingMessage): Promise<unknown> {
   const reply = await json(response);
   if ((response.statusCode ?? 500) < 400) return reply;
-  const { code, message, error } = reply as { code: ErrorCode; message?: string; error?: { message: string } };
-  throw new BerthError(code ?? 'E_INTERNAL', message ?? error?.message ?? 'The server refused.');
+  const { code, message, explanation, error } = reply as ErrorReply;
+  throw new BerthError(code ?? 'E_INTERNAL', explanation ?? message ?? error?.message ?? 'The server refused.');
 }

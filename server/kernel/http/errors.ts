@@ -4,6 +4,9 @@ import { BerthError, type ErrorCode } from '../../../sandbox-image/protocol/erro
 import { explainError } from '../../lib/explain-error.ts';
 import { HttpError } from '../../lib/http-error.ts';
 import type { AuditLog } from '../audit/log.ts';
+import type { Catalog } from '../calls/catalog.ts';
+import { errorPage, explanationOf, wantsPage } from './explanation.ts';
+import { sendPage } from './page.ts';
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   E_NOT_FOUND: 404,
@@ -33,6 +36,7 @@ const LARGEST_DISCARDED_BYTES = 256 * 2 ** 20;
 interface Dependencies {
   log: Logger;
   audit: AuditLog;
+  catalog: Catalog;
 }
 
 function toHttpError(error: FastifyError, request: FastifyRequest, log: Logger): HttpError {
@@ -56,8 +60,11 @@ function toHttpError(error: FastifyError, request: FastifyRequest, log: Logger):
   return new HttpError(STATUSES[code] ?? 400, code, message);
 }
 
-/** Gives every failed request a coded reply, as JSON-RPC on the MCP routes, and an audit entry if it was refused. */
-export function registerErrorReplies(app: FastifyInstance, { audit, log }: Dependencies): void {
+/**
+ * Gives every failed request a reply that its reader can use: JSON-RPC on the MCP routes, a page for a browser, and
+ * else coded JSON. A refused one also gets an audit entry.
+ */
+export function registerErrorReplies(app: FastifyInstance, { audit, log, catalog }: Dependencies): void {
   let refusals = 0;
   const summariseSurplus = (): void => {
     const surplus = refusals - AUDITED_REFUSALS_PER_MINUTE;
@@ -71,7 +78,8 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Depen
   });
 
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    const { status, code, message, headers } = toHttpError(error, request, log);
+    const failure = toHttpError(error, request, log);
+    const { status, code, message, headers } = failure;
     const isMcp = request.routeOptions.config.access === 'agent';
     if ((isMcp || error instanceof HttpError) && ++refusals <= AUDITED_REFUSALS_PER_MINUTE) {
       audit.record({
@@ -92,7 +100,11 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Depen
     )
       reply.removeHeader('connection');
     reply.code(status).headers(headers).type('application/json');
-    if (!isMcp) return reply.send({ code, message });
+    if (!isMcp) {
+      const explanation = explanationOf(error instanceof BerthError ? error : failure, catalog);
+      if (wantsPage(request)) return sendPage(reply, errorPage(request, status, explanation), status);
+      return reply.send({ code, message, explanation: explanation === message ? undefined : explanation });
+    }
     const rpcCode = error.code?.endsWith('_JSON_BODY') ? JSON_RPC_PARSE_ERROR : JSON_RPC_INVALID_REQUEST;
     return reply.send({
       jsonrpc: '2.0',
@@ -101,7 +113,9 @@ export function registerErrorReplies(app: FastifyInstance, { audit, log }: Depen
     });
   });
 
-  app.setNotFoundHandler((_request, reply) =>
-    reply.code(404).send({ code: 'E_NOT_FOUND', message: 'There is no such route. MCP clients connect to /mcp.' }),
+  app.setNotFoundHandler((request, reply) =>
+    wantsPage(request)
+      ? sendPage(reply, errorPage(request, 404, 'Check that the address is complete.'), 404)
+      : reply.code(404).send({ code: 'E_NOT_FOUND', message: 'There is no such route. MCP clients connect to /mcp.' }),
   );
 }

@@ -36,6 +36,15 @@ ins,del{text-decoration:none;background:#2f9e4433}del{background:#e0313133}
 fieldset label{padding-left:26px;text-indent:-26px}@media(max-width:480px){body{padding-top:16px}main{padding:20px}}
 pre{padding:12px;background:var(--page);border-radius:8px;white-space:pre-wrap;font-size:.875rem}`;
 
+/**
+ * Sends a form once, because a second request would cancel the first one's reply and then find its work done. The
+ * second click of a double click never counts, since it may land on the next page. Back asks the server again.
+ */
+const FORM_SCRIPT = `{let sentAt = 0;
+addEventListener('click', (event) => event.detail > 1 && event.preventDefault(), true);
+addEventListener('submit', (event) => Date.now() - sentAt < 10000 ? event.preventDefault() : (sentAt = Date.now()));
+addEventListener('pageshow', (event) => event.persisted && location.replace(location.href));}`;
+
 export interface Page {
   title: string;
   body: Html;
@@ -54,17 +63,19 @@ export function renderPage({ title, body, script, formTargets = [] }: Page): {
   headers: Record<string, string>;
   markup: string;
 } {
+  const scripts = [body.markup.includes('<form') && FORM_SCRIPT, script].filter((each) => typeof each === 'string');
   const policy = [
     "default-src 'none'",
     `style-src ${cspHash(STYLE)}`,
-    ...(script ? [`script-src ${cspHash(script)}`, "connect-src 'self'"] : []),
+    ...(scripts.length > 0 ? [`script-src ${scripts.map(cspHash).join(' ')}`] : []),
+    ...(script ? ["connect-src 'self'"] : []),
     ...(formTargets === 'any' ? [] : [`form-action ${["'self'", ...formTargets].join(' ')}`]),
     "frame-ancestors 'none'",
     "base-uri 'none'",
   ];
   const { markup } = html`<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1"><title>${title} · Berth</title><style>${new Html(STYLE)}</style>
-<main><div class="muted">Berth</div><h1>${title}</h1>${body}</main>${script && html`<script>${new Html(script)}</script>`}</html>`;
+<main><div class="muted">Berth</div><h1>${title}</h1>${body}</main>${scripts.map((each) => html`<script>${new Html(each)}</script>`)}</html>`;
   const headers = {
     'content-type': 'text/html; charset=utf-8',
     'content-security-policy': policy.join('; '),

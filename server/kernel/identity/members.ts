@@ -9,7 +9,8 @@ export const memberName = z
   .trim()
   .toLowerCase()
   .regex(/^[a-z0-9][a-z0-9._-]{0,62}$/, {
-    error: 'expected up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit',
+    error:
+      'expected up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit, with no spaces or accents',
   });
 
 export const emailAddress = z

@@ -6,7 +6,9 @@ export const workspaceName = z
   .string()
   .trim()
   .toLowerCase()
-  .regex(/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/, { error: 'expected up to 40 letters, digits and inner dashes' });
+  .regex(/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/, {
+    error: 'expected up to 40 letters, digits and inner dashes, with no spaces or accents, such as my-project',
+  });
 
 const networkMode = choice(['public', 'allowlist', 'none', 'full']);
 
