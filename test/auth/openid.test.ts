@@ -77,6 +77,21 @@ needs('chromium')('an invitation link ties any account to its member, once', asy
   expect((await fetch(invitation.url)).status).toBe(404);
 });
 
+needs('chromium')('another try after a failure, and after a reload, still carries the invitation', async () => {
+  const { invitation } = await berth.api('POST', '/api/members', { name: 'di' });
+  const page = await visitor();
+  const tryProvider = () => page.getByRole('button', { name: 'Continue with 127.0.0.1' }).click();
+  await page.goto(invitation.url);
+  account = { sub: '1', email: '', email_verified: false };
+  await tryProvider();
+  await page.getByText('already signs in as ada').waitFor();
+  await page.reload();
+  await page.context().clearCookies({ name: /^_session/ });
+  account = { sub: '6', email: '', email_verified: false };
+  await tryProvider();
+  await page.getByRole('button', { name: 'Account of di' }).waitFor();
+});
+
 test('a callback that this browser did not start, or with a made-up code, signs nobody in', async () => {
   const started = await postForm(`${berth.url}/sign-in/openid`, {});
   const state = new URL(started.headers.get('location')!).searchParams.get('state')!;

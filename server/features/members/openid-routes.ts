@@ -13,6 +13,7 @@ import type { Vault } from '../../kernel/store/vault.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
 import { HOME_PATH, localPath, PUBLIC_FORM, signIn } from './forms.ts';
+import { invitationPage } from './invitation-routes.ts';
 import type { Invitations } from './invitations.ts';
 import type { Attempt } from './openid-client.ts';
 import { invitedMember, memberFor } from './openid-members.ts';
@@ -24,10 +25,14 @@ const ATTEMPT_LIFETIME_MS = 15 * MINUTE_MS;
 const SEALED_FOR = 'openid-attempt';
 const ROUTE = { ...PUBLIC_FORM, config: { ...PUBLIC_FORM.config, rateLimit: { max: 60, timeWindow: MINUTE_MS } } };
 
-interface SignInState {
-  attempt: Attempt;
+/** Where a sign-in came from, and where it leads. */
+interface Errand {
   next: string;
   invitation: string;
+}
+
+interface SignInState extends Errand {
+  attempt: Attempt;
 }
 
 interface Dependencies {
@@ -62,33 +67,45 @@ export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitat
     }
   }
 
-  function refuse(request: FastifyRequest, reply: FastifyReply, next: string, error: unknown): FastifyReply {
+  /** Shows again the page that the person came from, so that another try still carries their invitation. */
+  function refuse(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    { next, invitation }: Errand,
+    error: unknown,
+  ): FastifyReply {
     const isRefusal = error instanceof BerthError;
     if (!isRefusal) log.warn(`Signing in through ${issuer} failed: ${messageOf(error)} ${Object(error).error ?? ''}`);
     const problem = isRefusal ? error.message : "Signing in through the provider failed. The server's log says why.";
     audit.record({ event: 'sign-in', address: request.ip, outcome: 'E_DENIED', detail: problem });
-    return sendPage(reply, signInPage(deps, next, '', problem), isRefusal ? 403 : 502);
+    const invitee = invitations.invitee(invitation);
+    const page = invitee ? invitationPage(deps, invitation, invitee, problem) : signInPage(deps, next, '', problem);
+    return sendPage(reply, page, isRefusal ? 403 : 502);
   }
 
   app.post('/sign-in/openid', ROUTE, async (request, reply) => {
-    const next = localPath(field(request.body, 'next'));
+    const errand = { next: localPath(field(request.body, 'next')), invitation: field(request.body, 'invitation') };
     try {
       const { beginAttempt } = await import('./openid-client.ts');
       const { url, attempt } = await beginAttempt(provider, originOf(request.raw, addresses) + CALLBACK_PATH);
-      const saved: SignInState = { attempt, next, invitation: field(request.body, 'invitation') };
+      const saved: SignInState = { attempt, ...errand };
       const sealed = vault.seal(SEALED_FOR, JSON.stringify(saved)).toString('base64url');
       return reply.header('set-cookie', cookie.set(request.raw, sealed, ATTEMPT_LIFETIME_MS)).redirect(url.href, 303);
     } catch (error) {
-      return refuse(request, reply, next, error);
+      return refuse(request, reply, errand, error);
     }
   });
 
   app.get(CALLBACK_PATH, ROUTE, async (request, reply) => {
     const saved = signInStateOf(request);
+    // Back, after a sign-in that worked, leads here again.
+    if (!saved && deps.sessions.identify(request.raw)) return reply.redirect(HOME_PATH, 303);
     try {
       if (!saved || saved.attempt.state !== field(request.query, 'state'))
-        throw new BerthError('E_DENIED', 'That sign-in was started too long ago, or in another browser. Try again.');
-      reply.header('set-cookie', cookie.clear(request.raw));
+        throw new BerthError(
+          'E_DENIED',
+          'That sign-in was started too long ago, or in another browser. Try again, from your invitation link if you have one.',
+        );
       if (field(request.query, 'error') === 'access_denied')
         throw new BerthError('E_DENIED', 'The provider did not let you in. Try again, or ask its administrator.');
       const { attempt, next, invitation } = saved;
@@ -96,9 +113,11 @@ export function registerOpenid(app: FastifyInstance, deps: Dependencies, invitat
       const account = await finishAttempt(provider, attempt, request.url);
       const member = invitation ? invitedMember(deps, invitations, invitation, account) : memberFor(deps, account);
       invitations.withdraw(member);
+      // Cleared only now, so that a reload after a failure still knows the invitation.
+      reply.header('set-cookie', cookie.clear(request.raw));
       return signIn(deps, request, reply, { member, method: 'openid', next });
     } catch (error) {
-      return refuse(request, reply, saved?.next ?? HOME_PATH, error);
+      return refuse(request, reply, saved ?? { next: HOME_PATH, invitation: '' }, error);
     }
   });
 }

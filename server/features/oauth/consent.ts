@@ -6,16 +6,23 @@ import { field, fieldValues } from '../../kernel/http/forms.ts';
 import { sendPage } from '../../kernel/http/page.ts';
 import type { Scope } from '../../kernel/identity/caller.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
-import { MINUTE_MS } from '../../lib/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../lib/time.ts';
 import { InvalidClient } from './client-metadata.ts';
-import type { Clients } from './clients.ts';
+import { FlowCookies } from './flow-cookies.ts';
 import { PATHS } from './metadata.ts';
-import { type Consent, consentPage, OFFERED_GROUPS, redirectHostOf } from './pages.ts';
-import type { ProviderHost } from './provider-host.ts';
+import { answeredPage, CLOSED_PAGE, type Consent, consentPage, OFFERED_GROUPS, redirectHostOf } from './pages.ts';
+import type { ProviderHost, ProviderParts } from './provider-host.ts';
 import { workspaceOf } from './resources.ts';
 
 /** A grant whose code is never exchanged expires after this. Each refresh token extends the grant to its own expiry. */
 const UNCLAIMED_GRANT_MS = 10 * MINUTE_MS;
+
+/** What a member answered on a consent page. It outlives the request, for Back and for a form that is sent twice. */
+interface Answer {
+  memberId: string;
+  clientName: string;
+  isAllowed: boolean;
+}
 
 interface Dependencies {
   audit: AuditLog;
@@ -36,19 +43,25 @@ function chosenScope({ workspaces, pinned }: Consent, form: unknown): Scope {
   };
 }
 
-export function registerConsent(app: FastifyInstance, deps: Dependencies, host: ProviderHost, clients: Clients): void {
+export function registerConsent(
+  app: FastifyInstance,
+  deps: Dependencies,
+  host: ProviderHost,
+  { clients, records }: Pick<ProviderParts, 'clients' | 'records'>,
+): void {
   const { guard, tokens, audit } = deps;
   const url = `${PATHS.consent}/:uid`;
   const route = { config: { access: 'viewer' }, bodyLimit: 64 * 1024 } as const;
 
   /** The pending authorization is found by the browser's cookie, so a consent URL does not work for anyone else. */
-  async function pending(request: FastifyRequest, reply: FastifyReply): Promise<[Consent, Interaction]> {
+  async function pending(request: FastifyRequest, reply: FastifyReply): Promise<[Consent, Interaction] | []> {
     const { member } = request;
+    const uid = field(request.params, 'uid');
     const provider = await host.current();
-    const interaction = await provider.interactionDetails(request.raw, reply.raw).catch(() => undefined);
+    const isOwn = new FlowCookies(provider.issuer).has(provider.app.createContext(request.raw, reply.raw), uid);
+    const interaction = isOwn ? await provider.Interaction.find(uid) : undefined;
     const client = interaction && (await clients.find(field(interaction.params, 'client_id')));
-    if (!client || interaction.uid !== field(request.params, 'uid'))
-      throw new InvalidClient('This request is finished, is over an hour old, or was started in another browser.');
+    if (!client) return [];
     const names = guard.visibleTo(member).map(({ name }) => name);
     const pinned = workspaceOf(field(interaction.params, 'resource'));
     if (pinned && !names.includes(pinned))
@@ -85,15 +98,32 @@ export function registerConsent(app: FastifyInstance, deps: Dependencies, host: 
     return id;
   }
 
+  function answerOf({ member, params }: FastifyRequest): Answer | undefined {
+    const answer = records.find<Answer>('Answer', field(params, 'uid'))?.payload;
+    return answer?.memberId === member.id ? answer : undefined;
+  }
+
+  function sendClosed(request: FastifyRequest, reply: FastifyReply): FastifyReply {
+    const answer = answerOf(request);
+    return answer
+      ? sendPage(reply, answeredPage(answer.clientName, answer.isAllowed))
+      : sendPage(reply, CLOSED_PAGE, 400);
+  }
+
   app.get(url, route, async (request, reply) => {
-    const [consent] = await pending(request, reply);
-    return sendPage(reply, consentPage(consent));
+    const [consent, interaction] = await pending(request, reply);
+    if (!consent || !interaction) return sendClosed(request, reply);
+    // An answer that has not reached the client yet goes on its way, and is not asked for again.
+    return answerOf(request) ? reply.redirect(interaction.returnTo, 303) : sendPage(reply, consentPage(consent));
   });
 
   app.post(url, route, async (request, reply) => {
     const [consent, interaction] = await pending(request, reply);
+    if (!consent || !interaction) return sendClosed(request, reply);
+    if (answerOf(request)) return reply.redirect(interaction.returnTo, 303);
+    const isAllowed = field(request.body, 'decision') === 'allow';
     let result: InteractionResults = { error: 'access_denied', error_description: 'The member did not allow it.' };
-    if (field(request.body, 'decision') === 'allow') {
+    if (isAllowed) {
       const scope = chosenScope(consent, request.body);
       if (scope.workspaces?.length === 0 || scope.groups?.length === 0)
         return sendPage(
@@ -104,7 +134,10 @@ export function registerConsent(app: FastifyInstance, deps: Dependencies, host: 
       const grantId = grant(consent, field(interaction.params, 'resource'), scope, request.ip);
       result = { login: { accountId: consent.member.id, remember: false }, consent: { grantId } };
     }
-    const provider = await host.current();
-    return reply.redirect(await provider.interactionResult(request.raw, reply.raw, result), 303);
+    const answer: Answer = { memberId: consent.member.id, clientName: consent.client.client_name, isAllowed };
+    records.save('Answer', interaction.uid, answer, DAY_MS);
+    interaction.result = result;
+    await interaction.persist();
+    return reply.redirect(interaction.returnTo, 303);
   });
 }

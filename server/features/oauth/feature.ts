@@ -82,7 +82,7 @@ function builtInServer(deps: Dependencies, resources: Resources): Feature {
       registerResourceMetadata(app, resources, () => addresses.publicUrl, [SCOPE]);
       registerServerMetadata(app, addresses);
       registerProtocolRoutes(app, host, clients, resources);
-      registerConsent(app, deps, host, clients);
+      registerConsent(app, deps, host, { clients, records });
     },
     banner(): string[] {
       const stranded = strandedGrants();

@@ -33,6 +33,23 @@ export function failurePage(reason: string): Page {
   };
 }
 
+export const CLOSED_PAGE: Page = {
+  title: 'This request is not open',
+  body: html`<p>It is finished, is over an hour old, or was started in another browser.</p>
+<p>If the client is not connected, go back to it and start connecting again.</p>`,
+};
+
+/** For whoever comes back to a consent page that they have answered. */
+export function answeredPage(clientName: string, isAllowed: boolean): Page {
+  return {
+    title: `You ${isAllowed ? 'allowed' : 'denied'} ${clientName}`,
+    body: isAllowed
+      ? html`<p>You can close this page. If the client is not connected, start connecting there again.</p>
+<a class="button" href="/console/settings/tokens">See your grants</a>`
+      : html`<p>It got no access. You can close this page.</p>`,
+  };
+}
+
 /** The host that receives the authorization code. It is the only thing on the page that a client cannot fake. */
 export function redirectHostOf(redirectUri: string): string {
   const { protocol, host } = new URL(redirectUri);

@@ -5,6 +5,7 @@ import { newSecret } from '../../lib/ids.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lib/time.ts';
 import { adapterFor } from './adapters.ts';
 import { AUTH_METHODS, GRANT_TYPES, SIGNING_ALGORITHMS } from './client-metadata.ts';
+import { FlowCookies } from './flow-cookies.ts';
 import { PATHS } from './metadata.ts';
 import { failurePage } from './pages.ts';
 import type { ProviderParts, RequestKind } from './provider-host.ts';
@@ -19,7 +20,6 @@ function cookieSettings(issuer: string, key: string): Configuration['cookies'] {
     short: options,
     names: {
       session: prefixed('__Host-', 'berth_oauth_session'),
-      // Ties the consent page to the browser that started the flow, so a sibling host must not be able to set it.
       interaction: prefixed('__Host-', 'berth_oauth'),
       // Uses `__Secure-`, because the provider gives this cookie a path, which `__Host-` forbids.
       resume: prefixed('__Secure-', 'berth_oauth_resume'),
@@ -40,7 +40,12 @@ function configuration(issuer: string, parts: ProviderParts, requests: RequestKi
     // A throwaway key. The provider requires one for ID tokens, but Berth issues none.
     jwks: { keys: [generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'jwk' })] },
     routes: { authorization: PATHS.authorization, token: PATHS.token, revocation: PATHS.revocation },
-    interactions: { url: (_context, { uid }) => `${PATHS.consent}/${uid}` },
+    interactions: {
+      url(context, { uid }): string {
+        new FlowCookies(issuer).add(context, uid);
+        return `${PATHS.consent}/${uid}`;
+      },
+    },
     responseTypes: ['code'],
     pkce: { methods: ['S256'], required: () => true },
     clientAuthMethods: [...AUTH_METHODS],

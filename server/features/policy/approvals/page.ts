@@ -1,7 +1,9 @@
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import { type Html, html, sendPage } from '../../../kernel/http/page.ts';
+import { errnoOf } from '../../../../sandbox-image/protocol/errors.ts';
+import { field, problemNotice } from '../../../kernel/http/forms.ts';
+import { type Html, html, type Page, sendPage } from '../../../kernel/http/page.ts';
+import { InvalidInput } from '../../../lib/invalid-input.ts';
 import { type Approvals, decisionInput } from './approvals.ts';
 import { describeInput } from './preview.ts';
 import type { ApprovalDetail } from './record.ts';
@@ -19,37 +21,38 @@ export async function registerApprovalPage(app: FastifyInstance, approvals: Appr
   const options = { config: { access: 'member' } } as const;
   const form = z.object(decisionInput);
 
-  app.get<{ Params: { id: string } }>('/approvals/:id', options, ({ member, params }, reply) =>
-    explainingErrors(reply, async () => {
-      const approval = await approvals.show(member, params.id);
-      if (approval.status === 'pending')
-        return sendPage(reply, { title: 'Allow this call?', body: question(approval) });
-      const [title, meaning] = OUTCOMES[approval.status];
-      const body = html`${asker(approval)}<pre>${approval.summary}</pre>
-<p>${approval.decidedBy && `Decided by ${approval.decidedBy}. `}${meaning}</p>
-${approval.reason && html`<p class="muted">Reason: ${approval.reason}</p>`}`;
-      return sendPage(reply, { title, body });
-    }),
+  app.get<{ Params: { id: string } }>('/approvals/:id', options, async ({ member, params }, reply) =>
+    sendPage(reply, pageOf(await approvals.show(member, params.id))),
   );
 
-  app.post<{ Params: { id: string } }>('/approvals/:id', options, ({ member, params, body }, reply) =>
-    explainingErrors(reply, async () => {
-      const answer = form.safeParse(body).data;
-      if (!answer) throw new BerthError('E_INVALID_ARGUMENT', 'Go back, and choose one of the three buttons.');
-      const { id } = approvals.decide(member, params.id, answer.decision, answer.reason);
-      return reply.redirect(`/approvals/${id}`, 303);
-    }),
-  );
+  app.post<{ Params: { id: string } }>('/approvals/:id', options, async ({ member, params: { id }, body }, reply) => {
+    const answer = form.safeParse(body);
+    if (!answer.success) {
+      const { explanation } = new InvalidInput(answer.error);
+      return sendPage(reply, pageOf(await approvals.show(member, id), explanation, field(body, 'reason')), 400);
+    }
+    const { decision, reason } = answer.data;
+    try {
+      approvals.decide(member, id, decision, reason);
+    } catch (error) {
+      if (errnoOf(error) !== 'E_CONFLICT') throw error;
+      // The same answer sent again is no failure. Any other is told what was decided instead.
+      const over = await approvals.show(member, id);
+      const isRepeat = over.decidedBy === member.name && (over.status === 'refused') === (decision === 'refuse');
+      if (!isRepeat) return sendPage(reply, pageOf(over, 'Your answer came too late, and changed nothing.'), 409);
+    }
+    return reply.redirect(`/approvals/${id}`, 303);
+  });
 }
 
-async function explainingErrors(reply: FastifyReply, respond: () => Promise<FastifyReply>): Promise<FastifyReply> {
-  try {
-    return await respond();
-  } catch (error) {
-    if (!(error instanceof BerthError)) throw error;
-    const status = { E_NOT_FOUND: 404, E_CONFLICT: 409 }[error.code as string] ?? 400;
-    return sendPage(reply, { title: 'Nothing was decided', body: html`<p>${error.message}</p>` }, status);
-  }
+function pageOf(approval: ApprovalDetail, problem?: string, typedReason = ''): Page {
+  if (approval.status === 'pending')
+    return { title: 'Allow this call?', body: html`${problemNotice(problem)}${question(approval, typedReason)}` };
+  const [title, meaning] = OUTCOMES[approval.status];
+  const body = html`${problemNotice(problem)}${asker(approval)}<pre>${approval.summary}</pre>
+<p>${approval.decidedBy && `Decided by ${approval.decidedBy}. `}${meaning}</p>
+${approval.reason && html`<p class="muted">Reason: ${approval.reason}</p>`}`;
+  return { title, body };
 }
 
 function asker({ client, member, tool, workspace }: ApprovalDetail): Html {
@@ -64,7 +67,7 @@ function coloured(diff: string): (Html | string)[] {
   });
 }
 
-function question(approval: ApprovalDetail): Html {
+function question(approval: ApprovalDetail, typedReason: string): Html {
   const { preview, input = {}, why, alwaysCovers } = approval;
   // Only a diff's arguments are folded away. A command's stay visible, because they change what it does.
   const isFolded = preview?.kind === 'diff';
@@ -73,6 +76,6 @@ ${preview && html`<pre>${isFolded ? coloured(preview.text) : preview.text}</pre>
 <details ${isFolded ? '' : 'open'}><summary>Exact input</summary><pre>${describeInput(input)}</pre></details>
 <form method="post"><button name="decision" value="once">Allow once</button><button class="secondary" name="decision" value="always">Always allow</button>
 <p class="muted">Always covers ${alwaysCovers}.</p></form>
-<form method="post"><label>Reason, for the agent<textarea name="reason" rows="2" maxlength="2000"></textarea></label>
+<form method="post"><label>Reason, for the agent<textarea name="reason" rows="2">${typedReason}</textarea></label>
 <button class="secondary" name="decision" value="refuse">Refuse</button></form>`;
 }
