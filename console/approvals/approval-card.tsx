@@ -79,7 +79,6 @@ function Decisions({ approval, position }: { approval: Approval; position: numbe
           label="Reason"
           description="The agent receives it. Say what to do instead."
           rows={3}
-          maxLength={2000}
           data-autofocus
         />
       </DialogForm>,

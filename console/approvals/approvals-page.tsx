@@ -26,12 +26,18 @@ function Allowances(): ReactNode {
   return (
     <Section title="Always allowed">
       <Rows>
-        {data.allowances.map(({ id, summary, covers, allowedBy, createdAt }) => (
+        {data.allowances.map(({ id, summary, conditions, covers, allowedBy, createdAt }) => (
           <Row
             key={id}
-            title={<Mono lineClamp={2}>{summary}</Mono>}
+            title={<Mono>{summary}</Mono>}
             detail={
               <>
+                {conditions && (
+                  <Mono display="block" c="bright">
+                    {conditions.join(' · ')}
+                  </Mono>
+                )}
+                {!conditions && `Its folder and variables were not recorded (#${id.slice(-6)}). `}
                 Covers {covers}. Allowed by {allowedBy} <Time at={createdAt} />.
               </>
             }

@@ -1,7 +1,8 @@
-import { ActionIcon, Box, Group, Menu, Paper, Stack, Text, Title } from '@mantine/core';
+import { ActionIcon, Alert, Box, Group, Menu, Paper, Stack, Text, Title } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import { IconDots } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
+import { Prose } from './text.tsx';
 
 interface HeadedProps {
   title: string;
@@ -57,11 +58,13 @@ interface RowProps {
   title: ReactNode;
   badges?: ReactNode;
   detail?: ReactNode;
+  /** One of the server's sentences. */
+  warning?: string;
   /** Its controls, which go below it where the screen is narrow. */
   children?: ReactNode;
 }
 
-export function Row({ title, badges, detail, children }: RowProps): ReactNode {
+export function Row({ title, badges, detail, warning, children }: RowProps): ReactNode {
   return (
     <Group component="li" px="md" py="sm" gap="xs" justify="space-between">
       <Box flex="1 1 10rem" miw={0}>
@@ -75,6 +78,11 @@ export function Row({ title, badges, detail, children }: RowProps): ReactNode {
           <Text size="xs" c="dimmed" mt={2}>
             {detail}
           </Text>
+        )}
+        {warning && (
+          <Alert color="yellow" mt={6} p="xs">
+            <Prose text={warning} size="xs" />
+          </Alert>
         )}
       </Box>
       <Group gap="xs">{children}</Group>

@@ -8,12 +8,16 @@ import type { ClientName, ConnectionGuide } from '../api/types.ts';
 import { Loaded } from '../components/states.tsx';
 import { Copyable, Prose } from '../components/text.tsx';
 
-function Token({ secret, isPending, create }: { secret?: string; isPending: boolean; create(): void }): ReactNode {
-  if (secret) {
+type NewToken = ConnectionGuide['token'];
+
+function Token({ token, isPending, create }: { token: NewToken; isPending: boolean; create(): void }): ReactNode {
+  if (token) {
     return (
       <Stack gap={6}>
-        <Text>Your new token. It is shown only now, and can be revoked under Tokens and grants.</Text>
-        <Copyable label="the token" value={secret} />
+        <Text>
+          Your new token, named {token.name}. It is shown only now, and can be revoked under Tokens and grants.
+        </Text>
+        <Copyable label="the token" value={token.secret} />
       </Stack>
     );
   }
@@ -38,11 +42,17 @@ function Step({ text, number }: { text: string; number: number }): ReactNode {
   );
 }
 
-export function ClientSteps({ name, takesToken }: { name: string; takesToken: boolean }): ReactNode {
+interface Props {
+  name: string;
+  takesToken: boolean;
+  onToken(token: NewToken): void;
+}
+
+export function ClientSteps({ name, takesToken, onToken }: Props): ReactNode {
   const guideFor = (newToken: boolean): Promise<ConnectionGuide> =>
     api('POST', '/api/connect', { client: name as ClientName, newToken });
   const blank = useQuery({ queryKey: ['guide', name], queryFn: () => guideFor(false), refetchOnWindowFocus: false });
-  const filled = useAction(() => guideFor(true));
+  const filled = useAction(() => guideFor(true), { onSuccess: ({ token }) => onToken(token) });
   return (
     <Loaded query={{ ...blank, data: filled.data ?? blank.data }}>
       {({ steps, warnings, token }) => (
@@ -52,22 +62,12 @@ export function ClientSteps({ name, takesToken }: { name: string; takesToken: bo
               <Prose text={warning} />
             </Alert>
           ))}
-          {takesToken && <Token secret={token?.secret} isPending={filled.isPending} create={filled.mutate} />}
+          {takesToken && <Token token={token} isPending={filled.isPending} create={filled.mutate} />}
           {steps.map((step, index) => (
             <Step key={step} text={step} number={index + 1} />
           ))}
         </>
       )}
     </Loaded>
-  );
-}
-
-export function OtherClientSteps(): ReactNode {
-  const token = useAction(() => api('POST', '/api/tokens', { name: 'agent', expiresInDays: null }));
-  return (
-    <>
-      <Prose text="Add a Streamable HTTP server with the URL above. A client that supports OAuth sends you here to approve it. Any other needs the header `Authorization: Bearer <token>`." />
-      <Token secret={token.data?.secret} isPending={token.isPending} create={token.mutate} />
-    </>
   );
 }

@@ -1,10 +1,11 @@
 import { Badge, Button, Checkbox, NativeSelect, Paper, Text, TextInput } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
 import { IconPlus, IconWorldCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useAction, useApi } from '../api/queries.ts';
 import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
-import type { Input, RefusedView, RuleView } from '../api/types.ts';
+import type { Input, RefusedView, Reply } from '../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
 import { count } from '../components/format.ts';
 import { Page, Row, Rows, Section } from '../components/layout.tsx';
@@ -19,6 +20,17 @@ const REASONS = {
   metadata: { color: 'red', label: 'Cloud metadata' },
 };
 
+type Added = Reply<'POST', '/api/network/rules'>;
+
+/** A rule is not always enough, so nothing is promised beyond what the server has checked. */
+function announce({ host, workspace, stillRefused }: Added): void {
+  notifications.show(
+    stillRefused
+      ? { color: 'yellow', title: `${host} is still refused`, message: stillRefused, autoClose: 15_000 }
+      : { color: 'teal', message: `${host} is allowed for ${workspace ?? 'every workspace'}` },
+  );
+}
+
 function RefusedRow({
   refused: { workspace, host, reason, count: tries, lastAt, allow },
 }: {
@@ -26,7 +38,7 @@ function RefusedRow({
 }): ReactNode {
   const { isOwner } = useSession();
   const allowing = useAction((rule: Input<'POST', '/api/network/rules'>) => api('POST', '/api/network/rules', rule), {
-    done: `${workspace} can now reach ${host}`,
+    onSuccess: announce,
   });
   const dismiss = useAction(() => api('DELETE', '/api/network/refused', { workspace, host }));
   return (
@@ -54,14 +66,14 @@ function RefusedRow({
 }
 
 function RuleForm(): ReactNode {
-  const add = (fields: FormData): Promise<RuleView> =>
+  const add = (fields: FormData): Promise<Added> =>
     api('POST', '/api/network/rules', {
       host: textOf(fields, 'host') ?? '',
       workspace: textOf(fields, 'workspace'),
       private: fields.has('private'),
     });
   return (
-    <DialogForm submit="Allow" act={add} done="Host allowed">
+    <DialogForm submit="Allow" act={add} onSuccess={announce}>
       <TextInput
         name="host"
         label="Host"

@@ -77,7 +77,6 @@ function CreationForm({ origin }: { origin?: Origin }): ReactNode {
         label="Name"
         description="Letters, digits and dashes."
         required
-        maxLength={40}
         autoCapitalize="none"
         data-autofocus
       />

@@ -1,46 +1,59 @@
-import { Autocomplete, Badge, Button, Paper, Stack, Text, Textarea } from '@mantine/core';
+import { Autocomplete, Badge, Button, Paper, Stack, Text } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useAction, useApi } from '../../api/queries.ts';
+import type { PolicyView } from '../../api/types.ts';
 import { DialogForm, openDialog, textOf } from '../../components/dialogs.tsx';
 import { Row, Rows, Section } from '../../components/layout.tsx';
+import { Problem } from '../../components/states.tsx';
 import { Block } from '../../components/text.tsx';
-import { type Place, PlacePage } from './place.tsx';
+import { OrdersEditor, saveLabel, useDraft } from './orders-editor.tsx';
+import { type Place, PlacePage, usePolicy } from './place.tsx';
 
-const LONGEST = 8000;
+function sourceOf({ of, from }: PolicyView['inheritedOrders'][number], workspace?: string): string {
+  if (!workspace || of === 'workspace') return 'In the configuration';
+  return from === 'configured' ? 'In the server’s configuration' : 'From the server';
+}
 
-function ForEveryAgent({ policy: { configured, edited }, isLocked, change }: Place): ReactNode {
-  const [draft, setDraft] = useState<string>();
-  const text = draft ?? edited.orders ?? '';
-  const save = useAction(() => change({ orders: text.trim() || null }), { done: 'Orders saved' });
+function ForEveryAgent({ workspace, policy, isLocked, change }: Place): ReactNode {
+  const stored = policy.edited.orders ?? '';
+  const inherited = policy.inheritedOrders.filter(({ client }) => client === null);
+  const draft = useDraft(stored);
+  const save = useAction(
+    async (text: string) => {
+      await change({ changes: { orders: text.trim() || null }, expected: { orders: stored } });
+      draft.saved(text);
+    },
+    { done: 'Orders saved', inline: () => true },
+  );
   return (
     <Section title="For every agent">
       <Paper p="md">
         <Stack gap="sm">
-          {configured.orders && (
-            <>
-              <Text c="dimmed">The configuration file says this, and what you write here is added.</Text>
-              <Block>{configured.orders}</Block>
-            </>
-          )}
-          <Textarea
+          {inherited.map((orders) => (
+            <div key={sourceOf(orders, workspace)}>
+              <Text size="xs" c="dimmed" mb={2}>
+                {sourceOf(orders, workspace)}
+              </Text>
+              <Block>{orders.text}</Block>
+            </div>
+          ))}
+          {inherited.length > 0 && <Text c="dimmed">What is written here is added to that.</Text>}
+          <OrdersEditor
+            draft={draft}
             aria-label="Orders for every agent"
             placeholder={isLocked ? 'None.' : 'Run the tests before you report. Never push to main.'}
-            rows={7}
-            resize="vertical"
-            maxLength={LONGEST}
             readOnly={isLocked}
-            value={text}
-            onChange={({ target }) => setDraft(target.value)}
           />
+          <Problem error={save.error} />
           {!isLocked && (
             <Button
               ml="auto"
-              disabled={text.trim() === (edited.orders ?? '')}
+              disabled={draft.text.trim() === stored}
               loading={save.isPending}
-              onClick={() => save.mutate()}
+              onClick={() => save.mutate(draft.text)}
             >
-              Save
+              {saveLabel(draft)}
             </Button>
           )}
         </Stack>
@@ -49,38 +62,43 @@ function ForEveryAgent({ policy: { configured, edited }, isLocked, change }: Pla
   );
 }
 
-function ClientOrdersForm({ place: { policy, change }, client }: { place: Place; client?: string }): ReactNode {
-  const known = policy.edited.client_orders;
+function ClientOrdersForm({
+  place: { workspace, policy, change },
+  client,
+}: {
+  place: Place;
+  client?: string;
+}): ReactNode {
+  // A dialog keeps what it was opened with, so it reads the policy itself to see other people's changes.
+  const { edited } = usePolicy(workspace).data ?? policy;
+  const stored = (client && edited.client_orders[client]) ?? '';
+  const draft = useDraft(stored);
   const tokens = useApi('/api/tokens').data?.tokens ?? [];
   const names = new Set(tokens.filter(({ kind }) => kind !== 'admin').map(({ name }) => name));
-  const save = (fields: FormData): Promise<unknown> =>
-    change({
-      client_orders: {
-        ...known,
-        [client ?? textOf(fields, 'client')?.toLowerCase() ?? '']: textOf(fields, 'orders') ?? '',
-      },
+  function save(fields: FormData): Promise<unknown> {
+    const name = client ?? textOf(fields, 'client') ?? '';
+    return change({
+      set: { client_orders: { [name]: draft.text.trim() || null } },
+      expected: { client_orders: { [name]: stored } },
     });
+  }
   return (
-    <DialogForm submit="Save" act={save} done="Orders saved">
+    <DialogForm submit={saveLabel(draft)} act={save} done="Orders saved">
       {!client && <Autocomplete name="client" label="Name of its token or grant" data={[...names]} required />}
-      <Textarea
-        name="orders"
-        label="Orders"
-        rows={6}
-        maxLength={LONGEST}
-        defaultValue={client && known[client]}
-        required
-      />
+      <OrdersEditor draft={draft} label="Orders" required />
     </DialogForm>
   );
 }
 
 function ForOneAgent(place: Place): ReactNode {
-  const { policy, isLocked, change } = place;
+  const { workspace, policy, isLocked, change } = place;
   const own = Object.entries(policy.edited.client_orders);
-  const configured = Object.entries(policy.configured.client_orders);
+  const inherited = policy.inheritedOrders.filter(({ client }) => client !== null);
   const remove = useAction((client: string) =>
-    change({ client_orders: Object.fromEntries(own.filter(([name]) => name !== client)) }),
+    change({
+      set: { client_orders: { [client]: null } },
+      expected: { client_orders: { [client]: policy.edited.client_orders[client] ?? '' } },
+    }),
   );
   const edit = (client?: string): void =>
     openDialog(`Orders for ${client ?? 'one agent'}`, <ClientOrdersForm place={place} client={client} />, 'lg');
@@ -91,15 +109,15 @@ function ForOneAgent(place: Place): ReactNode {
   );
   return (
     <Section title="For one agent" about="Added to the orders above, by the name of its token or grant." actions={add}>
-      {own.length + configured.length === 0 ? (
+      {own.length + inherited.length === 0 ? (
         <Paper p="md">
           <Text c="dimmed">No agent has orders of its own.</Text>
         </Paper>
       ) : (
         <Rows>
-          {configured.map(([client, orders]) => (
-            <Row key={client} title={client} detail={orders}>
-              <Badge color="gray">In the configuration</Badge>
+          {inherited.map((orders) => (
+            <Row key={`${sourceOf(orders, workspace)} ${orders.client}`} title={orders.client} detail={orders.text}>
+              <Badge color="gray">{sourceOf(orders, workspace)}</Badge>
             </Row>
           ))}
           {own.map(([client, orders]) => (

@@ -1,23 +1,35 @@
 import { NativeSelect, Text } from '@mantine/core';
+import { type UseQueryResult, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useChoices } from '../../api/address.ts';
-import { useApi } from '../../api/queries.ts';
+import { REFRESHED, useApi } from '../../api/queries.ts';
 import { api } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
-import type { PolicyDocument, PolicyView } from '../../api/types.ts';
+import type { Input, PolicyView } from '../../api/types.ts';
 import { Page } from '../../components/layout.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { useWorkspaceNames } from '../../workspaces/queries.ts';
 
-/** null gives a field back to the configuration file. */
-type PolicyChanges = { [Field in keyof PolicyDocument]?: PolicyDocument[Field] | null };
+type Edit = Omit<Input<'PATCH', '/api/policy'>, 'workspace'>;
 
 /** The policy of the server or of one workspace, and the way to change it. */
 export interface Place {
   workspace?: string;
   policy: PolicyView;
   isLocked: boolean;
-  change(changes: PolicyChanges): Promise<PolicyView>;
+  /** Send only what is to change: `policy` may be older than what others have saved. */
+  change(edit: Edit): Promise<PolicyView>;
+}
+
+const keyOf = (workspace?: string): unknown[] => [REFRESHED, 'policy', workspace];
+
+export function usePolicy(workspace: string | undefined): UseQueryResult<PolicyView> {
+  return useApi('/api/policy', { workspace }, { queryKey: keyOf(workspace) });
+}
+
+/** Drops an edit, so that what is wider applies again. */
+export function followLabel(workspace: string | undefined): string {
+  return workspace ? 'Follow the server' : 'Follow the configuration';
 }
 
 export function PlacePage({
@@ -32,7 +44,8 @@ export function PlacePage({
   const { chosen, choose } = useChoices();
   const isLocked = !useSession().isOwner;
   const workspace = chosen.get('workspace') ?? undefined;
-  const view = useApi('/api/policy', { workspace });
+  const client = useQueryClient();
+  const view = usePolicy(workspace);
   const places = useWorkspaceNames().map((name) => ({ value: name, label: `Workspace ${name}` }));
   const picker = (
     <NativeSelect
@@ -42,7 +55,12 @@ export function PlacePage({
       onChange={({ target }) => choose({ workspace: target.value })}
     />
   );
-  const change = (changes: PolicyChanges): Promise<PolicyView> => api('PATCH', '/api/policy', { workspace, changes });
+  // The reply is shown at once, so that the next change starts from it.
+  async function change(edit: Edit): Promise<PolicyView> {
+    const policy = await api('PATCH', '/api/policy', { workspace, ...edit });
+    client.setQueryData(keyOf(workspace), policy);
+    return policy;
+  }
   return (
     <Page title={title} about={about} actions={picker}>
       {isLocked && <Text c="dimmed">Only an owner can change this.</Text>}

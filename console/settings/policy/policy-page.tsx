@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useAction } from '../../api/queries.ts';
 import type { Preset } from '../../api/types.ts';
 import { Section } from '../../components/layout.tsx';
-import { type Place, PlacePage } from './place.tsx';
+import { followLabel, type Place, PlacePage } from './place.tsx';
 import { Rules } from './rules.tsx';
 import { ToolGroups } from './tool-groups.tsx';
 
@@ -14,10 +14,10 @@ const PRESETS: Record<Preset, { title: string; about: string }> = {
 };
 
 function Presets({ workspace, policy, isLocked, change }: Place): ReactNode {
-  const set = useAction((preset: Preset | null) => change({ preset }), { done: 'Preset saved' });
+  const set = useAction((preset: Preset | null) => change({ changes: { preset } }), { done: 'Preset saved' });
   const reset = !isLocked && policy.edited.preset && (
     <Button size="xs" variant="default" onClick={() => set.mutate(null)}>
-      {workspace ? 'Follow the server' : 'Follow the configuration'}
+      {followLabel(workspace)}
     </Button>
   );
   return (

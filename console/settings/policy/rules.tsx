@@ -16,7 +16,7 @@ const SUBJECTS = [
   { value: 'path', label: 'Paths' },
 ];
 
-function RuleForm({ policy, change }: Place): ReactNode {
+function RuleForm({ change }: Place): ReactNode {
   const [subject, setSubject] = useState('command');
   function add(fields: FormData): Promise<unknown> {
     const lines = (name: string): string[] | undefined => textOf(fields, name)?.split(/\s*\n\s*/);
@@ -27,7 +27,7 @@ function RuleForm({ policy, change }: Place): ReactNode {
       changes_only: fields.has('changes_only') || undefined,
       reason: textOf(fields, 'reason'),
     };
-    return change({ rules: [...policy.edited.rules, rule] });
+    return change({ addRules: [rule] });
   }
   return (
     <DialogForm submit="Add" act={add} done="Rule added">
@@ -46,12 +46,7 @@ function RuleForm({ policy, change }: Place): ReactNode {
       />
       <Textarea name="except" label="Except" description="Optional." autoCapitalize="none" />
       {subject === 'path' && <Checkbox name="changes_only" label="Leave reading alone" />}
-      <TextInput
-        name="reason"
-        label="Reason"
-        description="Shown to the agent and to whoever approves."
-        maxLength={500}
-      />
+      <TextInput name="reason" label="Reason" description="Shown to the agent and to whoever approves." />
     </DialogForm>
   );
 }
@@ -92,7 +87,7 @@ export function Rules(place: Place): ReactNode {
   const own = policy.edited.rules;
   // Those edited here come last among the rules in effect.
   const inherited = policy.rules.slice(0, policy.rules.length - own.length);
-  const remove = useAction((rule: Rule) => change({ rules: own.filter((each) => each !== rule) }), {
+  const remove = useAction((rule: Rule) => change({ removeRules: [rule] }), {
     done: 'Rule removed',
   });
   const add = !isLocked && (
@@ -118,6 +113,7 @@ export function Rules(place: Place): ReactNode {
               // biome-ignore lint/suspicious/noArrayIndexKey: a rule has no id, and two may be alike.
               key={index}
               title={<Mono>{(rule.command ?? rule.path ?? []).join(', ')}</Mono>}
+              warning={policy.warnings.find((each) => each.rule === index)?.text}
               badges={<TierBadge tier={rule.tier} />}
               detail={describe(rule)}
             >

@@ -2,25 +2,36 @@ import { Button, Group, NativeSelect, Stack, Switch, Text } from '@mantine/core'
 import { IconChevronDown, IconChevronUp } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../../api/queries.ts';
-import { api } from '../../api/request.ts';
-import type { Tier } from '../../api/types.ts';
+import type { PolicyView } from '../../api/types.ts';
 import { count } from '../../components/format.ts';
 import { Rows, Section } from '../../components/layout.tsx';
 import { Mono } from '../../components/text.tsx';
-import type { Place } from './place.tsx';
+import { followLabel, type Place } from './place.tsx';
 import { TIER_CHOICES, TierBadge } from './tiers.tsx';
 
-function ToolGroup({ name, enabled, place }: { name: string; enabled: boolean; place: Place }): ReactNode {
+type GroupView = PolicyView['groups'][number];
+
+/** Says why a switch may not be what the wider policy says, or may not hold everywhere. */
+function originOf({ name, inherited, overriddenIn }: GroupView, { workspace, policy }: Place): string {
+  const notes = [
+    name in policy.edited.groups &&
+      `Set for ${workspace ?? 'the server'}, and would otherwise be ${inherited ? 'on' : 'off'}.`,
+    workspace && name in policy.configured.groups && `Set for ${workspace} in the configuration.`,
+    overriddenIn.length > 0 && `Does not apply in ${overriddenIn.join(', ')}, where it is set separately.`,
+  ];
+  return notes.filter(Boolean).join(' ');
+}
+
+function ToolGroup({ view, place }: { view: GroupView; place: Place }): ReactNode {
+  const { name, enabled } = view;
   const { workspace, policy, isLocked, change } = place;
   const [isOpen, setOpen] = useState(false);
   const tools = policy.tools.filter(({ group }) => group === name);
-  const toggle = useAction(() =>
-    api('PUT', '/api/policy/groups/:group', { group: name, workspace, enabled: !enabled }),
+  const origin = originOf(view, place);
+  const toggle = useAction((isOn: boolean | null) => change({ set: { groups: { [name]: isOn } } }));
+  const setTier = useAction(({ tool, tier }: { tool: string; tier: string }) =>
+    change({ set: { tools: { [tool]: tier || null } } }),
   );
-  const setTier = useAction(({ tool, tier }: { tool: string; tier: string }) => {
-    const { [tool]: _old, ...others } = policy.edited.tools;
-    return change({ tools: tier ? { ...others, [tool]: tier as Tier } : others });
-  });
   return (
     <li>
       <Group px="md" py={8} justify="space-between" wrap="nowrap">
@@ -28,7 +39,7 @@ function ToolGroup({ name, enabled, place }: { name: string; enabled: boolean; p
           label={name}
           checked={enabled}
           disabled={isLocked}
-          onChange={() => toggle.mutate()}
+          onChange={() => toggle.mutate(!enabled)}
           fw={550}
           tt="capitalize"
         />
@@ -45,6 +56,23 @@ function ToolGroup({ name, enabled, place }: { name: string; enabled: boolean; p
           {count(tools.length, 'tool')}
         </Button>
       </Group>
+      {origin && (
+        <Group px="md" pb={8} gap="xs" justify="space-between">
+          <Text size="xs" c="dimmed">
+            {origin}
+          </Text>
+          {!isLocked && name in policy.edited.groups && (
+            <Button
+              size="xs"
+              variant="default"
+              aria-label={`${followLabel(workspace)} for ${name}`}
+              onClick={() => toggle.mutate(null)}
+            >
+              {followLabel(workspace)}
+            </Button>
+          )}
+        </Group>
+      )}
       {isOpen && (
         <Stack gap={6} px="md" pb="sm">
           {tools.map(({ name: tool, tier }) => (
@@ -82,7 +110,7 @@ export function ToolGroups(place: Place): ReactNode {
     >
       <Rows>
         {place.policy.groups.map((group) => (
-          <ToolGroup key={group.name} {...group} place={place} />
+          <ToolGroup key={group.name} view={group} place={place} />
         ))}
       </Rows>
     </Section>

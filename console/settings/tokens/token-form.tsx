@@ -44,6 +44,10 @@ function scopeOf(fields: FormData): TokenView['scope'] {
   };
 }
 
+function keyOf({ workspaces, groups, readOnly = false, compact = false }: TokenView['scope']): string {
+  return JSON.stringify([workspaces, groups?.toSorted(), readOnly, compact]);
+}
+
 function ScopeFields({ kind, scope = {} }: { kind: string; scope?: TokenView['scope'] }): ReactNode {
   const workspaces = useWorkspaceNames();
   const groups = useApi('/api/policy').data?.groups.map(({ name }) => name) ?? [];
@@ -94,14 +98,7 @@ export function NewTokenForm(): ReactNode {
     });
   return (
     <DialogForm submit="Create" act={create} onSuccess={showSecret}>
-      <TextInput
-        name="name"
-        label="Name"
-        description="Shown beside each of its calls."
-        required
-        maxLength={80}
-        data-autofocus
-      />
+      <TextInput name="name" label="Name" description="Shown beside each of its calls." required data-autofocus />
       <NativeSelect label="For" data={KINDS} value={kind} onChange={({ target }) => setKind(target.value)} />
       <NativeSelect name="days" label="Expires after" data={LIFETIMES} defaultValue="90" />
       <ScopeFields kind={kind} />
@@ -110,11 +107,22 @@ export function NewTokenForm(): ReactNode {
 }
 
 export function EditTokenForm({ token: { id, name, kind, scope } }: { token: TokenView }): ReactNode {
-  const save = (fields: FormData): Promise<TokenView> =>
-    api('PATCH', '/api/tokens/:id', { id, name: textOf(fields, 'name'), scope: scopeOf(fields) });
+  // Only what was edited is sent, because someone else may have changed the rest since this was read.
+  function save(fields: FormData): Promise<TokenView> {
+    const typed = textOf(fields, 'name') ?? '';
+    const chosen = scopeOf(fields);
+    // The first workspace is the token's default, so those that it had keep their order.
+    const kept = scope.workspaces?.filter((each) => chosen.workspaces?.includes(each)) ?? [];
+    chosen.workspaces &&= [...new Set([...kept, ...chosen.workspaces])];
+    return api('PATCH', '/api/tokens/:id', {
+      id,
+      ...(typed !== name && { name: typed }),
+      ...(keyOf(chosen) !== keyOf(scope) && { scope: chosen, expectedScope: scope }),
+    });
+  }
   return (
     <DialogForm submit="Save" act={save} done="Saved">
-      <TextInput name="name" label="Name" defaultValue={name} required maxLength={80} data-autofocus />
+      <TextInput name="name" label="Name" defaultValue={name} required data-autofocus />
       <ScopeFields kind={kind} scope={scope} />
     </DialogForm>
   );

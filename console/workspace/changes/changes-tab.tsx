@@ -59,7 +59,7 @@ export function ChangesTab({ workspace }: { workspace: string }): ReactNode {
       }
       done="Checkpoint taken"
     >
-      <TextInput name="label" label="Label" description="Optional." maxLength={200} data-autofocus />
+      <TextInput name="label" label="Label" description="Optional." data-autofocus />
     </DialogForm>
   );
   const take = canChange && (

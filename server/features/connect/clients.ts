@@ -84,5 +84,15 @@ export const CLIENTS = {
   },
 } satisfies Record<string, ClientGuide>;
 
+export const OTHER_CLIENT: ClientGuide = {
+  title: 'Another client',
+  isHosted: false,
+  takesToken: true,
+  steps: ({ url, token }) => [
+    `Add a Streamable HTTP server with this URL:\n${url}`,
+    `A client that supports OAuth sends you to Berth to approve it. Any other needs this header:\nAuthorization: Bearer ${token}`,
+  ],
+};
+
 export type ClientName = keyof typeof CLIENTS;
 export const CLIENT_NAMES = Object.keys(CLIENTS) as ClientName[];

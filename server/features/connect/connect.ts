@@ -25,7 +25,9 @@ export async function connect(
     `To connect ${guide.client}:`,
     ...guide.steps.map((step, index) => `${index + 1}. ${step.replace('\n', '\n\n').replace(/\n(?=.)/g, '\n     ')}`),
     ...(guide.token
-      ? [`The token is new, and shown only now. It lasts until \`berth token revoke ${guide.token.id}\`.`]
+      ? [
+          `The token is new, is named ${guide.token.name}, and is shown only now. It lasts until \`berth token revoke ${guide.token.id}\`.`,
+        ]
       : []),
     ...guide.warnings.map((warning) => `Note: ${warning}`),
   ];

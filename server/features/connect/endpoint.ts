@@ -5,13 +5,13 @@ import type { Addresses } from '../../kernel/addresses.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
 import { isLoopback } from '../../lib/network/hostnames.ts';
-import { CLIENT_NAMES, CLIENTS, type ClientGuide } from './clients.ts';
+import { CLIENT_NAMES, CLIENTS, type ClientGuide, OTHER_CLIENT } from './clients.ts';
 import type { ConnectSettings } from './settings.ts';
 
 const guide = z.object({
   client: z.string(),
   url: z.string(),
-  token: z.object({ id: z.string(), secret: z.string() }).optional(),
+  token: z.object({ id: z.string(), name: z.string(), secret: z.string() }).optional(),
   steps: z.array(z.string()),
   warnings: z.array(z.string()),
 });
@@ -28,23 +28,39 @@ export const connectEndpoint = defineEndpoints((deps: Dependencies) => {
     path: '/api/connect',
     access: 'viewer',
     summary: 'Says what to paste into a client, with a new token if it takes one',
-    input: { client: z.enum(CLIENT_NAMES), workspace: z.string().optional(), newToken: z.boolean().default(true) },
+    input: {
+      client: z.enum([...CLIENT_NAMES, 'other']),
+      workspace: z.string().optional(),
+      newToken: z.boolean().default(true),
+    },
     output: guide,
     handle({ client: name, workspace: asked, newToken }, { member }) {
       const { addresses, settings, tokens, guard } = deps;
-      const client: ClientGuide = CLIENTS[name];
+      const client: ClientGuide = name === 'other' ? OTHER_CLIENT : CLIENTS[name];
       if (settings.BERTH_INGRESS === 'quick-tunnel' && addresses.publicUrl === addresses.localUrl && client.isHosted)
         throw new BerthError('E_BUSY', 'The quick tunnel has no address yet. `berth doctor` says why.');
       const workspace = asked === undefined ? undefined : guard.workspaceToView(member, asked).name;
       const url = `${addresses.publicUrl}/mcp${workspace ? `/${workspace}` : ''}`;
       const scope = workspace ? { workspaces: [workspace] } : {};
+      const tokenName = freeName(tokens, member.id, name === 'other' ? 'agent' : name);
       const token =
-        client.takesToken && newToken ? tokens.create({ memberId: member.id, name, kind: 'agent', scope }) : undefined;
+        client.takesToken && newToken
+          ? { name: tokenName, ...tokens.create({ memberId: member.id, name: tokenName, kind: 'agent', scope }) }
+          : undefined;
       const steps = client.steps({ url, token: token?.secret ?? '<token>' });
       return { client: client.title, url, token, steps, warnings: warningsFor(client, deps) };
     },
   });
 });
+
+/** A number is added to a name that the member uses already, because calls, orders and commands go by it. */
+function freeName(tokens: Tokens, holderId: string, wanted: string): string {
+  const own = tokens.all().filter(({ memberId, revokedAt }) => memberId === holderId && revokedAt === null);
+  const taken = new Set(own.map(({ name }) => name.toLowerCase()));
+  let name = wanted;
+  for (let count = 2; taken.has(name); count++) name = `${wanted}-${count}`;
+  return name;
+}
 
 function warningsFor({ title, isHosted, takesToken }: ClientGuide, { addresses, settings }: Dependencies): string[] {
   const { protocol, hostname } = new URL(addresses.publicUrl);

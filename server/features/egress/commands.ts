@@ -43,7 +43,8 @@ async function allow(api: EgressApi, host: string, options: Options): Promise<vo
   const rule = await api('POST', '/api/network/rules', body);
   const where = rule.workspace ? `workspace ${rule.workspace}` : 'every workspace';
   const limit = rule.private ? '' : ' If its address is private, it needs --private.';
-  print(options, rule, `Allowed ${rule.host} for ${where} (${rule.id}).${limit}`);
+  const refusal = rule.stillRefused ? `\nIt is still refused. ${rule.stillRefused}` : '';
+  print(options, rule, `Allowed ${rule.host} for ${where} (${rule.id}).${limit}${refusal}`);
 }
 
 async function revoke(api: EgressApi, id: string, options: Options): Promise<void> {

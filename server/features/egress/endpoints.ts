@@ -3,7 +3,7 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
-import { HostPattern } from '../../lib/network/hosts.ts';
+import { HostPattern, parseDestination } from '../../lib/network/hosts.ts';
 import { hostPattern } from '../../lib/network/settings.ts';
 import type { Gateway } from './gateway.ts';
 import { modeInForce } from './modes.ts';
@@ -30,6 +30,18 @@ const refusedHost = z.object({
   /** The body for `POST /api/network/rules` that allows the host. Null if it is too risky to allow with one click. */
   allow: z.object({ workspace: z.string(), host: z.string(), private: z.boolean() }).nullable(),
 });
+
+const addedRule = rule.extend({
+  stillRefused: z.string().optional().describe('Why the rule is not enough for a host that was refused before.'),
+});
+
+const RECHECKED_HOSTS = 10;
+const STILL_REFUSED = {
+  not_listed: 'The network mode of its workspace is none.',
+  private: 'Its address is private. Allow it again, as a private address, if you trust it there.',
+  metadata: "Its address is link-local or a cloud's metadata service, which a rule for a name never allows.",
+};
+
 interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;
@@ -47,6 +59,29 @@ export const egressEndpoints = defineEndpoints(({ workspaces, guard, rules, refu
     addedBy,
     addedAt: new Date(addedAt).toISOString(),
   });
+
+  /**
+   * Takes the hosts that a new rule covers off the refused list, and puts back those that it does not let through. A
+   * name that was not listed was never looked up, so only now can it turn out to be private.
+   */
+  async function settle({ workspaceId, host, isPrivate }: Rule): Promise<string | undefined> {
+    const pattern = HostPattern.parse(host) as HostPattern;
+    const covered = refusals.all().flatMap((refused) => {
+      const workspace = workspaces.byId(refused.workspaceId);
+      const destination = parseDestination(refused.host);
+      const isCovered = [EVERY_WORKSPACE, refused.workspaceId].includes(workspaceId);
+      return isCovered && workspace && destination && pattern.matches(destination) ? { workspace, destination } : [];
+    });
+    refusals.settle(workspaceId, pattern, isPrivate === 1);
+    const reasons = await Promise.all(
+      covered.slice(0, RECHECKED_HOSTS).map(async ({ workspace, destination }) => {
+        const reason = await gateway.refusalOfListed(workspace, destination);
+        if (reason) refusals.record(workspace, destination, reason);
+        return reason && STILL_REFUSED[reason];
+      }),
+    );
+    return reasons.find(Boolean);
+  }
 
   return [
     endpoint({
@@ -108,12 +143,11 @@ export const egressEndpoints = defineEndpoints(({ workspaces, guard, rules, refu
       access: 'owner',
       summary: 'Allows a host at once, for one workspace or for all',
       input: { host: hostPattern, private: z.boolean().default(false), workspace: z.string().optional() },
-      output: rule,
-      handle({ host, private: isPrivate, workspace }, { member }) {
+      output: addedRule,
+      async handle({ host, private: isPrivate, workspace }, { member }) {
         const workspaceId = workspace === undefined ? EVERY_WORKSPACE : guard.workspaceToView(member, workspace).id;
         const added = rules.add({ workspaceId, host, isPrivate: isPrivate ? 1 : 0, addedBy: member.name });
-        refusals.settle(workspaceId, HostPattern.parse(host) as HostPattern, isPrivate);
-        return view(added);
+        return { ...view(added), stillRefused: await settle(added) };
       },
     }),
     endpoint({

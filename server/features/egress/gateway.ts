@@ -4,7 +4,7 @@ import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { type AddressGuard, AddressRefused } from '../../lib/network/address-guard.ts';
 import { type Destination, formatDestination, type HostPattern, hostPatterns } from '../../lib/network/hosts.ts';
 import { UpstreamProxyError } from '../../lib/network/upstream-proxy.ts';
-import { explainRefusal, type Refusals } from './refusals.ts';
+import { explainRefusal, type RefusalReason, type Refusals } from './refusals.ts';
 import { EVERY_WORKSPACE, type NetworkRules } from './rules.ts';
 
 const FAILURES: Record<string, string> = {
@@ -55,6 +55,15 @@ export class Gateway {
       if (!(error instanceof AddressRefused)) throw unreachable(destination, error);
       throw new BerthError('E_DENIED', explainRefusal(formatDestination(destination), error.kind));
     });
+  }
+
+  /** Why a destination that a rule names would still be refused. Nothing is dialled. */
+  async refusalOfListed(workspace: Workspace, destination: Destination): Promise<RefusalReason | undefined> {
+    if (workspace.definition.settings.network === 'none') return 'not_listed';
+    return this.guard.allowedAddresses(destination, hostPatterns(this.rules.hostsOf(workspace).privateHosts)).then(
+      () => undefined,
+      (error) => (error instanceof AddressRefused ? error.kind : undefined),
+    );
   }
 
   /** Ends the connections that a rule may have let through. */

@@ -1,9 +1,11 @@
 import { Argument, type Command } from 'commander';
-import type { Api } from '../../../client/api.ts';
+import type { Api, InputOf } from '../../../client/api.ts';
 import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import { type ApprovalEndpoint, approvalCommands } from './approvals/commands.ts';
-import type { PolicyView, policyEndpoints } from './endpoints.ts';
+import { policyDocument } from './document.ts';
+import type { policyEndpoints } from './endpoints.ts';
+import type { PolicyView } from './view.ts';
 
 type PolicyEndpoint = EndpointsOf<typeof policyEndpoints>;
 type PolicyApi = Api<PolicyEndpoint>;
@@ -13,12 +15,12 @@ interface Options extends OutputOptions {
 }
 
 function printPolicy(options: Options, view: PolicyView): void {
-  const { preset, groups, tools, rules, configured, edited } = view;
+  const { preset, groups, tools, rules, warnings, inheritedOrders, edited } = view;
   const listed = (label: string, names: string[]): string | false =>
     names.length > 0 && `${label}: ${names.join(', ')}`;
   const ruleRows = rules.map(({ tier, command, path, except, tool, changes_only }) => [
     tier,
-    ...[command, path, except, tool].map((patterns) => patterns?.join(', ')),
+    ...[command, path, except, tool].map((patterns) => patterns?.join(' | ')),
     changes_only && 'changes only',
   ]);
   const lines = [
@@ -27,6 +29,11 @@ function printPolicy(options: Options, view: PolicyView): void {
       'Groups switched off',
       groups.filter((group) => !group.enabled).map(({ name }) => name),
     ),
+    listed(
+      'Groups switched here',
+      Object.entries(edited.groups).map(([name, isOn]) => `${name} ${isOn ? 'on' : 'off'}`),
+    ),
+    ...groups.map(({ name, overriddenIn }) => listed(`Workspaces with their own switch for ${name}`, overriddenIn)),
     ...['deny', 'ask', 'notify'].map((tier) =>
       listed(
         tier,
@@ -34,10 +41,12 @@ function printPolicy(options: Options, view: PolicyView): void {
       ),
     ),
     rules.length > 0 && table(['TIER', 'COMMAND', 'PATH', 'EXCEPT', 'TOOL', ''], ruleRows),
-    ...[configured, edited].flatMap(({ orders, client_orders }) => [
-      orders && `Standing orders: ${orders}`,
-      ...Object.entries(client_orders).map(([client, text]) => `Standing orders for ${client}: ${text}`),
-    ]),
+    ...warnings.map(({ text }) => `Note: ${text}`),
+    ...inheritedOrders.map(
+      ({ client, text }) => `Standing orders${client ? ` for ${client}` : ''}: ${text} (inherited)`,
+    ),
+    edited.orders && `Standing orders: ${edited.orders}`,
+    ...Object.entries(edited.client_orders).map(([client, text]) => `Standing orders for ${client}: ${text}`),
   ];
   print(options, view, lines.filter(Boolean).join('\n'));
 }
@@ -45,11 +54,14 @@ function printPolicy(options: Options, view: PolicyView): void {
 async function change(
   api: PolicyApi,
   options: Options,
-  changesTo: (edited: PolicyView['edited']) => Record<string, unknown>,
+  edit: InputOf<PolicyEndpoint, 'PATCH', '/api/policy'>,
 ): Promise<void> {
-  const { workspace } = options;
-  const { edited } = await api('GET', '/api/policy', { workspace });
-  printPolicy(options, await api('PATCH', '/api/policy', { workspace, changes: changesTo(edited) }));
+  printPolicy(options, await api('PATCH', '/api/policy', { workspace: options.workspace, ...edit }));
+}
+
+/** `default` drops the entry, so that the wider policy applies again. */
+function unlessDefault(value: string): string | null {
+  return value.trim().toLowerCase() === 'default' ? null : value;
 }
 
 async function check(api: PolicyApi, command: string, options: Options): Promise<void> {
@@ -74,22 +86,24 @@ export function policyCommands(program: Command, context: ApiContext<PolicyEndpo
     check(api, command, options),
   );
   add('preset <name>', 'choose read-only, careful or autonomous').action((preset, options) =>
-    change(api, options, () => ({ preset })),
+    change(api, options, { changes: { preset: unlessDefault(preset) } }),
   );
-  add('tool <name> <tier>', 'make a tool or group open, notify, ask or deny').action((name, tier, options) =>
-    change(api, options, ({ tools }) => ({ tools: { ...tools, [name]: tier } })),
+  add('tool <name> <tier>', 'make a tool or group open, notify, ask or deny; default drops the edit').action(
+    (name, tier, options) => change(api, options, { set: { tools: { [name]: unlessDefault(tier) } } }),
   );
-  add('group <name>', 'switch a tool group on or off')
-    .addArgument(new Argument('<state>').choices(['on', 'off']))
-    .action((name, state, options) => change(api, options, ({ groups }) => ({ groups: { ...groups, [name]: state } })));
+  add('group <name>', 'switch a tool group on or off; default drops the edit')
+    .addArgument(new Argument('<state>').choices(['on', 'off', 'default']))
+    .action((name, state, options) => change(api, options, { set: { groups: { [name]: unlessDefault(state) } } }));
   add('orders <text>', 'set standing orders; an empty text removes them')
     .option('--client <name>', 'only for the token or grant of this name')
-    .action((text, options) =>
-      change(api, options, ({ client_orders }) =>
-        options.client ? { client_orders: { ...client_orders, [options.client]: text } } : { orders: text },
-      ),
-    );
+    .action((text: string, options) => {
+      const orders = text.trim() || null;
+      const { client } = options;
+      return change(api, options, client ? { set: { client_orders: { [client]: orders } } } : { changes: { orders } });
+    });
   add('reset', 'drop every edit, leaving the configuration file').action((options) =>
-    change(api, options, (edited) => Object.fromEntries(Object.keys(edited).map((field) => [field, null]))),
+    change(api, options, {
+      changes: Object.fromEntries(Object.keys(policyDocument.shape).map((field) => [field, null])),
+    }),
   );
 }

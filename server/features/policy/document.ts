@@ -16,9 +16,9 @@ export function isStricter(tier: Tier, other: Tier): boolean {
   return TIERS.indexOf(tier) > TIERS.indexOf(other);
 }
 
-const name = z.string().trim().toLowerCase().min(1).max(200);
+export const entryName = z.string().trim().toLowerCase().min(1).max(200);
 const pattern = z.string().trim().min(1).max(300);
-const orders = z.string().trim().max(8000);
+export const ordersText = z.string().trim().max(8000);
 
 function oneOrMore(item: z.ZodString): z.ZodType<string[]> {
   return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item).min(1).max(100));
@@ -30,7 +30,7 @@ export const ruleSchema = z
     command: oneOrMore(pattern).optional().describe('Command patterns, such as `git push`.'),
     path: oneOrMore(pattern).optional().describe('Path globs, such as `.env` or `deploy/**`.'),
     except: oneOrMore(pattern).optional().describe('Patterns of the same kind that the rule leaves out.'),
-    tool: oneOrMore(name).optional().describe('Limits the rule to these tools or groups.'),
+    tool: oneOrMore(entryName).optional().describe('Limits the rule to these tools or groups.'),
     changes_only: flag.optional().describe('A path rule that leaves reading alone.'),
     reason: z.string().trim().max(500).optional().describe('Shown to the agent and to whoever approves.'),
   })
@@ -47,11 +47,17 @@ export const ruleSchema = z
 /** The same in the configuration file and the API, for the server, a template and a workspace. */
 export const policyDocument = z.strictObject({
   preset: choice(PRESETS).optional().describe('The tiers to start from: `read-only`, `careful` or `autonomous`.'),
-  tools: z.record(name, choice(TIERS)).default({}).describe('Tiers by tool or group: `open`, `notify`, `ask`, `deny`.'),
-  groups: z.record(name, flag).default({}).describe('Switches tool groups on or off.'),
+  tools: z
+    .record(entryName, choice(TIERS))
+    .default({})
+    .describe('Tiers by tool or group: `open`, `notify`, `ask`, `deny`.'),
+  groups: z.record(entryName, flag).default({}).describe('Switches tool groups on or off.'),
   rules: z.array(ruleSchema).max(500).default([]).describe('Tiers by command or path.'),
-  orders: orders.optional().describe('Standing orders for every agent.'),
-  client_orders: z.record(name, orders).default({}).describe('Standing orders by the name of a token or grant.'),
+  orders: ordersText.optional().describe('Standing orders for every agent.'),
+  client_orders: z
+    .record(entryName, ordersText)
+    .default({})
+    .describe('Standing orders by the name of a token or grant.'),
 });
 
 export type PolicyDocument = z.output<typeof policyDocument>;

@@ -43,7 +43,7 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
   const { database, catalog, workspaces } = deps;
   const policies = new Policies(deps);
 
-  const allowances = new Allowances(database);
+  const allowances = new Allowances(database, deps.masking);
   const webhook = new Webhook(deps.settings, deps.log);
   const approvals = new Approvals(deps, allowances, webhook);
 
@@ -82,7 +82,8 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
     banner(): string[] {
       const { preset } = policies.at();
       const consequence = preset === 'careful' ? ': changes wait for `berth approvals`' : '';
-      return preset === 'autonomous' ? [] : [`The policy is ${preset}${consequence}. BERTH_POLICY sets it.`];
+      const lines = preset === 'autonomous' ? [] : [`The policy is ${preset}${consequence}. BERTH_POLICY sets it.`];
+      return [...lines, ...policies.warnings().map((warning) => `Policy      ${warning}`)];
     },
     checkSettings: () => policies.checkConfigured(),
     close: () => webhook.close(),

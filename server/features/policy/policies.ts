@@ -10,10 +10,18 @@ import { nearestName } from '../../lib/nearest-name.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import { type PolicyDocument, type Preset, policyDocument, SWITCHABLE_GROUPS } from './document.ts';
 import { Policy } from './policy.ts';
+import { listWarning } from './rules/pattern-lists.ts';
 import type { PolicySettings } from './settings.ts';
 
 /** Stands for the server as a whole where a workspace's id is stored. */
 export const WHOLE_SERVER = '';
+
+/** One of the documents that apply in a place. */
+export interface Layer {
+  of: 'server' | 'workspace';
+  from: 'configured' | 'edited';
+  document: PolicyDocument;
+}
 
 interface Dependencies {
   settings: PolicySettings;
@@ -39,13 +47,22 @@ export class Policies {
   at(workspace?: Workspace): Policy {
     const cached = this.known.get(workspace ?? this);
     if (cached) return cached;
-    const places = workspace ? [undefined, workspace] : [undefined];
     const policy = new Policy(
-      places.flatMap((place) => [this.configured(place), this.edited(place)]),
+      this.layers(workspace).map(({ document }) => document),
       this.defaultPreset,
     );
     this.known.set(workspace ?? this, policy);
     return policy;
+  }
+
+  /** From the widest to the nearest, which is the one that an edit changes. */
+  layers(workspace?: Workspace): Layer[] {
+    const of = workspace ? 'workspace' : 'server';
+    return [
+      ...(workspace ? this.layers() : []),
+      { of, from: 'configured', document: this.configured(workspace) },
+      { of, from: 'edited', document: this.edited(workspace) },
+    ];
   }
 
   /** The policy of the caller's default workspace, for calls that have no workspace of their own. */
@@ -98,17 +115,28 @@ export class Policies {
    * loaded.
    */
   checkConfigured(): void {
+    for (const [place, document] of this.configuredDocuments()) {
+      const problem = document && this.problemIn(document);
+      if (problem) throw new OperatorError(`The setting ${place} ${problem}`);
+    }
+  }
+
+  /** Rules that may not say what was meant. They are kept and applied, so that an upgrade loses none. */
+  warnings(): string[] {
+    const documents = [...this.configuredDocuments().map(([, document]) => document), ...this.edits.values()];
+    return [
+      ...new Set(documents.flatMap((document) => document?.rules ?? []).flatMap((rule) => listWarning(rule) ?? [])),
+    ];
+  }
+
+  private configuredDocuments(): (readonly [string, PolicyDocument | undefined])[] {
     const { policy, workspaces, templates } = this.deps.settings;
-    const documents = [
-      ['policy', policy] as const,
+    return [
+      ['policy', policy],
       ...Object.entries({ workspaces, templates }).flatMap(([section, entries]) =>
         Object.entries(entries).map(([name, entry]) => [`${section}.${name}.policy`, entry.policy] as const),
       ),
     ];
-    for (const [place, document] of documents) {
-      const problem = document && this.problemIn(document);
-      if (problem) throw new OperatorError(`The setting ${place} ${problem}`);
-    }
   }
 
   private store(id: string, document: PolicyDocument): void {

@@ -1,6 +1,7 @@
 import type { Tool } from '../../kernel/tools/tool.ts';
 import { isStricter, type PolicyDocument, type Preset, type Rule, type Tier } from './document.ts';
 import { presetTier } from './presets.ts';
+import { asMeant } from './rules/pattern-lists.ts';
 
 /** What a policy says of a tool before any call's input is known. */
 export interface ToolPolicy {
@@ -61,7 +62,7 @@ export class Policy {
     const fromName = named[place] ?? fromPreset;
     const tier = place < lastPreset && isStricter(fromPreset, fromName) ? fromPreset : fromName;
     const rules = this.rules.filter((rule) => !rule.tool || rule.tool.some((each) => names(each, tool)));
-    return { enabled: this.isOn(tool.group), tier, rules: tool.subjects ? rules : [] };
+    return { enabled: this.isOn(tool.group), tier, rules: tool.subjects ? rules.map(asMeant) : [] };
   }
 
   private nearest<Value>(read: (layer: PolicyDocument) => Value | undefined): Value | undefined {

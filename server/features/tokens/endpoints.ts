@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
@@ -172,10 +173,23 @@ export const tokenEndpoints = defineEndpoints(({ tokens, members, guard, events,
       path: '/api/tokens/:id',
       access: 'viewer',
       summary: 'Rename a token or grant, or replace its scope',
-      input: { id: z.string(), name: tokenName.optional(), scope: scopeInput.optional() },
+      input: {
+        id: z.string(),
+        name: tokenName.optional(),
+        scope: scopeInput.optional(),
+        expectedScope: tokenView.shape.scope
+          .optional()
+          .describe('The scope as you last read it. If it differs now, the change is E_CONFLICT.'),
+      },
       output: tokenView,
-      handle({ id, name, scope }, { member }) {
+      handle({ id, name, scope, expectedScope }, { member }) {
         const token = find(member, id);
+        if (expectedScope && !isDeepStrictEqual(expectedScope, view(token).scope)) {
+          throw new BerthError(
+            'E_CONFLICT',
+            "Someone has changed this token's limits meanwhile, so nothing was saved. Open it again to see them.",
+          );
+        }
         const newScope = scope && checkedScope(members.get(token.memberName), token.kind, scope);
         tokens.change(token.id, name ?? token.name, newScope ?? JSON.parse(token.scope));
         return changed(member, token.id);

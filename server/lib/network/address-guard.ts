@@ -66,6 +66,13 @@ export class AddressGuard {
     if (!host) throw new Error('That is no host name or address');
     const destination = { host, port: asked.port };
     const deadline = AbortSignal.any([AbortSignal.timeout(CONNECT_TIMEOUT_MS), ...(signal ? [signal] : [])]);
+    const allowed = await this.allowedAddresses(destination, privateHosts);
+    deadline.throwIfAborted();
+    return this.network.dial(destination, allowed, deadline);
+  }
+
+  /** What `connect` would dial for a canonical host. It throws as `connect` does. */
+  async allowedAddresses(destination: Destination, privateHosts: HostPattern[]): Promise<string[]> {
     const addresses = await this.addressesOf(destination);
     const ownRanges = this.network.ownRanges();
     const isNamed = (name: string): boolean =>
@@ -74,14 +81,13 @@ export class AddressGuard {
       const kind = classifyAddress(address, ownRanges);
       // A metadata address is allowed only if it is listed itself, because whoever controls a listed name could point
       // it there.
-      return kind === 'public' || isNamed(address) || (kind === 'private' && isNamed(host));
+      return kind === 'public' || isNamed(address) || (kind === 'private' && isNamed(destination.host));
     });
     if (allowed.length === 0 && addresses.length > 0) {
       const isMetadata = addresses.some((address) => classifyAddress(address) === 'metadata');
       throw new AddressRefused(destination, isMetadata ? 'metadata' : 'private');
     }
-    deadline.throwIfAborted();
-    return this.network.dial(destination, allowed, deadline);
+    return allowed;
   }
 
   /** Why a destination is refused, if that is clear without a look-up. */

@@ -1,10 +1,15 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { type Mask, redact } from '../../../kernel/audit/summary.ts';
 import type { Call } from '../../../kernel/calls/call.ts';
+import type { Masking } from '../../../kernel/masking/masking.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import { newId } from '../../../lib/ids.ts';
 import { WHOLE_SERVER } from '../policies.ts';
+import { visible } from './preview.ts';
 import type { Owned } from './record.ts';
+
+const VARIABLES_SHOWN = 20;
 
 export const allowanceSchema = z.object({
   id: z.string(),
@@ -13,6 +18,10 @@ export const allowanceSchema = z.object({
   tool: z.string(),
   covers: z.string(),
   summary: z.string(),
+  conditions: z
+    .array(z.string())
+    .optional()
+    .describe('What else a call must share with it. Absent for one that an earlier version stored.'),
   allowedBy: z.string(),
   createdAt: z.string(),
 });
@@ -26,9 +35,40 @@ export function coverageOf({ tool, subjects, caller, workspace }: Call): string 
   return `${what} by ${caller.member.name}'s agents${workspace ? ` in ${workspace.name}` : ''}`;
 }
 
+function switchesOf({ input }: Call): string[] {
+  return Object.keys(input).filter((name) => input[name] === true);
+}
+
+/**
+ * What the fingerprint holds and the summary does not show. Input is never quoted, because it may be a password. Where
+ * anything is hidden, the end of its id tells two allowances apart.
+ */
+function conditionsOf(call: Call, id: string, mask: Mask): string[] {
+  const { cwd, env = {}, stdin } = call.input as { cwd?: string; env?: object; stdin?: string };
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const shown = variables.slice(0, VARIABLES_SHOWN).map((text) => redactVariable(text, mask));
+  const isTyped = Boolean(call.subjects.commands?.length) && !call.input.command;
+  const hidesSome = isTyped || stdin !== undefined || shown.join() !== variables.join();
+  const conditions = [
+    cwd && `in ${redact(cwd, mask)}`,
+    ...shown,
+    ...switchesOf(call),
+    stdin !== undefined && `${stdin.length} characters of input`,
+    hidesSome && `#${id.slice(-6)}`,
+  ];
+  return conditions.flatMap((text) => (text ? visible(text) : []));
+}
+
+/** Only a short, plain value is kept, because variables often hold credentials that no pattern knows. */
+function redactVariable(text: string, mask: Mask): string {
+  const isPlain = /^[^=]*=[\w.,:/ -]{0,16}$/.test(text) && !/^[^=]*(key|pass|pw|pin|auth|cred)/i.test(text);
+  return redact(isPlain ? text : text.replace(/=.*/s, '=…'), mask);
+}
+
 /** The fingerprint includes switches such as `recursive` and `dry_run`, because they change what the call does. */
-function fingerprintOf({ tool, subjects, input, caller, workspace }: Call): string {
-  const switches = Object.keys(input).filter((name) => input[name] === true);
+function fingerprintOf(call: Call): string {
+  const { tool, subjects, input, caller, workspace } = call;
+  const switches = switchesOf(call);
   const { commands = [], paths = [] } = subjects;
   const identity = [workspace?.id, caller.member.id, tool.name, commands, paths, switches, input.env, input.stdin];
   return createHash('sha256').update(JSON.stringify(identity)).digest('hex');
@@ -36,7 +76,10 @@ function fingerprintOf({ tool, subjects, input, caller, workspace }: Call): stri
 
 /** What people have chosen to always allow. An allowance answers `ask`, and never lifts `deny`. */
 export class Allowances {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly masking: Masking,
+  ) {}
 
   covers(call: Call): boolean {
     return Boolean(this.database.prepare('SELECT 1 FROM allowances WHERE fingerprint = ?').get(fingerprintOf(call)));
@@ -44,13 +87,15 @@ export class Allowances {
 
   add(call: Call, summary: string, allowedBy: string): void {
     const { workspace, caller, tool } = call;
+    const id = newId('alw');
     const record: Allowance = {
-      id: newId('alw'),
+      id,
       workspace: workspace?.name ?? null,
       member: caller.member.name,
       tool: tool.name,
       covers: coverageOf(call),
       summary,
+      conditions: conditionsOf(call, id, this.masking.text),
       allowedBy,
       createdAt: new Date().toISOString(),
     };

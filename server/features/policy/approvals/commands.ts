@@ -51,8 +51,14 @@ async function decide(
 
 async function listAllowances(api: ApprovalApi, options: OutputOptions): Promise<void> {
   const { allowances } = await api('GET', '/api/allowances');
-  const rows = allowances.map((each) => [each.id, each.allowedBy, each.covers, truncate(each.summary)]);
-  print(options, allowances, table(['ID', 'ALLOWED BY', 'COVERS', 'FIRST CALL'], rows));
+  const rows = allowances.map((each) => [
+    each.id,
+    each.allowedBy,
+    each.covers,
+    truncate(each.summary),
+    each.conditions?.join(', '),
+  ]);
+  print(options, allowances, table(['ID', 'ALLOWED BY', 'COVERS', 'FIRST CALL', 'ONLY WITH'], rows));
 }
 
 async function forget(api: ApprovalApi, id: string, options: OutputOptions): Promise<void> {
