@@ -82,9 +82,9 @@ needs('chromium')('another try after a failure, and after a reload, still carrie
   const page = await visitor();
   const tryProvider = () => page.getByRole('button', { name: 'Continue with 127.0.0.1' }).click();
   await page.goto(invitation.url);
-  account = { sub: '1', email: '', email_verified: false };
+  await signInAs('7', 'eve@team.test');
   await tryProvider();
-  await page.getByText('already signs in as ada').waitFor();
+  await page.getByText('already signs in as eve').waitFor();
   await page.reload();
   await page.context().clearCookies({ name: /^_session/ });
   account = { sub: '6', email: '', email_verified: false };

@@ -174,8 +174,19 @@ inChromium("Connect's sign follows the token of the client being set up, and its
   await sees(page.getByRole('status').filter({ hasText: 'Watch it work' }), 'codex-2 called');
 });
 
-test('advice to call a tool is left out for a person, and stays for a program', async () => {
-  expect(await (await owner.fetch('GET', '/api/workspaces/default/folder?path=list_files')).json()).toMatchObject({
+inChromium('an error is put in words for a person, and stays as it was for a program', async () => {
+  const page = await web.open(owner, '/settings/members');
+  await button(page, 'Invite a member').click();
+  await dialog(page).getByLabel('Name').fill('José');
+  await button(dialog(page), 'Invite').click();
+  await sees(dialog(page), /^Check the name: use up to 63 /);
+
+  const reply = async (...request: Parameters<Person['fetch']>) => (await owner.fetch(...request)).json();
+  expect(await reply('POST', '/api/workspaces', { name: 'My Project' })).toMatchObject({
+    message: expect.stringContaining('at name'),
+    explanation: expect.stringMatching(/^Check the name: use up to 40 /),
+  });
+  expect(await reply('GET', '/api/workspaces/default/folder?path=list_files')).toMatchObject({
     message: expect.stringContaining('glob_files'),
     explanation: 'list_files does not exist.',
   });

@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { explainError } from '../../lib/explain-error.ts';
+import { InvalidInput } from '../../lib/invalid-input.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { redactAll, summarise } from '../audit/summary.ts';
 import type { Member, Role } from '../identity/caller.ts';
@@ -88,7 +88,7 @@ export function takesBody({ method }: Endpoint): boolean {
 export function readInput<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
-  throw new BerthError('E_INVALID_ARGUMENT', z.prettifyError(parsed.error).slice(0, 2000));
+  throw new InvalidInput(parsed.error);
 }
 
 /** Validates the input, audits every change, and sends only the fields that `output` declares. */
