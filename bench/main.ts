@@ -1,5 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
+import { measureBroker } from './broker.ts';
 import { type CallOptions, measureCalls } from './calls.ts';
 import { measureConsole } from './console.ts';
 import { measureHistory } from './history.ts';
@@ -19,6 +20,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   previews: measurePreviews,
   history: measureHistory,
   transfer: measureTransfer,
+  broker: measureBroker,
   console: measureConsole,
 };
 

@@ -9,9 +9,8 @@ import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { listen } from '../egress/support.ts';
+import { CERTIFICATE } from './certificate.ts';
 
-const CERTIFICATE = `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=api.test \
-  -addext subjectAltName=DNS:api.test,DNS:other.test -keyout key.pem -out cert.pem`;
 const ENCODERS: Record<string, (bytes: Buffer) => Buffer> = {
   gzip: gzipSync,
   deflate: deflateSync,

@@ -150,6 +150,28 @@ inChromium('a secret is stored, given to a workspace, masked in its files, and t
   await sees(page, 'No secrets');
 });
 
+inChromium('a secret with a host is brokered, warns of a forge, and needs its value to go elsewhere', async () => {
+  const page = await web.open(owner, '/settings/secrets');
+  await button(page, 'New secret').click();
+  await dialog(page).getByLabel('Name').fill('GH_TOKEN');
+  await dialog(page).getByLabel('Value').fill('correct-horse-battery');
+  await dialog(page).getByLabel('Only for these hosts').fill(' API.github.com, ');
+  await dialog(page).getByLabel('default').check();
+  await submit(page, 'Save');
+  await sees(page, 'Authorization header to api.github.com');
+  await sees(page, 'no push rule applies');
+  expect(await berth.sh('echo "$GH_TOKEN"')).toMatch(/^berth_placeholder_/);
+
+  await chooseFromMenu(page, 'GH_TOKEN', 'Edit');
+  await dialog(page).getByLabel('default').uncheck();
+  await submit(page, 'Save');
+  await chooseFromMenu(page, 'GH_TOKEN', 'Edit');
+  await dialog(page).getByLabel('Only for these hosts').fill('');
+  await button(dialog(page), 'Save').click();
+  await sees(dialog(page), 'Enter the value again');
+  await berth.api('DELETE', '/api/secrets/:name', { name: 'GH_TOKEN' });
+});
+
 needs(
   'chromium',
   'bwrap',

@@ -31,7 +31,26 @@ const FIXTURES = `
   git -C repo -c user.name=Test -c user.email=test@example.com commit -qm First
 `;
 
-/** An npm registry, a Python index, a git server and a few pages, on loopback over HTTP and HTTPS. */
+const POM = '<modelVersion>4.0.0</modelVersion><packaging>pom</packaging>';
+const PARENT = '<groupId>test</groupId><artifactId>parent</artifactId><version>1</version>';
+const PARENT_POM = `<project>${POM}${PARENT}</project>`;
+
+/** A Maven project whose parent is in `repository`, and a Java program that prints a page. */
+export function javaFiles(repository: string) {
+  const repositories = `<repositories><repository><id>central</id><url>${repository}</url></repository></repositories>`;
+  return {
+    'pom.xml': `<project>${POM}<parent>${PARENT}<relativePath/></parent><artifactId>child</artifactId>${repositories}</project>`,
+    'Get.java': `import java.net.http.*;
+      class Get {
+        public static void main(String[] args) throws Exception {
+          var request = HttpRequest.newBuilder(java.net.URI.create(args[0])).header("Authorization", args[1]).build();
+          System.out.print(HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body());
+        }
+      }`,
+  };
+}
+
+/** An npm registry, a Python index, a Maven repository, a git server and a few pages, on loopback over HTTP and HTTPS. */
 export function useOrigin() {
   const dir = mkdtempSync(join(tmpdir(), 'berth-origin-'));
   const origin = {
@@ -76,6 +95,8 @@ export function useOrigin() {
         JSON.stringify({ name: 'greet', 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }),
       );
     }
+    if (url.pathname.endsWith('.pom')) return response.end(PARENT_POM);
+    if (url.pathname.endsWith('.pom.sha1')) return response.end(createHash('sha1').update(PARENT_POM).digest('hex'));
     if (/\.(tgz|whl)$/.test(url.pathname)) return response.end(readFileSync(join(dir, url.pathname)));
     if (url.pathname === '/large') return response.end(Buffer.alloc(40 * 2 ** 20, 'berth'));
     if (url.pathname === '/redirect') return response.writeHead(302, { location: url.searchParams.get('to')! }).end();

@@ -19,6 +19,8 @@ const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/n
 /** What programs need from /etc. The rest of it can hold the host's secrets. */
 const ETC_ENTRIES =
   /^(alternatives|ld\.so\..*|hosts|resolv\.conf|nsswitch\.conf|host\.conf|gai\.conf|services|protocols|localtime|timezone|os-release|debian_version|fonts|terminfo|inputrc|mime\.types|magic|vim|chromium(\.d)?|python[\d.]*|java.*|perl|ca-certificates|crypto-policies)$/;
+/** Debian's Maven does not start without these. Its `settings.xml` can hold passwords. */
+const MAVEN_FILES = ['/etc/maven/m2.conf', '/etc/maven/logging'];
 const TRUST_STORES = [
   '/etc/ssl/certs',
   '/etc/ssl/cert.pem',
@@ -72,7 +74,7 @@ export function systemMounts(hidden: string[]): string[] {
   const outermost = covered.filter((path) => !covered.some((other) => other !== path && contains(other, path)));
   return [
     ...SYSTEM_FOLDERS.flatMap(expose),
-    ...[...etc, ...TRUST_STORES].flatMap((path) => ['--ro-bind-try', path, path]),
+    ...[...etc, ...MAVEN_FILES, ...TRUST_STORES].flatMap((path) => ['--ro-bind-try', path, path]),
     ...outermost.flatMap((path) =>
       lstatSync(path).isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path],
     ),
