@@ -235,7 +235,7 @@ describe('through the broker', () => {
 describe('managing one', () => {
   test('bad input stores nothing, and says what is expected', async () => {
     const refusals: [object, string][] = [
-      [{ hosts: ['*.example.com'] }, 'expected one host'],
+      [{ hosts: ['*.example.com'] }, 'one host such as'],
       [{ hosts: ['https://api.example.com/v1'] }, 'no * or path'],
       [{ hosts: ['localhost:3000'] }, 'own loopback'],
       [{ hosts: ['a.example.com'], header: 'Host' }, 'cannot carry'],
