@@ -38,7 +38,7 @@ export interface Feature {
   /** Lines to add to the server's `instructions`. */
   instructions?(caller: Caller): string | undefined;
   /** Fields to add to `workspace_info`. */
-  describe?(workspace: Workspace, caller: Caller): Record<string, unknown>;
+  describe?(workspace: Workspace, caller: Caller): Promise<object> | object;
   /** Lines to add to what `berth serve` prints. */
   banner?(): string[];
   /** Lines to add to `berth doctor`. */

@@ -11,13 +11,14 @@ import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../kernel/access/guard.ts';
+import type { Actor } from '../../kernel/identity/caller.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { endToEnd, takePass } from './headers.ts';
 import { failure } from './onward.ts';
 import type { Passes } from './passes.ts';
 import { acceptedEncodings, scrubbedReply } from './reply.ts';
 import { scrubbedForms } from './scrubber.ts';
-import type { Actor, Exchange, Reply, SendOptions, Swap } from './service.ts';
+import type { Exchange, Reply, SendOptions, Swap } from './service.ts';
 import { scrubFrames } from './websocket-frames.ts';
 
 /** The way from one client to one host. */

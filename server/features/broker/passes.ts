@@ -1,10 +1,10 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Guard } from '../../kernel/access/guard.ts';
+import type { Actor } from '../../kernel/identity/caller.ts';
 import { hasRole } from '../../kernel/identity/caller.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import type { Actor } from './service.ts';
 
 export const PASS_PATTERN = /berth-pass-([0-9a-f]{1,400})-[0-9a-f]{32}/;
 

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import type { Caller, Member } from '../../kernel/identity/caller.ts';
+import type { Actor } from '../../kernel/identity/caller.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 
 export interface Broker {
@@ -34,12 +34,6 @@ export interface FetchOptions {
   /** For the whole exchange. Default: 30 s. */
   timeoutMs?: number;
   signal?: AbortSignal;
-}
-
-/** An agent, or a person if there is no `caller`. */
-export interface Actor {
-  member: Member;
-  caller?: Caller;
 }
 
 /** Asked for every connection, request and command, so it has to be quick. */

@@ -5,6 +5,7 @@ import { MAX_WAIT_MS } from '../../../sandbox-image/protocol/limits.ts';
 import type { ProcessReading } from '../../../sandbox-image/protocol/processes.ts';
 import { Task } from '../../kernel/calls/task.ts';
 import type { Tasks } from '../../kernel/calls/tasks.ts';
+import { actorOf } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import { defineTools, EXECUTES, type WorkspaceToolContext, workspaceTool } from '../../kernel/tools/tool.ts';
 import { describeState, lines } from '../processes/public.ts';
@@ -61,7 +62,7 @@ export const delegateTask = defineTools(({ settings, database, tasks }: Dependen
         command: chosen,
         name: 'delegate_task',
         stdin: prompt,
-        env: { DELEGATE_PROMPT: prompt, DELEGATE_SESSION: session },
+        env: await workspace.environmentFor(actorOf(caller), { DELEGATE_PROMPT: prompt, DELEGATE_SESSION: session }),
         timeoutMs: timeout_minutes * 60_000,
       });
       context.progress(`read_process_output with id ${started.id} shows its output so far.`);

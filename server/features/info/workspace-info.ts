@@ -20,7 +20,7 @@ export const workspaceInfo = defineTools(({ workspaces, settings, features }: De
     title: 'Describe workspace',
     group: 'info',
     description:
-      'Describes the workspace: isolation, network, limits, installed toolchains, running processes and open ports.',
+      'Describes the workspace: isolation, network, limits, installed toolchains, running processes, open ports and git state.',
     annotations: READS,
     // This tool runs during a pause, because it is how an agent learns of one.
     ignoresPause: true,
@@ -51,7 +51,10 @@ export const workspaceInfo = defineTools(({ workspaces, settings, features }: De
         ...(Math.max(running.length, ports.length) > MAX_LISTED && {
           truncated: 'list_background_processes shows the rest',
         }),
-        ...Object.assign({}, ...features().map((feature) => feature.describe?.(workspace, caller))),
+        ...Object.assign(
+          {},
+          ...(await Promise.all(features().map((feature) => feature.describe?.(workspace, caller)))),
+        ),
       };
     },
     render: (info: Record<string, unknown>) =>

@@ -1,8 +1,8 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import type { Api } from '../../../client/api.ts';
 import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
+import { readToken } from '../../lib/cli/read-token.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import type { notionEndpoints } from './endpoints.ts';
 
@@ -14,24 +14,15 @@ type Options = OutputOptions & { member?: string; rootPage?: string };
 const MEMBER_OPTION = ['--member <name>', "a member's connection, not the owner's"] as const;
 const NAME_ARGUMENT = ['[name]', "the connection's name", 'default'] as const;
 
-/** Reads without echo: the reader is given no output stream. */
-async function readToken(): Promise<string> {
-  const { isTTY } = process.stdin;
-  if (isTTY) process.stderr.write("The Notion integration's token (not shown): ");
-  const reader = createInterface({ input: process.stdin, terminal: isTTY });
-  try {
-    for await (const line of reader) if (line.trim()) return line;
-    throw new OperatorError("No token was given. Type or pipe in the integration's token.");
-  } finally {
-    reader.close();
-    if (isTTY) process.stderr.write('\n');
-  }
-}
-
 async function add(api: NotionApi, name: string, options: Options, { args }: Command): Promise<void> {
   if (args.length > 1 || /^(ntn|secret)_/.test(name))
     throw new OperatorError("Give the name alone, and type or pipe the token: arguments stay in the shell's history.");
-  const input = { name, token: await readToken(), rootPageId: options.rootPage, member: options.member };
+  const input = {
+    name,
+    token: await readToken("The Notion integration's token"),
+    rootPageId: options.rootPage,
+    member: options.member,
+  };
   const added = await api('PUT', '/api/notion/connections/:name', input);
   const text = `Stored ${added.member}/${added.name}, for ${added.workspaceName ?? 'Notion'}. Agents see the Notion tools once they reconnect.`;
   print(options, added, text);

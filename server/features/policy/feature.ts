@@ -14,6 +14,7 @@ import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { Allowances } from './approvals/allowances.ts';
 import { Approvals } from './approvals/approvals.ts';
+import { ApprovalDesk } from './approvals/desk.ts';
 import { approvalEndpoints } from './approvals/endpoints.ts';
 import { registerApprovalPage } from './approvals/page.ts';
 import { policyEndpoints } from './endpoints.ts';
@@ -64,6 +65,7 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
+    provides: { approvals: new ApprovalDesk(approvals, allowances) },
     steps: { policy: new Enforcer(services).step },
     endpoints: [...withoutMasking(policyEndpoints(services)), ...approvalEndpoints(services)],
     routes: (app) => registerApprovalPage(app, approvals),

@@ -47,10 +47,11 @@ export const terminalsFeature = defineFeature(
           summary: 'Start a shell on a terminal. A WebSocket to this path and the id joins it',
           input: { workspace: z.string(), ...terminalSize.partial().shape },
           output: z.object({ id: z.string() }),
-          handle: ({ workspace, ...size }, { member }) =>
-            guard
-              .workspaceToChange(member, workspace)
-              .call('processes.start', { command: 'exec bash -i', tty: true, ...size }),
+          async handle({ workspace: name, ...size }, { member }) {
+            const workspace = guard.workspaceToChange(member, name);
+            const env = await workspace.environmentFor({ member });
+            return workspace.call('processes.start', { command: 'exec bash -i', tty: true, env, ...size });
+          },
         }),
       ],
       routes(app): void {

@@ -117,7 +117,7 @@ async function remove(api: WorkspaceApi, name: string, options: OutputOptions): 
   const recovery = until
     ? `\`berth workspace recover ${reply.name}\` brings it back until ${until}.`
     : 'Nothing is kept.';
-  print(options, reply, `Deleted ${reply.name}. ${recovery}`);
+  print(options, reply, [`Deleted ${reply.name}.`, reply.warning, recovery].filter(Boolean).join(' '));
 }
 
 async function recover(

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
-import type { Member } from '../../kernel/identity/caller.ts';
+import type { Actor, Member } from '../../kernel/identity/caller.ts';
 import {
   defaultTemplateSettings,
   sandboxPart,
@@ -42,8 +42,7 @@ export function isFork({ from_workspace, from_checkpoint }: CreationInput): bool
   return from_workspace !== undefined || from_checkpoint !== undefined;
 }
 
-export interface Creator {
-  member: Member;
+export interface Creator extends Actor {
   /** Finds the workspace to fork among those that the creator reaches. */
   findSource(name: string | undefined): Workspace;
   sharedWith?: Member[];
@@ -54,6 +53,8 @@ export interface Creator {
 export interface Created {
   record: WorkspaceRecord;
   setup?: SetupResult;
+  /** What the clone could not get. */
+  note?: string;
 }
 
 interface Plan {
@@ -98,11 +99,18 @@ export class Creation {
       try {
         for (const other of creator.sharedWith ?? []) workspaces.records.share(pending.id, other.id);
         const timeoutMinutes = plan.template.setup_timeout_minutes;
-        const setup = await this.prepare(plan, { workspace, signal, timeoutMinutes, progress: creator.progress });
+        const actor = { member, caller: creator.caller };
+        const prepared = await this.prepare(plan, {
+          workspace,
+          actor,
+          signal,
+          timeoutMinutes,
+          progress: creator.progress,
+        });
         signal.throwIfAborted();
         const record = workspaces.records.update(pending.id, { state: 'ready', expiresAt: Date.now() + lifetime });
         audit.record({ ...entry, event: 'workspace.created', detail: record.source ?? undefined });
-        return { record, setup };
+        return { record, ...prepared };
       } catch (thrown) {
         await this.lifecycle.abandon(workspace);
         const error = signal.aborted
@@ -156,19 +164,19 @@ export class Creation {
   private async prepare(
     { template, repository, fork }: Plan,
     preparation: Preparation,
-  ): Promise<SetupResult | undefined> {
+  ): Promise<Omit<Created, 'record'>> {
     const { workspace, signal } = preparation;
     const { hooks } = this.deps.workspaces;
     if (fork) for (const hook of hooks) hook.forked?.(workspace, fork.source);
     // Even an empty workspace is started now, so that a bad image fails here.
     await workspace.runningProcesses();
-    if (repository) await cloneRepository(repository, preparation);
+    const note = repository && (await cloneRepository(repository, preparation));
     if (fork) {
       const filler = hooks.find((hook) => hook.fill);
       if (!filler?.fill) throw new BerthError('E_UNSUPPORTED', 'This server keeps no history, and so cannot fork.');
       preparation.progress?.('Copying files');
       await filler.fill(workspace, { ...fork, signal });
     }
-    return template.setup ? runSetup(template.setup, preparation) : undefined;
+    return { note, setup: template.setup ? await runSetup(template.setup, preparation) : undefined };
   }
 }

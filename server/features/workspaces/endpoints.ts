@@ -161,7 +161,7 @@ export const workspaceEndpoints = defineEndpoints(
         access: 'member',
         summary: 'Delete a workspace, keeping its files for recovery',
         input: { workspace },
-        output: z.object({ name: z.string(), recoverableUntil: z.string().nullable() }),
+        output: z.object({ name: z.string(), recoverableUntil: z.string().nullable(), warning: z.string().optional() }),
         handle: (input, { member }) => lifecycle.deleteFor(member, guard.workspaceToView(member, input.workspace)),
       }),
       endpoint({

@@ -23,6 +23,13 @@ interface Dependencies {
   events: Events;
 }
 
+interface Deletion {
+  name: string;
+  recoverableUntil: string | null;
+  /** About work that was nowhere else. */
+  warning?: string;
+}
+
 /** Takes disposable workspaces from one state to the next. */
 export class Lifecycle {
   /** By workspace id: a change waits for the one under way. */
@@ -65,14 +72,20 @@ export class Lifecycle {
   }
 
   /** Deletes a workspace for a member. One that was still being created cannot be recovered. */
-  async deleteFor(member: Member, workspace: Workspace): Promise<{ name: string; recoverableUntil: string | null }> {
+  async deleteFor(member: Member, workspace: Workspace): Promise<Deletion> {
     const { workspaces, guard, settings } = this.deps;
     const { id, name } = this.recordOf(workspace, 'deleted');
     guard.requireManager(member, workspace);
+    const hooks = this.creating.has(id) ? [] : workspaces.hooks;
+    const warnings = await Promise.all(hooks.map((hook) => hook.unsavedWork?.(workspace)));
     await this.delete(workspace, member);
     const record = workspaces.records.find(id);
     const until = record?.state === 'deleted' ? recoverableUntil(record, settings) : 0;
-    return { name, recoverableUntil: until > Date.now() ? new Date(until).toISOString() : null };
+    return {
+      name,
+      recoverableUntil: until > Date.now() ? new Date(until).toISOString() : null,
+      warning: warnings.filter(Boolean).join(' ') || undefined,
+    };
   }
 
   /** Stops it and keeps its files for recovery. */

@@ -38,6 +38,16 @@ export interface Caller {
   defaultWorkspace?: string;
 }
 
+/** An agent, or a person if there is no `caller`. */
+export interface Actor {
+  member: Member;
+  caller?: Caller;
+}
+
+export function actorOf(caller: Caller): Actor {
+  return { member: caller.member, caller };
+}
+
 export function hasRole(member: Member, least: Role): boolean {
   return ROLES.indexOf(member.role) >= ROLES.indexOf(least);
 }

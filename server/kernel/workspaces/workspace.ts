@@ -3,6 +3,7 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { PROTOCOL_VERSION } from '../../../sandbox-image/protocol/link.ts';
 import type { OutputOf } from '../../../sandbox-image/protocol/operation.ts';
 import type { Operations } from '../../../sandbox-image/protocol/operations.ts';
+import type { Actor, Member } from '../identity/caller.ts';
 import type { Masking } from '../masking/masking.ts';
 import type { WorkspaceDefinition } from './definition.ts';
 import { type Daemon, Link } from './link.ts';
@@ -12,6 +13,12 @@ import type { Runtime, SandboxSpec } from './runtime.ts';
 export interface WorkspaceHooks {
   /** Variables for commands. The workspace's own `env` wins over them. */
   environment?(workspace: Workspace): Record<string, string>;
+  /** Variables for the commands that one agent or person starts. */
+  environmentFor?(workspace: Workspace, actor: Actor): Promise<Record<string, string>>;
+  /** What whoever created it is told of its files: fields of the result, and the same in words. */
+  summarize?(workspace: Workspace, member: Member): Promise<{ fields: object; text: string }>;
+  /** A sentence on work that is nowhere else, for whoever deletes it. It must not throw. */
+  unsavedWork?(workspace: Workspace): Promise<string | undefined>;
   /** Runs on every new link, before any call uses it. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
   /**
@@ -103,6 +110,12 @@ export class Workspace implements Daemon {
       throw error;
     }
   };
+
+  /** The variables of a command that this actor starts. Its `own` win. */
+  async environmentFor(actor: Actor, own?: Record<string, string>): Promise<Record<string, string>> {
+    const added = await Promise.all(this.dependencies.hooks.map((hook) => hook.environmentFor?.(this, actor)));
+    return Object.assign({}, ...added, own);
+  }
 
   /** Keeps the workspace from counting as idle until the returned function is called, once. */
   hold(): () => void {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { type Mask, redact } from '../../../kernel/audit/summary.ts';
-import type { Call } from '../../../kernel/calls/call.ts';
 import type { Masking } from '../../../kernel/masking/masking.ts';
 import type { Database } from '../../../kernel/store/database.ts';
 import { newId } from '../../../lib/ids.ts';
 import { WHOLE_SERVER } from '../policies.ts';
+import type { Approvable } from './approvable.ts';
 import { visible } from './preview.ts';
 import type { Owned } from './record.ts';
 
@@ -28,14 +28,14 @@ export const allowanceSchema = z.object({
 export type Allowance = z.output<typeof allowanceSchema>;
 
 /** What "always allow" would cover, in words. */
-export function coverageOf({ tool, subjects, caller, workspace }: Call): string {
+export function coverageOf({ tool, subjects, caller, workspace }: Approvable): string {
   let what = `every ${tool.name} call`;
   if (subjects.paths?.length) what = `${tool.name} on these paths, whatever the content,`;
   if (subjects.commands?.length) what = 'this exact command';
   return `${what} by ${caller.member.name}'s agents${workspace ? ` in ${workspace.name}` : ''}`;
 }
 
-function switchesOf({ input }: Call): string[] {
+function switchesOf({ input }: Approvable): string[] {
   return Object.keys(input).filter((name) => input[name] === true);
 }
 
@@ -43,7 +43,7 @@ function switchesOf({ input }: Call): string[] {
  * What the fingerprint holds and the summary does not show. Input is never quoted, because it may be a password. Where
  * anything is hidden, the end of its id tells two allowances apart.
  */
-function conditionsOf(call: Call, id: string, mask: Mask): string[] {
+function conditionsOf(call: Approvable, id: string, mask: Mask): string[] {
   const { cwd, env = {}, stdin } = call.input as { cwd?: string; env?: object; stdin?: string };
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const shown = variables.slice(0, VARIABLES_SHOWN).map((text) => redactVariable(text, mask));
@@ -66,7 +66,7 @@ function redactVariable(text: string, mask: Mask): string {
 }
 
 /** The fingerprint includes switches such as `recursive` and `dry_run`, because they change what the call does. */
-function fingerprintOf(call: Call): string {
+function fingerprintOf(call: Approvable): string {
   const { tool, subjects, input, caller, workspace } = call;
   const switches = switchesOf(call);
   const { commands = [], paths = [] } = subjects;
@@ -81,11 +81,11 @@ export class Allowances {
     private readonly masking: Masking,
   ) {}
 
-  covers(call: Call): boolean {
+  covers(call: Approvable): boolean {
     return Boolean(this.database.prepare('SELECT 1 FROM allowances WHERE fingerprint = ?').get(fingerprintOf(call)));
   }
 
-  add(call: Call, summary: string, allowedBy: string): void {
+  add(call: Approvable, summary: string, allowedBy: string): void {
     const { workspace, caller, tool } = call;
     const id = newId('alw');
     const record: Allowance = {

@@ -5,7 +5,6 @@ import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../../kernel/access/guard.ts';
 import type { Addresses } from '../../../kernel/addresses.ts';
 import type { AuditLog } from '../../../kernel/audit/log.ts';
-import type { Call } from '../../../kernel/calls/call.ts';
 import { Changes } from '../../../kernel/http/long-poll.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
 import type { Masking } from '../../../kernel/masking/masking.ts';
@@ -19,6 +18,7 @@ import { WHOLE_SERVER } from '../policies.ts';
 import type { PolicySettings } from '../settings.ts';
 import type { Webhook } from '../webhook.ts';
 import { type Allowances, coverageOf } from './allowances.ts';
+import type { Approvable } from './approvable.ts';
 import { previewOf, shortened, shownInput, summaryOf, visible } from './preview.ts';
 import { type Approval, type ApprovalDetail, ApprovalHistory, concerns, type Owned } from './record.ts';
 
@@ -37,7 +37,7 @@ interface Measures {
 }
 
 interface Pending extends Owned<Approval>, Measures {
-  call: Call;
+  call: Approvable;
   /** Lets the waiting call go on, to run or to fail. */
   wake(): void;
 }
@@ -71,7 +71,7 @@ export class Approvals {
   }
 
   /** Returns once a person allows the call, and throws otherwise. */
-  async obtain(call: Call, why: string, signal: AbortSignal): Promise<void> {
+  async obtain(call: Approvable, why: string, signal: AbortSignal): Promise<void> {
     const measures = await measure(call);
     signal.throwIfAborted();
     const { settings, masking } = this.deps;
@@ -143,7 +143,7 @@ export class Approvals {
   /**
    * Refuses a duplicate, or too many requests, so that an agent cannot flood a person or have a retry approved twice.
    */
-  private admit({ caller }: Call, { inputHash, inputSize }: Measures): void {
+  private admit({ caller }: Approvable, { inputHash, inputSize }: Measures): void {
     const own = [...this.pending.values()].filter(({ call }) => call.caller.id === caller.id);
     const twin = own.find((each) => each.inputHash === inputHash)?.record.taskId;
     if (twin) {
@@ -161,7 +161,7 @@ export class Approvals {
     }
   }
 
-  private recordFor(call: Call, why: string, summary: string, lifetimeMs: number): Approval {
+  private recordFor(call: Approvable, why: string, summary: string, lifetimeMs: number): Approval {
     const id = newId('apr');
     return {
       id,
@@ -194,7 +194,7 @@ export class Approvals {
     }
   }
 
-  private report({ caller, task, tool, workspace }: Call, { id, status, decidedBy, reason }: Approval): void {
+  private report({ caller, task, tool, workspace }: Approvable, { id, status, decidedBy, reason }: Approval): void {
     this.deps.audit.record({
       event: `approval.${status}`,
       member: decidedBy ?? caller.member.name,
@@ -209,7 +209,7 @@ export class Approvals {
   }
 }
 
-async function measure({ tool, workspace, input }: Call): Promise<Measures> {
+async function measure({ tool, workspace, input }: Approvable): Promise<Measures> {
   const hash = createHash('sha256');
   let inputSize = 0;
   await inTurns(

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { type Mask, redact, summarise } from '../../../kernel/audit/summary.ts';
-import type { Call } from '../../../kernel/calls/call.ts';
 import type { CallPreview } from '../../../kernel/tools/traits.ts';
+import type { Approvable } from './approvable.ts';
 
 export const previewSchema = z.object({ kind: z.enum(['command', 'diff', 'text']), text: z.string() });
 /** Spells out characters that would hide or reorder what a person reads. */
@@ -30,7 +30,7 @@ export function shortened(text: string, most = LONGEST_SHOWN_TEXT): string {
 }
 
 /** A call's input within a bound. Only its longest texts are shortened, so that bulk cannot push anything out of sight. */
-export function shownInput(input: Call['input']): Call['input'] {
+export function shownInput(input: Approvable['input']): Approvable['input'] {
   const lengths: number[] = [];
   mapTexts(input, (text) => {
     lengths.push(text.length);
@@ -38,7 +38,7 @@ export function shownInput(input: Call['input']): Call['input'] {
   });
   let most = LONGEST_SHOWN_TEXT;
   while (lengths.reduce((sum, length) => sum + Math.min(length, most), 0) > MOST_SHOWN_INPUT) most >>= 1;
-  return mapTexts(input, (text) => shortened(text, most)) as Call['input'];
+  return mapTexts(input, (text) => shortened(text, most)) as Approvable['input'];
 }
 
 function mapTexts(value: unknown, change: (text: string) => string): unknown {
@@ -49,7 +49,7 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
 }
 
 /** A call in a line or so, for lists and messages that leave the server. */
-export function summaryOf({ input, subjects: { commands = [], paths = [] } }: Call, mask: Mask): string {
+export function summaryOf({ input, subjects: { commands = [], paths = [] } }: Approvable, mask: Mask): string {
   // Text that is typed into a process is left out, because it may be a password.
   const named = commands.length > 0 ? (input.command ? commands : []) : paths;
   const summary = named.length > 0 ? redact(named.join(', '), mask) : JSON.stringify(summarise(input, mask));
@@ -57,7 +57,7 @@ export function summaryOf({ input, subjects: { commands = [], paths = [] } }: Ca
 }
 
 /** The readable form of a call. A diff is of the file as it is now; the input is what runs. */
-export async function previewOf(call: Call): Promise<CallPreview | undefined> {
+export async function previewOf(call: Approvable): Promise<CallPreview | undefined> {
   const { tool, input, subjects, workspace } = call;
   if (subjects.commands?.length) return { kind: 'command', text: subjects.commands.join('\n') };
   try {

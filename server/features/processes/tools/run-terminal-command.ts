@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorOf } from '../../../kernel/identity/caller.ts';
 import { EXECUTES, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { command, cwd, env, stoppingOnCancel, waitMs } from './arguments.ts';
 import { describeState, lines } from './render.ts';
@@ -25,15 +26,18 @@ export const runTerminalCommand = workspaceTool({
     wait_ms: waitMs,
   },
   subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
-  run: ({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) =>
-    stoppingOnCancel(context, (cancelKey) =>
+  async run({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) {
+    const env = await context.workspace.environmentFor(actorOf(context.caller), launch.env);
+    return stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.run', {
         cancelKey,
         ...launch,
+        env,
         timeoutMs: Math.min(timeout_ms, MAX_TIMEOUT_MS),
         waitMs: Math.min(wait_ms, context.waitLeftMs()),
       }),
-    ),
+    );
+  },
   render: (result) =>
     lines(
       result.stdout,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actorOf } from '../../../kernel/identity/caller.ts';
 import { EXECUTES, workspaceTool } from '../../../kernel/tools/tool.ts';
 import * as argument from './arguments.ts';
 import { renderReading } from './render.ts';
@@ -27,13 +28,16 @@ export const startBackgroundProcess = workspaceTool({
     wait_ms: argument.waitMs,
   },
   subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
-  run: ({ wait_for, wait_for_port, wait_ms, ...launch }, context) =>
-    argument.stoppingOnCancel(context, (cancelKey) =>
+  async run({ wait_for, wait_for_port, wait_ms, ...launch }, context) {
+    const env = await context.workspace.environmentFor(actorOf(context.caller), launch.env);
+    return argument.stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.start', {
         ...launch,
+        env,
         cancelKey,
         wait: argument.waitOf(context, { wait_for, wait_for_port, wait_ms }, FIRST_OUTPUT),
       }),
-    ),
+    );
+  },
   render: renderReading,
 });

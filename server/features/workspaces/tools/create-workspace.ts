@@ -1,14 +1,17 @@
 import { defaultWorkspaceName, type Guard } from '../../../kernel/access/guard.ts';
+import { actorOf } from '../../../kernel/identity/caller.ts';
 import { ADDS, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
+import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import { creationInput, isFork } from '../creation.ts';
 import { describeSetup, FORK_NOTE } from '../preparation.ts';
 import type { WorkspaceServices } from '../services.ts';
 
 interface Dependencies {
   guard: Guard;
+  workspaces: Workspaces;
 }
 
-export const createWorkspace = defineTools(({ guard }: Dependencies, { creation }: WorkspaceServices) => {
+export const createWorkspace = defineTools(({ guard, workspaces }: Dependencies, { creation }: WorkspaceServices) => {
   return serverTool({
     name: 'create_workspace',
     title: 'Create workspace',
@@ -20,23 +23,37 @@ export const createWorkspace = defineTools(({ guard }: Dependencies, { creation 
     creates: ({ name }) => name,
     input: creationInput,
     async run(input, { caller, signal, progress }) {
-      const { record, setup } = await creation.create(input, {
-        member: caller.member,
+      const { record, setup, ...created } = await creation.create(input, {
+        ...actorOf(caller),
         signal,
         progress,
         findSource: (name) => guard.workspaceFor(caller, name),
       });
       const { name, expiresAt, source } = record;
-      const note = isFork(input) ? FORK_NOTE : undefined;
-      return { name, expiresAt: new Date(expiresAt).toISOString(), source: source ?? undefined, note, setup };
+      const note = isFork(input) ? FORK_NOTE : created.note;
+      const workspace = workspaces.byId(record.id);
+      const summaries = await Promise.all(
+        workspaces.hooks.flatMap((hook) => (workspace && hook.summarize?.(workspace, caller.member)) ?? []),
+      );
+      return {
+        name,
+        expiresAt: new Date(expiresAt).toISOString(),
+        source: source ?? undefined,
+        note,
+        setup,
+        summaries,
+      };
     },
-    render: ({ name, expiresAt, source, note, setup }) =>
-      [
+    render({ summaries, ...created }) {
+      const { name, expiresAt, source, note, setup } = created;
+      const lines = [
         `Created "${name}"${source ? ` from ${source}` : ''}. Calls with workspace: "${name}" reach it until ${expiresAt}.`,
         note,
+        ...summaries.map(({ text }) => text),
         setup && describeSetup(setup),
-      ]
-        .filter(Boolean)
-        .join('\n'),
+      ];
+      const fields: Record<string, unknown> = Object.assign({}, ...summaries.map((each) => each.fields));
+      return { text: lines.filter(Boolean).join('\n'), data: Object.assign(fields, created) };
+    },
   });
 });

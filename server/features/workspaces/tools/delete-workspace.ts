@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Guard } from '../../../kernel/access/guard.ts';
 import { CHANGES, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
+import { noteLine } from '../../../lib/wording.ts';
 import type { WorkspaceServices } from '../services.ts';
 
 interface Dependencies {
@@ -18,9 +19,9 @@ export const deleteWorkspace = defineTools(({ guard }: Dependencies, { lifecycle
     noteworthy: true,
     input: { name: z.string() },
     run: ({ name }, { caller }) => lifecycle.deleteFor(caller.member, guard.workspaceFor(caller, name)),
-    render: ({ name, recoverableUntil }) =>
-      recoverableUntil
+    render: ({ name, recoverableUntil, warning }) =>
+      (recoverableUntil
         ? `Deleted "${name}". Until ${recoverableUntil} a person can bring it back, in the console or with \`berth workspace recover ${name}\`.`
-        : `Deleted "${name}". Nothing of it is kept.`,
+        : `Deleted "${name}". Nothing of it is kept.`) + noteLine(warning),
   });
 });

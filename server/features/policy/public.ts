@@ -1,0 +1,1 @@
+export type { ApprovalDesk } from './approvals/desk.ts';
