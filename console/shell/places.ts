@@ -2,6 +2,7 @@ import {
   type Icon,
   IconBox,
   IconBrandNotion,
+  IconGitBranch,
   IconHandStop,
   IconKey,
   IconListSearch,
@@ -18,6 +19,7 @@ import type { MemberView } from '../api/types.ts';
 import { ApprovalsPage } from '../approvals/approvals-page.tsx';
 import { AuditPage } from '../audit/audit-page.tsx';
 import { ConnectPage } from '../connect/connect-page.tsx';
+import { GitPage } from '../settings/git/git-page.tsx';
 import { HealthPage } from '../settings/health.tsx';
 import { MembersPage } from '../settings/members.tsx';
 import { NetworkPage } from '../settings/network.tsx';
@@ -46,6 +48,7 @@ export const PLACES: Place[] = [
   { path: '/settings/policy', label: 'Policy', icon: IconShieldCheck, page: PolicyPage },
   { path: '/settings/orders', label: 'Standing orders', icon: IconNotes, page: OrdersPage },
   { path: '/settings/secrets', label: 'Secrets', icon: IconLock, page: SecretsPage, ownersOnly: true },
+  { path: '/settings/git', label: 'Git', icon: IconGitBranch, page: GitPage },
   { path: '/settings/notion', label: 'Notion', icon: IconBrandNotion, page: NotionPage },
   { path: '/settings/network', label: 'Network', icon: IconWorld, page: NetworkPage },
   { path: '/settings/audit', label: 'Audit log', icon: IconListSearch, page: AuditPage, ownersOnly: true },

@@ -27,6 +27,7 @@ import { ActivityTab } from './activity/activity-tab.tsx';
 import { useFeed } from './activity/feed.ts';
 import { ChangesTab } from './changes/changes-tab.tsx';
 import { FilesTab } from './files/files-tab.tsx';
+import { GitLine } from './git-line.tsx';
 import { PauseButton, PauseNotice } from './pause.tsx';
 import { PreviewsTab } from './previews-tab.tsx';
 import { ProcessesTab } from './processes/processes-tab.tsx';
@@ -69,6 +70,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
               </>
             )}
           </Text>
+          <GitLine workspace={name} />
         </Box>
         <Group gap="xs">
           {canChange && <PauseButton workspace={name} />}

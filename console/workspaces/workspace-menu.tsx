@@ -10,6 +10,7 @@ import { MoreMenu } from '../components/layout.tsx';
 import { differences, NamePicker, picked } from '../components/name-picker.tsx';
 import { Loaded } from '../components/states.tsx';
 import { exactTime } from '../components/time.tsx';
+import { UnpushedWork } from '../workspace/git-line.tsx';
 import { LIFETIMES, openCreation } from './creation.tsx';
 import { useMembers } from './queries.ts';
 
@@ -69,12 +70,17 @@ export function WorkspaceMenu({ workspace }: { workspace: WorkspaceView }): Reac
   const remove = (): void =>
     confirm(
       `Delete ${name}?`,
-      'Its processes end and agents lose it. Its files are kept for as long as the server allows recovery.',
+      <>
+        Its processes end and agents lose it. Its files are kept for as long as the server allows recovery.{' '}
+        <UnpushedWork workspace={name} />
+      </>,
       {
         submit: 'Delete',
         act: () => api('DELETE', '/api/workspaces/:workspace', { workspace: name }),
-        done: ({ recoverableUntil: until }) =>
-          `Deleted ${name}${until ? `. It can be recovered until ${exactTime(until)}` : ''}`,
+        done: ({ recoverableUntil: until, warning }) =>
+          [`Deleted ${name}`, until && `It can be recovered until ${exactTime(until)}`, warning]
+            .filter(Boolean)
+            .join('. '),
         onSuccess: () => navigate('/workspaces'),
       },
     );

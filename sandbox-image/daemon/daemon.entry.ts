@@ -11,6 +11,7 @@ import { egressHandlers } from './egress/handlers.ts';
 import { CommandEnvironment } from './environment.ts';
 import { fileHandlers } from './files/handlers.ts';
 import { FileWriter } from './files/writing/writer.ts';
+import { gitHandlers } from './git/handlers.ts';
 import { historyHandlers } from './history/handlers.ts';
 import { createLinkServer } from './link-server.ts';
 import { lspHandlers } from './lsp/handlers.ts';
@@ -61,6 +62,7 @@ const server = createLinkServer(
     ...transfer.calls,
     ...documentHandlers(context),
     ...lspHandlers(context),
+    ...gitHandlers(context),
     ...secretHandlers(table),
     ...egress.calls,
   },

@@ -2,6 +2,7 @@ import { browserOperations } from './browser.ts';
 import { documentOperations } from './documents.ts';
 import { egressOperations, egressStreams } from './egress.ts';
 import { fileOperations } from './files.ts';
+import { gitOperations } from './git.ts';
 import { historyOperations, historyStreams } from './history.ts';
 import { lspOperations } from './lsp.ts';
 import { portOperations, portStreams } from './ports.ts';
@@ -23,6 +24,7 @@ export const operations = {
   ...transferOperations,
   ...documentOperations,
   ...lspOperations,
+  ...gitOperations,
   ...secretOperations,
   ...egressOperations,
 };

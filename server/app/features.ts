@@ -11,6 +11,7 @@ import { delegateManifest } from '../features/delegate/manifest.ts';
 import { doctorManifest } from '../features/doctor/manifest.ts';
 import { egressManifest } from '../features/egress/manifest.ts';
 import { filesManifest } from '../features/files/manifest.ts';
+import { gitManifest } from '../features/git/manifest.ts';
 import { historyManifest } from '../features/history/manifest.ts';
 import { infoManifest } from '../features/info/manifest.ts';
 import { ingressManifest } from '../features/ingress/manifest.ts';
@@ -69,6 +70,7 @@ export const FEATURES = [
   transferManifest,
   terminalsManifest,
   codeManifest,
+  gitManifest,
   notionManifest,
   auditManifest,
   auditPostgresManifest,

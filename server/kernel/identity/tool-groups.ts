@@ -8,6 +8,7 @@ export const TOOL_GROUPS = [
   'history',
   'workspaces',
   'code',
+  'git',
   'notion',
   'tasks',
 ] as const;
