@@ -61,6 +61,9 @@ export class Scene {
     await ann.api('DELETE', '/api/workspaces/:workspace', { workspace: DELETED });
     await ann.api('PUT', '/api/notion/connections/:name', { name: MARK, token: `ntn_${'a'.repeat(40)}` });
     await this.outsider.api('PUT', '/api/notion/connections/:name', { name: 'own', token: `ntn_${'b'.repeat(40)}` });
+    const forge = { url: berth.env.NOTION_BASE_URL!, kind: 'gitea', token: 'a-forge-token' };
+    await berth.api('POST', '/api/git/connections', { ...forge, member: 'ann', name: MARK });
+    await berth.api('POST', '/api/git/connections', { ...forge, member: 'outsider', name: 'own' });
     await berth.api('PUT', '/api/secrets/:name', {
       name: MARK.toUpperCase(),
       value: 'a-stored-value',
@@ -167,9 +170,11 @@ export class Scene {
 
 /** A server on which every tool is offered, and the command `deploy` waits for approval. */
 export function useMatrixBerth(moreConfig: object = {}, moreVariables: object = {}) {
-  // Enough of Notion to accept a token.
+  // Enough of Notion, and of a forge, to accept a token.
   const notion = createServer((_request, reply) =>
-    reply.setHeader('content-type', 'application/json').end('{"bot":{},"results":[]}'),
+    reply
+      .setHeader('content-type', 'application/json')
+      .end('{"bot":{},"results":[],"login":"a","full_name":"","email":""}'),
   );
   afterAll(() => void notion.close());
   const config = {
@@ -180,6 +185,7 @@ export function useMatrixBerth(moreConfig: object = {}, moreVariables: object = 
   return useBerth({ env: { ...VARIABLES, BERTH_NETWORK: 'none', ...moreVariables }, config }, async ({ env }) => {
     await once(notion.listen(0, '127.0.0.1'), 'listening');
     env.NOTION_BASE_URL = `http://127.0.0.1:${(notion.address() as AddressInfo).port}`;
+    env.BERTH_NETWORK_PRIVATE_HOSTS = new URL(env.NOTION_BASE_URL).host;
   });
 }
 
