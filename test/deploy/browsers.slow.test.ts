@@ -1,16 +1,14 @@
-import type { Page } from 'playwright-core';
+import type { Page } from 'puppeteer-core';
 import { expect } from 'vitest';
-import { button, link, row, sees } from '../console/support.ts';
-import { OFFLINE, openLink, share, startApp } from '../previews/support.ts';
+import { OFFLINE, share, startApp } from '../previews/support.ts';
 import { type Berth, ownBerth } from '../support/berth.ts';
-import { useChromium } from '../support/chromium.ts';
 import { PASSWORD } from '../support/people.ts';
 import { needs } from '../support/programs.ts';
+import { byRole, follow, openPage, press, sees } from './browsers.ts';
 import { startCaddy } from './edge.ts';
 import { freePort } from './free-port.ts';
 
-const chromium = useChromium();
-const LIMIT_MS = 360_000;
+const LIMIT_MS = 900_000;
 
 async function onOwnDomain() {
   const port = await freePort();
@@ -30,48 +28,51 @@ async function onOwnDomain() {
   return { berth, origin };
 }
 
-async function setPassword(page: Page, berth: Berth, origin: string) {
+async function submitPassword(page: Page, button: string) {
+  await page.locator('input[type=password]').fill(PASSWORD);
+  await Promise.all([page.waitForNavigation(), press(page, button)]);
+  await byRole(page, 'button', 'Account of owner').wait();
+}
+
+async function acceptInvitation(page: Page, berth: Berth, origin: string) {
   const { url } = await berth.api('POST', '/api/members/:member/invitation', { member: 'owner' });
   await page.goto(origin + new URL(url).pathname);
-  await page.getByLabel('Password').fill(PASSWORD);
-  await button(page, 'Save and sign in').click();
-  await button(page, 'Account of owner').waitFor();
-  expect(await page.context().cookies()).toContainEqual(
+  await submitPassword(page, 'Save and sign in');
+  expect(await page.browser().cookies()).toContainEqual(
     expect.objectContaining({ name: '__Host-berth_session', secure: true, httpOnly: true }),
   );
 }
 
 async function watchAndApprove(page: Page, berth: Berth, origin: string) {
   await page.goto(`${origin}/console/workspaces/default/activity`);
-  await button(page, 'Pause agents').waitFor();
+  await byRole(page, 'button', 'Pause agents').wait();
   await berth.call('write_text_file', { path: 'notes.txt', content: 'written by the agent\n' });
-  await row(page, 'notes.txt').waitFor();
-  const asking = berth.sh('printf approved');
-  await link(page, '1 waiting').click();
-  await button(page, 'Allow once').click();
-  expect(await asking).toBe('approved');
+  await sees(page, 'notes.txt');
+  await page.goto(`${origin}/console/approvals`);
+  const [printed] = await Promise.all([berth.sh('printf approved'), press(page, 'Allow once')]);
+  expect(printed).toBe('approved');
 }
 
 async function readFile(page: Page, origin: string) {
   await page.goto(`${origin}/console/workspaces/default/files`);
-  await link(page, 'notes.txt').click();
+  await follow(page, 'notes.txt');
   await sees(page, 'written by the agent');
 }
 
 async function useTerminal(page: Page, origin: string) {
   await page.goto(`${origin}/console/workspaces/default/terminal`);
-  await button(page, 'New shell').click();
-  const screen = page.locator('.xterm-rows');
-  await sees(screen, /[$#]/);
+  await press(page, 'New shell');
+  await sees(page, '$', '.xterm-rows');
   await page.keyboard.type('expr 6000 + 789');
   await page.keyboard.press('Enter');
-  await sees(screen, '6789');
+  await sees(page, '6789', '.xterm-rows');
 }
 
 async function usePreview(page: Page, berth: Berth) {
   await startApp(berth, 4100);
-  await openLink(page, (await share(berth.agent, 4100)).url);
-  await page.getByRole('heading', { name: 'App on 4100' }).waitFor();
+  await page.goto((await share(berth.agent, 4100)).url);
+  await press(page, 'Open preview');
+  await sees(page, 'App on 4100');
   const greeting = await page.evaluate(
     () =>
       new Promise<string>((resolve, reject) => {
@@ -86,29 +87,27 @@ async function usePreview(page: Page, berth: Berth) {
 
 async function signOutAndIn(page: Page, origin: string) {
   await page.goto(`${origin}/console/workspaces`);
-  await button(page, 'Account of owner').click();
-  await page.getByRole('menuitem', { name: 'Sign out' }).click();
-  await page.getByLabel('Name or email').fill('owner');
-  await page.getByLabel('Password').fill(PASSWORD);
-  await button(page, 'Sign in').click();
-  await button(page, 'Account of owner').waitFor();
+  await press(page, 'Account of owner');
+  await Promise.all([page.waitForNavigation(), byRole(page, 'menuitem', 'Sign out').click()]);
+  await byRole(page, 'textbox', 'Name or email').fill('owner');
+  await submitPassword(page, 'Sign in');
 }
 
-needs('caddy', 'chromium')(
-  'through Caddy over HTTPS, a person signs in, watches, approves, reads, types and opens a preview',
-  async () => {
-    const { berth, origin } = await onOwnDomain();
-    // The browser does not know Caddy's own authority. ingress.test.ts verifies the certificate.
-    const page = await chromium.visitor({ ignoreHTTPSErrors: true });
-    const errors: string[] = [];
-    page.on('pageerror', (error) => errors.push(String(error.stack)));
-    await setPassword(page, berth, origin);
-    await watchAndApprove(page, berth, origin);
-    await readFile(page, origin);
-    await useTerminal(page, origin);
-    await usePreview(page, berth);
-    await signOutAndIn(page, origin);
-    expect(errors).toEqual([]);
-  },
-  LIMIT_MS,
-);
+for (const program of ['chromium', 'firefox-esr'] as const) {
+  needs('caddy', program)(
+    `in ${program}, through Caddy over HTTPS, a person signs in, watches, approves, reads, types and opens a preview`,
+    async () => {
+      const [{ berth, origin }, page] = await Promise.all([onOwnDomain(), openPage(program)]);
+      const errors: unknown[] = [];
+      page.on('pageerror', (error) => errors.push(error));
+      await acceptInvitation(page, berth, origin);
+      await watchAndApprove(page, berth, origin);
+      await readFile(page, origin);
+      await useTerminal(page, origin);
+      await usePreview(page, berth);
+      await signOutAndIn(page, origin);
+      expect(errors).toEqual([]);
+    },
+    LIMIT_MS,
+  );
+}

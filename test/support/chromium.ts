@@ -2,7 +2,7 @@ import { type Browser, type BrowserContextOptions, chromium } from 'playwright-c
 import { afterAll, onTestFinished } from 'vitest';
 import { findProgram } from './programs.ts';
 
-const QUIET_FLAGS = [
+export const QUIET_FLAGS = [
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
