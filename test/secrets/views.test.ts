@@ -105,3 +105,14 @@ test("a viewer's and an agent's diffs hold no secret, of one line or several, wh
     for (const value of [VALUE, ...LINES]) expect(pieceOf(value).exec(JSON.stringify(reply))?.[0]).toBeUndefined();
   }
 });
+
+test('a secret that is longer than what the audit log and the feed read of a text is masked in both', async () => {
+  const value = Array.from({ length: 400 }, (_, index) => noise(`long ${index}`, 64)).join('');
+  await set('LONG', value);
+  await berth.sh(`: the long one ${value}`);
+  const { calls } = await berth.api('GET', '/api/workspaces/:workspace/activity', { workspace: 'default' });
+  for (const shown of [JSON.stringify(calls), JSON.stringify(berth.auditEntries())]) {
+    expect(shown).toContain('the long one [masked:LONG]');
+    expect(shown).not.toContain(value.slice(0, 40));
+  }
+});

@@ -22,8 +22,11 @@ function isEdit(value: unknown): value is Edit {
 
 export function excerpt(text: string, mask: Mask): string {
   if (text.length <= 2 * EXCERPT_HALF) return mask(text);
-  const head = mask(text.slice(0, EXCERPT_HALF + EXCERPT_MARGIN)).slice(0, EXCERPT_HALF);
-  const tail = mask(text.slice(-EXCERPT_HALF - EXCERPT_MARGIN)).slice(-EXCERPT_HALF);
+  const reach = EXCERPT_HALF + EXCERPT_MARGIN;
+  // An ellipsis makes the mask look for the piece of a secret that is longer than the margin.
+  const cut = text.length > reach ? '…' : '';
+  const head = mask(text.slice(0, reach) + cut).slice(0, EXCERPT_HALF);
+  const tail = mask(cut + text.slice(-reach)).slice(-EXCERPT_HALF);
   return `${head}\n[… ${text.length - 2 * EXCERPT_HALF} characters …]\n${tail}`;
 }
 

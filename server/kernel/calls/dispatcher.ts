@@ -133,7 +133,7 @@ export class Dispatcher {
       events.emit('call.started', call);
       result = await this.pass(call, CALL_STAGES, startedAt);
       // Masked before it is stored, so that receipts and tasks never hold a secret.
-      if (call.workspace) result = maskResult(result, masking.inWorkspace(call.workspace.id));
+      if (call.workspace) result = await maskResult(result, masking.inWorkspace(call.workspace.id));
     } catch (error) {
       result = this.failure(error);
     }
@@ -159,7 +159,7 @@ export class Dispatcher {
     const { tool, input, workspace, isHidden } = call;
     const whole = await tool.run(input, contextOf(call, startedAt, this.deps.waitMs));
     if (tool.exactBytes && workspace)
-      refuseSecretBytes(tool.exactBytes(whole), this.deps.masking.inWorkspace(workspace.id));
+      await refuseSecretBytes(tool.exactBytes(whole), this.deps.masking.inWorkspace(workspace.id));
     const omitted = isHidden && tool.omitQuotes?.(whole, isHidden);
     const output = omitted?.output ?? whole;
     const rendered = tool.render(output, input);

@@ -4,8 +4,8 @@ import type { ToolResult } from '../tools/tool.ts';
 import type { ExactBytes } from '../tools/traits.ts';
 
 /** Bytes are read to be copied exactly, so those that hold a secret are refused and not masked. */
-export function refuseSecretBytes({ base64, cuts }: ExactBytes, masker: Masker): void {
-  const name = !masker.isEmpty && masker.find(Buffer.from(base64, 'base64').toString(), cuts);
+export async function refuseSecretBytes({ base64, cuts }: ExactBytes, masker: Masker): Promise<void> {
+  const name = !masker.isEmpty && (await masker.find(Buffer.from(base64, 'base64').toString(), cuts));
   if (!name) return;
   throw new BerthError(
     'E_DENIED',
@@ -13,14 +13,14 @@ export function refuseSecretBytes({ base64, cuts }: ExactBytes, masker: Masker):
   );
 }
 
-export function maskResult(result: ToolResult, masker: Masker): ToolResult {
+export async function maskResult(result: ToolResult, masker: Masker): Promise<ToolResult> {
   if (masker.isEmpty) return result;
-  const data = masker.json(result.data);
+  const data = await masker.jsonInTurns(result.data);
   let { text } = result;
   // The text takes over the masked fields that it quotes, because only the fields say where they were cut.
   for (const [key, field] of Object.entries(result.data)) {
     if (typeof field === 'string' && key in data && field !== data[key])
       text = text.replace(field, () => `${data[key]}`);
   }
-  return { ...result, text: typeof data.base64 === 'string' ? text : masker.text(text), data };
+  return { ...result, text: typeof data.base64 === 'string' ? text : await masker.textInTurns(text), data };
 }

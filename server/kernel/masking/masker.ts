@@ -52,6 +52,11 @@ export class Masker {
     return this.isEmpty ? text : atOnce(this.textSteps(text, cuts));
   }
 
+  /** As `text`, for one that may be large: other requests are served meanwhile. */
+  async textInTurns(text: string, cuts: Cuts = {}): Promise<string> {
+    return this.isEmpty ? text : inTurns(this.textSteps(text, cuts));
+  }
+
   /** A copy of any JSON value. `base64` fields stay as they are, since a mask would only corrupt them. */
   json<Value>(value: Value, cuts?: Cuts): Value {
     return this.isEmpty ? value : (atOnce(this.jsonSteps(value, cuts)) as Value);
@@ -63,8 +68,8 @@ export class Masker {
   }
 
   /** The name of a secret that is in `text`, whole or at a cut. */
-  find(text: string, cuts: Cuts): string | undefined {
-    const [first] = this.text(text.replace(MASK_PATTERN, ' '), cuts).matchAll(MASK_PATTERN);
+  async find(text: string, cuts: Cuts): Promise<string | undefined> {
+    const [first] = (await this.textInTurns(text.replace(MASK_PATTERN, ' '), cuts)).matchAll(MASK_PATTERN);
     return first?.[1];
   }
 
