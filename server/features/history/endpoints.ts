@@ -93,7 +93,11 @@ export const historyEndpoints = defineEndpoints(
         async handle({ workspace: name, diff, wake, ...query }, { member }) {
           const subject = guard.workspaceToView(member, name);
           if (!wake && query.to === undefined) await requireAwake(workspaces, subject);
-          return history.changes(subject, { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 });
+          return history.changes(
+            subject,
+            { ...query, diffCharacters: diff ? DIFF_CHARACTERS : 0 },
+            { staysAsleep: !wake && subject.isLinked },
+          );
         },
       }),
     ];

@@ -111,14 +111,14 @@ export class History {
   changes(
     workspace: Workspace,
     { from, to, ...query }: ChangesQuery & { from?: string; to?: string },
-    signal?: AbortSignal,
+    options: Pick<ScanOptions, 'signal' | 'staysAsleep'> = {},
   ): Promise<Changes> {
     const path = treePath(query.path ?? '.');
     return this.stores.use(workspace.id, async (store) => {
       const { root, ...start } = await store('find', workspace.id, from);
       const end =
         to === undefined
-          ? await this.exclusively(workspace, () => this.scan(workspace, store, { signal }))
+          ? await this.exclusively(workspace, () => this.scan(workspace, store, options))
           : (await store('find', workspace.id, to)).root;
       return { from: start, ...(await store('changes', root, end, { ...query, path })) };
     });

@@ -23,7 +23,7 @@ export const showChanges = defineTools((history: History) => {
       history.changes(
         workspace,
         { from: since, path, offset: 0, limit: MAX_FILES, diffCharacters: RESULT_CHARACTERS },
-        signal,
+        { signal },
       ),
     omitQuotes(changes, isHidden) {
       const { files, total, diff } = changes;
