@@ -191,7 +191,7 @@ export const tokenEndpoints = defineEndpoints(({ tokens, members, guard, events,
           );
         }
         const newScope = scope && checkedScope(members.get(token.memberName), token.kind, scope);
-        tokens.change(token.id, name ?? token.name, newScope ?? JSON.parse(token.scope));
+        tokens.change(token.id, name ?? token.name, newScope);
         return changed(member, token.id);
       },
     }),

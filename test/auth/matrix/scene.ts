@@ -114,7 +114,7 @@ export class Scene {
       checkpoints: (await agent.call('list_checkpoints', { workspace })).data.checkpoints,
       browsers: (await agent.call('browser_status', { workspace })).data.sessions,
     }));
-    return { ...Object.fromEntries(rows), workspaces: await Promise.all(workspaces) };
+    return { ...Object.fromEntries(rows), contents: await Promise.all(workspaces) };
   }
 
   private async makeCredentials() {
