@@ -66,6 +66,8 @@ export function renderPage({ title, body, script, formTargets = [] }: Page): {
   const scripts = [body.markup.includes('<form') && FORM_SCRIPT, script].filter((each) => typeof each === 'string');
   const policy = [
     "default-src 'none'",
+    // For the empty icon, without which Firefox asks for /favicon.ico and reports the refusal.
+    'img-src data:',
     `style-src ${cspHash(STYLE)}`,
     ...(scripts.length > 0 ? [`script-src ${scripts.map(cspHash).join(' ')}`] : []),
     ...(script ? ["connect-src 'self'"] : []),
@@ -74,7 +76,7 @@ export function renderPage({ title, body, script, formTargets = [] }: Page): {
     "base-uri 'none'",
   ];
   const { markup } = html`<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width,initial-scale=1"><title>${title} · Berth</title><style>${new Html(STYLE)}</style>
+<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,"><title>${title} · Berth</title><style>${new Html(STYLE)}</style>
 <main><div class="muted">Berth</div><h1>${title}</h1>${body}</main>${scripts.map((each) => html`<script>${new Html(each)}</script>`)}</html>`;
   const headers = {
     'content-type': 'text/html; charset=utf-8',
