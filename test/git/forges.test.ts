@@ -146,6 +146,34 @@ sandboxed('a push to the branch of creation is refused while the default branch 
   expect(await work.refused('git push')).toContain('failed with HTTP 500');
 });
 
+sandboxed(
+  "open_pull_request obeys a policy's rule on git push, and a viewer reads only through a lent connection",
+  async () => {
+    const work = await changed(github, 'policy');
+    const { workspace } = work;
+    const { number } = await work.open({ title: 'Policy' });
+    await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: [{ tier: 'deny', command: 'git push' }] } });
+    expect((await work.fail('open_pull_request', { title: 'Again' })).message).toContain(
+      'The policy forbids "git push"',
+    );
+
+    const viewer = new Checkout((await addPerson(berth, 'vi', 'viewer')).agent, workspace);
+    await berth.api('PUT', '/api/workspaces/:workspace/members/:member', { workspace, member: 'vi' });
+    expect((await viewer.fail('read_pull_request')).code).toBe('E_DISABLED');
+    await berth.api('PUT', '/api/git/connections/:name/workspaces/:workspace', {
+      name: 'github.forge.test',
+      workspace,
+    });
+    expect((await viewer.read()).data.number).toBe(number);
+    expect((await viewer.fail('open_pull_request', { title: 'Mine' })).code).toBe('E_DENIED');
+  },
+);
+
+test('brokering a secret to a connected forge comes with a warning', async () => {
+  const input = { name: 'FORGE_TOKEN', value: 'another-token', hosts: [new URL(gitlab.forge.url).host] };
+  expect((await berth.api('PUT', '/api/secrets/:name', input)).warning).toContain('no push rule applies');
+});
+
 describe('adding a connection', () => {
   const add = (input: object) =>
     berth.api('POST', '/api/git/connections', {
@@ -172,6 +200,13 @@ describe('adding a connection', () => {
     ).rejects.toThrow('Only an owner');
     expect((await berth.api('GET', '/api/git/connections')).connections).toHaveLength(2);
     expect(JSON.stringify(berth.auditEntries())).not.toContain(TOKEN);
+  });
+
+  test('stops at 20 for a member, who can still replace a token', async () => {
+    await berth.api('POST', '/api/members', { name: 'many', role: 'member' });
+    for (let index = 0; index < 20; index++) await add({ member: 'many', name: `n${index}` });
+    await expect(add({ member: 'many' })).rejects.toThrow('may have 20');
+    await add({ member: 'many', name: 'n0' });
   });
 
   test("finds the API of GitHub's own hosts", () => {

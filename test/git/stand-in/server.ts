@@ -13,7 +13,7 @@ export const TOKEN = 'the-token-on-the-stand-in-forge';
 /** What GitLab makes from a token for LFS. */
 export const DERIVED_LOGIN = `Basic ${btoa('ada:a-token-made-for-lfs')}`;
 
-export interface Request {
+interface Request {
   params: string[];
   query: Record<string, string>;
   body: any;

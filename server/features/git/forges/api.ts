@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { requestFailure, type TokenOwner, tokenFailure } from './failures.ts';
 
-export interface ApiRequest {
+interface ApiRequest {
   method: string;
   url: URL;
   headers: Record<string, string>;

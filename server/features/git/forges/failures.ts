@@ -9,7 +9,7 @@ export interface TokenOwner extends Site {
   label?: string;
 }
 
-export const NEEDED_RIGHTS: Record<ForgeKind, string> = {
+const NEEDED_RIGHTS: Record<ForgeKind, string> = {
   github: 'Contents and Pull requests (read and write), and Commit statuses (read); or, if classic, the scope repo',
   gitlab: 'the scope api',
   gitea: 'the scopes write:repository, read:issue and read:user',
