@@ -62,6 +62,7 @@ export const readPullRequest = defineTools((services: SubjectServices & { record
       cwd: z.string().optional(),
       offset: z.number().int().min(0).optional(),
     },
+    subjects: ({ cwd }) => ({ paths: cwd ? [cwd] : [] }),
     async run({ number, cwd, offset = 0 }, context) {
       const subject = await subjectAt(services, context, cwd, 'read');
       const { forge, address } = subject;
