@@ -2,7 +2,7 @@ import type { Migration } from '../../kernel/store/migrations.ts';
 
 export const gitMigrations: Migration[] = [
   {
-    version: 16,
+    version: 13,
     sql: `
     CREATE TABLE git_connections (
       id TEXT PRIMARY KEY,

@@ -20,7 +20,7 @@ export const secretsMigrations: Migration[] = [
     `,
   },
   {
-    version: 15,
+    version: 12,
     sql: `
     -- JSON for a brokered secret: where its value may go, and the seed of its placeholders. Null for a plain one.
     ALTER TABLE secrets ADD COLUMN brokering TEXT;

@@ -1,6 +1,6 @@
 /**
  * One part of a numbered change to the database, owned by the kernel or a feature. A released migration never changes:
- * add one with the next unused number.
+ * add one with a number above every owner's, since a lower one would not run on an existing database.
  */
 export interface Migration {
   version: number;
