@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runTerminalCommand } from '../../server/features/processes/tools/run-terminal-command.ts';
 import { Task } from '../../server/kernel/calls/task.ts';
+import { STDIO_CALLER } from '../../server/kernel/identity/credentials.ts';
 import { useDaemon } from './daemon.ts';
 import { listenOnLoopback } from './system.ts';
 
@@ -116,13 +117,16 @@ describe('processes.attach', () => {
 
 describe('cancelling', () => {
   const find = async (command) => (await daemon.call('processes.list')).processes.find((p) => p.command === command);
+  const contextOf = ({ signal }, waitMs) => ({
+    caller: STDIO_CALLER,
+    workspace: { call: daemon.link.call.bind(daemon.link), environmentFor: async () => ({}) },
+    signal,
+    waitLeftMs: () => waitMs,
+  });
 
   test("cancelling the tool's task stops its command", async () => {
     const task = new Task('caller', 'run_terminal_command');
-    const running = runTerminalCommand.run(
-      { command: 'sleep 320' },
-      { workspace: daemon.link, signal: task.signal, waitLeftMs: () => 45_000 },
-    );
+    const running = runTerminalCommand.run({ command: 'sleep 320' }, contextOf(task, 45_000));
     await expect.poll(() => find('sleep 320')).toBeDefined();
     task.cancel();
     expect(await running).toMatchObject({ status: 'exited', signal: 'SIGTERM' });
@@ -131,7 +135,7 @@ describe('cancelling', () => {
   test('a task that is already cancelled starts no command', async () => {
     const task = new Task('caller', 'run_terminal_command');
     task.cancel();
-    const context = { workspace: daemon.link, signal: task.signal, waitLeftMs: () => 1 };
+    const context = contextOf(task, 1);
     await expect(runTerminalCommand.run({ command: 'sleep 319' }, context)).rejects.toMatchObject({
       name: 'AbortError',
     });
