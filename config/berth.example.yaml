@@ -24,6 +24,8 @@ workspaces:
     allow_hosts: [github.com, "*.example.com"]
     # Hosts to reach although their addresses are private, besides BERTH_NETWORK_PRIVATE_HOSTS.
     private_hosts: ["staging.internal:8443"]
+    # Allows `sudo`, for system packages, on the `docker` runtime. Not with `dir`. Unset: BERTH_ROOT.
+    root: false
     # Variables for commands. Secrets do not belong here.
     env:
       TZ: Europe/Berlin

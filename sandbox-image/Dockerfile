@@ -4,7 +4,7 @@ FROM ${NODE_IMAGE}
 
 RUN apt-get update \
   && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-    build-essential ca-certificates curl file gh git git-lfs jq less openssh-client pkg-config procps ripgrep tini \
+    build-essential ca-certificates curl file gh git git-lfs jq less openssh-client pkg-config procps ripgrep sudo tini \
     unzip vim-tiny xz-utils zip \
     python3 python3-dev python3-pip python3-venv python-is-python3 \
     chromium fonts-dejavu-core fonts-liberation fonts-noto-color-emoji fonts-wqy-microhei \

@@ -28,6 +28,7 @@ import { previewsManifest } from '../features/previews/manifest.ts';
 import { processesManifest } from '../features/processes/manifest.ts';
 import { searchManifest } from '../features/search/manifest.ts';
 import { secretsManifest } from '../features/secrets/manifest.ts';
+import { systemPackagesManifest } from '../features/system-packages/manifest.ts';
 import { tasksManifest } from '../features/tasks/manifest.ts';
 import { terminalsManifest } from '../features/terminals/manifest.ts';
 import { tokensManifest } from '../features/tokens/manifest.ts';
@@ -65,6 +66,7 @@ export const FEATURES = [
   egressManifest,
   brokerManifest,
   secretsManifest,
+  systemPackagesManifest,
   previewsManifest,
   browserManifest,
   transferManifest,

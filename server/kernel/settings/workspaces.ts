@@ -26,6 +26,9 @@ const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), plainText).defaul
 const sandboxSettings = {
   image: z.string().optional().describe('The container image, on the `docker` runtime.'),
   network: networkMode.optional().describe('The network mode. Unset: `BERTH_NETWORK`.'),
+  root: flag
+    .optional()
+    .describe('Allows `sudo`, for system packages, on the `docker` runtime. Not with `dir`. Unset: `BERTH_ROOT`.'),
   env: variables.describe('Environment variables for commands.'),
   secrets: z.array(z.string().trim()).default([]).describe('Names of stored secrets that commands get as variables.'),
   full_access: flag.default(false).describe("Opens the sandbox's whole file system to the file tools."),
@@ -87,6 +90,7 @@ export const workspaceVariables = {
   BERTH_NETWORK: networkMode
     .default('public')
     .describe("A workspace's default network mode: `public`, `allowlist`, `none` or `full`."),
+  BERTH_ROOT: flag.default(false).describe('The default of `root`, for every workspace that has no `dir`.'),
 
   BERTH_WORKSPACE_DIR: z
     .string()

@@ -32,6 +32,7 @@ export function sandboxSpec({ id, settings }: WorkspaceDefinition): SandboxSpec 
     dir: settings.dir,
     network: settings.network === 'full' ? 'full' : 'loopback',
     image: settings.image,
+    root: settings.root,
     limits: { memoryMb: memory_mb, cpus, pids },
   };
 }
@@ -41,7 +42,13 @@ export function configuredWorkspaces(settings: Settings): WorkspaceDefinition[] 
     ([name, own]) => {
       const dir = (name === DEFAULT_WORKSPACE ? settings.BERTH_WORKSPACE_DIR : undefined) ?? own.dir;
       const network = own.network ?? settings.BERTH_NETWORK;
-      return { id: name, name, settings: { ...own, network, dir: dir && checkedFolder(name, dir, settings) } };
+      if (dir && own.root) {
+        throw new OperatorError(
+          `Workspace "${name}" has both \`root\` and a folder of yours, in which root could leave files that harm this machine. Take one of the two out.`,
+        );
+      }
+      const root = own.root ?? (settings.BERTH_ROOT && !dir);
+      return { id: name, name, settings: { ...own, network, root, dir: dir && checkedFolder(name, dir, settings) } };
     },
   );
 }
@@ -64,7 +71,8 @@ export function inheritedSettings(
 export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
   const own = { ...settings.workspaceDefaults, ...record.settings };
   const network = own.network ?? settings.BERTH_NETWORK;
-  return { id: record.id, name: record.name, disposable: true, settings: { ...own, network } };
+  const root = own.root ?? settings.BERTH_ROOT;
+  return { id: record.id, name: record.name, disposable: true, settings: { ...own, network, root } };
 }
 
 function checkedFolder(name: string, dir: string, { BERTH_DATA_DIR, sourceFiles }: Settings): string {

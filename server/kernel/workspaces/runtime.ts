@@ -8,6 +8,8 @@ export interface SandboxSpec extends StorageRef {
   network: 'full' | 'loopback';
   /** Absent: the runtime's default. A runtime without images ignores it. */
   image?: string;
+  /** Commands may use `sudo`. Never with `dir`, and only on a runtime that `grantsRoot`. */
+  root?: boolean;
   limits: { memoryMb: number; cpus: number; pids: number };
 }
 
@@ -16,6 +18,8 @@ export interface RuntimeDescription {
   name: 'local' | 'docker';
   isolation: 'container' | 'bubblewrap' | 'none';
   enforcesLimits: boolean;
+  /** Whether it honours `root`. Where it does not, the setting is refused. */
+  grantsRoot?: boolean;
 }
 
 export interface Sandbox {

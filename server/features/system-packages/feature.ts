@@ -1,0 +1,13 @@
+import { defineFeature } from '../../kernel/feature.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { refuseUngrantedRoot } from './refusal.ts';
+
+interface Dependencies {
+  settings: Settings;
+  workspaces: Workspaces;
+}
+
+export const systemPackagesFeature = defineFeature(({ settings, workspaces }: Dependencies) => ({
+  checkSettings: () => refuseUngrantedRoot(workspaces.runtime, settings),
+}));
