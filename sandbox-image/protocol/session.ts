@@ -5,7 +5,12 @@ export const sessionOperations = {
   /** The first call on every link, and again whenever these values change. */
   'session.configure': {
     input: z.object({ env: z.record(z.string(), z.string()), fullAccess: z.boolean() }),
-    output: z.object({ protocolVersion: z.number(), runningProcesses: z.number() }),
+    output: z.object({
+      protocolVersion: z.number(),
+      /** Without the kept ones, which come back after a stop. */
+      runningProcesses: z.number(),
+      keptProcesses: z.number().optional(),
+    }),
   },
   'session.toolchains': {
     input: z.object({}),

@@ -21,6 +21,12 @@ export interface WorkspaceHooks {
   unsavedWork?(workspace: Workspace): Promise<string | undefined>;
   /** Runs on every new link, before any call uses it. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
+  /** Runs after every `linked` hook, when commands have their network and masks, and still before any call. */
+  ready?(workspace: Workspace, link: Link): Promise<void> | void;
+  /** It is being stopped, and `link` is given if it still answers. This must be quick, and a failure is ignored. */
+  stopping?(workspace: Workspace, link?: Link): Promise<void>;
+  /** Its creation is over, set-up included. It must not throw. */
+  created?(workspace: Workspace): Promise<void>;
   /**
    * Gives a new, empty workspace the files of another: as they are now, or as at one of its checkpoints. Access to
    * `source` has been checked. If it throws, the new workspace is purged.
@@ -139,8 +145,7 @@ export class Workspace implements Daemon {
       const closeTimer = setInterval(() => this.newestLink?.close(), STOP_GRACE_MS);
       await connecting?.catch(() => {});
       clearInterval(closeTimer);
-      this.link?.close();
-      await this.dependencies.runtime.stop(this.id);
+      await this.shutDown(this.link);
     })().finally(() => {
       this.stopping = undefined;
       this.stoppedAt = Date.now();
@@ -166,7 +171,7 @@ export class Workspace implements Daemon {
     const isEmpty =
       !this.isInUse &&
       (await this.configure(link, 2000).then(
-        ({ runningProcesses }) => runningProcesses === 0,
+        ({ runningProcesses, keptProcesses }) => runningProcesses === 0 && !keptProcesses,
         () => false,
       ));
     if (isEmpty) await this.stop();
@@ -205,6 +210,7 @@ export class Workspace implements Daemon {
       const { protocolVersion, runningProcesses } = await this.configure(link);
       mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
       if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
+      if (!mustUpgrade) for (const hook of hooks) await hook.ready?.(this, link);
     } catch (error) {
       link.close();
       const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
@@ -218,13 +224,19 @@ export class Workspace implements Daemon {
       );
     }
     if (mustUpgrade) {
-      link.close();
-      await runtime.stop(this.id);
+      await this.shutDown(link);
       return this.connect(true);
     }
     this.failedHandshakes = 0;
     this.link = link;
     return link;
+  }
+
+  private async shutDown(link: Link | undefined): Promise<void> {
+    const { hooks, runtime } = this.dependencies;
+    await Promise.allSettled(hooks.map((hook) => hook.stopping?.(this, link?.isOpen ? link : undefined)));
+    link?.close();
+    await runtime.stop(this.id);
   }
 
   private configure(
