@@ -59,7 +59,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
           </Anchor>
           <Group gap="xs">
             <Title order={1}>{name}</Title>
-            <StateBadges status={status} paused={Boolean(paused)} />
+            <StateBadges status={status} paused={Boolean(paused)} setupFailure={workspace.setupFailure} />
           </Group>
           <Text size="xs" c="dimmed" mt={2}>
             {[...usage, `Network ${workspace.network}`].join(' · ')}

@@ -69,7 +69,9 @@ function CreationForm({ origin }: { origin?: Origin }): ReactNode {
     <DialogForm submit={origin ? 'Fork' : 'Create'} act={create} onSuccess={enter}>
       {origin && (
         <Text>
-          The fork gets a copy of the files as they {origin.checkpoint ? 'were at this checkpoint' : 'are now'}.
+          {origin.checkpoint
+            ? 'The fork gets a copy of the files as they were at this checkpoint.'
+            : 'The fork gets a copy of the files as they are now, with the dependencies and the home folder, less known credential files.'}
         </Text>
       )}
       <TextInput

@@ -9,11 +9,20 @@ const STATES = {
   creating: { color: 'blue', label: 'Being created' },
 };
 
-export function StateBadges({ status, paused }: Pick<WorkspaceView, 'status' | 'paused'>): ReactNode {
+export function StateBadges({
+  status,
+  paused,
+  setupFailure,
+}: Pick<WorkspaceView, 'status' | 'paused' | 'setupFailure'>): ReactNode {
   return (
     <>
       <Badge color={STATES[status].color}>{STATES[status].label}</Badge>
       {paused && <Badge color="orange">Paused</Badge>}
+      {setupFailure && (
+        <Badge color="red" title={setupFailure}>
+          Set-up failed
+        </Badge>
+      )}
     </>
   );
 }

@@ -36,7 +36,7 @@ function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
               >
                 {name}
               </Anchor>
-              <StateBadges status={workspace.status} paused={workspace.paused} />
+              <StateBadges status={workspace.status} paused={workspace.paused} setupFailure={workspace.setupFailure} />
             </Group>
             <Text size="xs" c="dimmed" truncate>
               {workspace.kind === 'named' ? 'Permanent' : 'Disposable'}

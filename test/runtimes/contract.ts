@@ -43,6 +43,26 @@ export function runtimeContract({ agent, restartServer }: ContractSubject) {
     expect(await sh('touch /opt/berth/x 2>&1 || true')).toMatch(/Read-only|Permission denied/);
   });
 
+  test('a fork has dependencies, links, modes and home, less credentials, and shares no later write', async () => {
+    const [parent, fork] = [{ workspace: 'contract-parent' }, { workspace: 'contract-fork' }];
+    await call('create_workspace', { name: parent.workspace });
+    await sh(
+      `mkdir -p node_modules/.bin node_modules/tool ~/.ssh ~/.cache/locked
+      echo 'echo one' > node_modules/tool/run; chmod 750 node_modules/tool/run; ln -s ../tool/run node_modules/.bin/tool
+      echo one | tee ~/.profile-note ~/.ssh/id ~/.netrc > ~/.cache/locked/file; chmod 555 ~/.cache/locked`,
+      parent,
+    );
+    await call('create_workspace', { name: fork.workspace, from_workspace: parent.workspace });
+    const look =
+      'node_modules/.bin/tool; cat ~/.profile-note ~/.cache/locked/file; stat -c "%a %h" node_modules/tool/run';
+    expect(await sh(`${look}; ls -d ~/.ssh ~/.netrc 2>/dev/null || true`, fork)).toBe('one\none\none\n750 1\n');
+    await sh('echo "echo two" >> node_modules/tool/run; echo two >> ~/.profile-note', fork);
+    await sh('echo three >> ~/.cache/locked/file', parent);
+    expect(await sh(`${look}; cat ~/.ssh/id`, parent)).toBe('one\none\none\nthree\n750 1\none\n');
+    expect(await sh('cat ~/.cache/locked/file', fork)).toBe('one\n');
+    for (const { workspace } of [parent, fork]) await call('delete_workspace', { name: workspace });
+  });
+
   test('a terminal answers a prompt', async () => {
     const { id } = await start('read -p "Name? " name; echo "Hello, $name, on $(tty)"', {
       tty: true,

@@ -5,7 +5,10 @@ import { foldersOnDisk, view } from './support.ts';
 
 const config = {
   workspaces: { fenced: { network: 'none', members: ['ada'], env: { STAGE: 'fenced' }, secrets: ['KEY'] } },
-  templates: { app: { setup: 'mkdir -p node_modules; echo installed >> node_modules/log' } },
+  templates: {
+    app: { setup: 'mkdir -p node_modules; echo installed >> node_modules/log' },
+    broken: { setup: 'exit 3' },
+  },
 };
 const berth = useBerth({ config });
 let ada: Person;
@@ -13,15 +16,48 @@ beforeAll(async () => {
   ada = await addPerson(berth, 'ada');
 });
 
-test("a fork has its parent's files and a set-up of its own, and the two go their own ways", async () => {
+test("a fork has its parent's files and dependencies with no set-up, and the two go their own ways", async () => {
   await berth.call('create_workspace', { name: 'parent', template: 'app' });
   await berth.sh('echo one > a.txt', { workspace: 'parent' });
   const { text } = await berth.call('create_workspace', { name: 'child', from_workspace: 'parent' });
-  expect(text).toMatch(/from workspace parent.*node_modules.*set-up command succeeded/s);
+  expect(text).toMatch(/from workspace parent.*dependencies and home folder/s);
+  expect(text).not.toContain('set-up command');
   expect(await berth.sh('cat a.txt node_modules/log; echo two > a.txt', { workspace: 'child' })).toBe(
     'one\ninstalled\n',
   );
   expect(await berth.sh('cat a.txt', { workspace: 'parent' })).toBe('one\n');
+});
+
+test('a fork from a checkpoint lacks the dependencies, and so runs set-up', async () => {
+  const { id } = (await berth.call('create_checkpoint', { workspace: 'parent' })).data;
+  const { text } = await berth.call('create_workspace', {
+    name: 'again',
+    from_workspace: 'parent',
+    from_checkpoint: id,
+  });
+  expect(text).toMatch(/node_modules.*set-up command succeeded/s);
+  expect(await berth.sh('cat a.txt node_modules/log', { workspace: 'again' })).toBe('one\ninstalled\n');
+});
+
+test('a fork names what it could not read, and leaving a credential out follows no link', async () => {
+  const script =
+    'echo x > closed; chmod 0 closed; mkdir aws; echo kept > aws/credentials; ln -s ../from-files/aws ~/.aws';
+  await berth.sh(script, { workspace: 'parent' });
+  const { text } = await berth.call('create_workspace', { name: 'careful', from_workspace: 'parent' });
+  expect(text).toContain('1 could not be read and were left out, such as files/closed.');
+  expect(await berth.sh('cat aws/credentials', { workspace: 'parent' })).toBe('kept\n');
+});
+
+test('a failed set-up is said in every list, after a restart too, and of a fork', async () => {
+  await berth.call('create_workspace', { name: 'broken', template: 'broken' });
+  await berth.call('create_workspace', { name: 'broken-too', from_workspace: 'broken' });
+  await berth.restart();
+  const setupFailure = 'setup failed (exit code 3)';
+  expect((await berth.call('list_workspaces')).text).toMatch(/^broken-too: .*not fully set up: setup failed/m);
+  expect((await berth.call('workspace_info', { workspace: 'broken' })).data).toMatchObject({ setupFailure });
+  expect(await view(berth, 'broken')).toMatchObject({ setupFailure });
+  expect(await view(berth, 'parent')).toMatchObject({ setupFailure: null });
+  expect((await berth.cli('workspace', 'list')).stdout).toMatch(/^broken +\w+, set-up failed/m);
 });
 
 test("from_checkpoint alone forks the caller's own workspace as it was", async () => {

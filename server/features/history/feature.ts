@@ -27,7 +27,12 @@ export const historyFeature = defineFeature((deps: Dependencies) => {
   const history = new History(deps);
   const automatic = new AutomaticCheckpoints(deps, history);
   deps.workspaces.use({
-    fill: (workspace, { source, checkpoint, signal }) => history.fill(workspace, source, checkpoint, signal),
+    async fill(workspace, { source, checkpoint, signal }) {
+      await history.fill(workspace, source, checkpoint, signal);
+      return { isWhole: false };
+    },
+    // If this fails, the checkpoint before the first change is tried all the same, and reports its failure.
+    copied: (workspace, source) => history.begin(workspace, source).catch(() => {}),
     deleted: (workspace) => automatic.forget(workspace),
     purged: (id) => history.purge(id),
   });

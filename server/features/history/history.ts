@@ -188,6 +188,12 @@ export class History {
     });
   }
 
+  /** Takes the first checkpoint of a workspace that began as a copy. A fork shares its source's store. */
+  async begin(workspace: Workspace, source?: Workspace): Promise<void> {
+    if (source) await this.stores.use(source.id, async () => this.stores.share(workspace.id, source.id));
+    await this.create(workspace, { kind: 'origin', label: source ? `Forked from ${source.name}` : 'As prepared' });
+  }
+
   remove({ id }: Workspace, checkpoint: string): Promise<void> {
     return this.stores.use(id, (store) => store('remove', id, checkpoint), true);
   }

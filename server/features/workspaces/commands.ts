@@ -4,7 +4,7 @@ import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import type { workspaceEndpoints } from './endpoints.ts';
 import type { WorkspaceView } from './overview.ts';
-import { describeSetup, FORK_NOTE } from './preparation.ts';
+import { describeSetup } from './setup.ts';
 
 type WorkspaceEndpoint = EndpointsOf<typeof workspaceEndpoints>;
 type WorkspaceApi = Api<WorkspaceEndpoint>;
@@ -39,7 +39,7 @@ async function list(api: WorkspaceApi, options: OutputOptions): Promise<void> {
   const { workspaces } = await api('GET', '/api/workspaces');
   const rows = workspaces.map((view) => [
     view.name,
-    view.status,
+    view.setupFailure ? `${view.status}, set-up failed` : view.status,
     size(view.memoryBytes),
     size(view.diskBytes),
     time(view.expiresAt) ?? 'never',
@@ -81,7 +81,7 @@ async function create(api: WorkspaceApi, name: string, options: CreateOptions): 
   const { setup } = created;
   const lines = [
     `Created ${created.name}. It expires at ${time(created.expiresAt)}.`,
-    (options.from ?? options.checkpoint) && FORK_NOTE,
+    created.note,
     setup && describeSetup(setup),
   ];
   print(options, created, lines.filter(Boolean).join('\n'));
@@ -150,7 +150,7 @@ export function workspacesCommands(program: Command, { api }: ApiContext<Workspa
     .action((options) => (options.deleted ? listDeleted(api, options) : list(api, options)));
   command('templates', 'list the templates').action((options) => listTemplates(api, options));
   command('create <name>', 'create a disposable workspace, or fork one')
-    .option('--template <name>', 'a template from the configuration')
+    .option('--template <name>', 'a template')
     .option('--git <url>', 'a repository to clone; end it with #name for a branch or tag')
     .option('--from <workspace>', 'fork this workspace')
     .option('--checkpoint <id>', 'fork it as it was at this checkpoint')

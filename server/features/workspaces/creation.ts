@@ -1,45 +1,35 @@
 import type { Logger } from 'pino';
-import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Actor, Member } from '../../kernel/identity/caller.ts';
-import {
-  defaultTemplateSettings,
-  sandboxPart,
-  type TemplateSettings,
-  workspaceName,
-} from '../../kernel/settings/workspaces.ts';
+import { defaultTemplateSettings, sandboxPart, type TemplateSettings } from '../../kernel/settings/workspaces.ts';
+import { CREDENTIAL_FILES } from '../../kernel/workspaces/credential-files.ts';
 import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
-import { type GitSource, gitUrl, parseGitUrl } from '../../lib/git-url.ts';
+import { type GitSource, parseGitUrl } from '../../lib/git-url.ts';
 import { newId } from '../../lib/ids.ts';
+import { type CreationInput, isFork } from './creation-input.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { lifetimeMs, requireDiskQuota, requireFreeName, requireRoomForAnother } from './limits.ts';
-import { cloneRepository, type Preparation, runSetup, type SetupResult } from './preparation.ts';
+import { cloneRepository } from './preparation.ts';
+import type { PreparedCopy } from './public.ts';
 import type { WorkspacesSettings } from './settings.ts';
+import { SETUP_STAGES, Setup, type SetupResult, type SetupStage, type SetupSteps } from './setup.ts';
 import { chooseTemplate, configuredTemplate } from './templates.ts';
 
-export const creationInput = {
-  name: workspaceName,
-  template: workspaceName.optional(),
-  git_url: gitUrl.optional(),
-  from_workspace: z.string().optional(),
-  from_checkpoint: z.string().optional(),
-  ttl_minutes: z.number().positive().optional(),
-};
-export type CreationInput = z.output<z.ZodObject<typeof creationInput>>;
+const STAGES_OF_A_COPY: SetupStage[] = ['configure', 'start'];
+const WHOLE_FORK_NOTE =
+  'It has the files, dependencies and home folder of its parent, less known credential files such as ~/.ssh and ~/.npmrc.';
+const PARTIAL_FORK_NOTE =
+  'Dependency and cache folders (such as node_modules and .venv), very large files and the home folder were not copied.';
 
 interface Dependencies {
   settings: WorkspacesSettings;
   log: Logger;
   audit: AuditLog;
   workspaces: Workspaces;
-}
-
-export function isFork({ from_workspace, from_checkpoint }: CreationInput): boolean {
-  return from_workspace !== undefined || from_checkpoint !== undefined;
 }
 
 export interface Creator extends Actor {
@@ -53,22 +43,31 @@ export interface Creator extends Actor {
 export interface Created {
   record: WorkspaceRecord;
   setup?: SetupResult;
-  /** What the clone could not get. */
+  /** How it got its files, and what it could not get. */
   note?: string;
 }
 
+interface Fork {
+  source: Workspace;
+  checkpoint?: string;
+}
+
 interface Plan {
-  origin: Pick<WorkspaceRecord, 'template' | 'namedParent' | 'settings' | 'source'>;
+  origin: Pick<WorkspaceRecord, 'template' | 'namedParent' | 'settings' | 'overrides' | 'source'>;
   template: TemplateSettings;
   repository?: GitSource;
-  fork?: { source: Workspace; checkpoint?: string };
+  fork?: Fork;
+  prepared?: PreparedCopy;
 }
 
 /** Creates disposable workspaces. If one cannot get its files, it is removed completely. */
 export class Creation {
+  offerPrepared: ((template: string, input: CreationInput) => PreparedCopy | undefined) | undefined;
+
   constructor(
     private readonly deps: Dependencies,
     private readonly lifecycle: Lifecycle,
+    private readonly steps: SetupSteps,
   ) {}
 
   async create(input: CreationInput, creator: Creator): Promise<Created> {
@@ -80,46 +79,48 @@ export class Creation {
     requireFreeName(input.name, this.deps);
     requireRoomForAnother(member, this.deps);
     requireDiskQuota(member, this.deps);
+    const spare = plan.prepared?.spare;
     const pending: WorkspaceRecord = {
       ...plan.origin,
-      id: newId('ws'),
+      id: spare?.id ?? newId('ws'),
       name: input.name,
       state: 'creating',
       creatorId: member.id,
       createdAt: Date.now(),
       expiresAt: Date.now() + lifetime,
       deletedAt: null,
+      setupFailure: null,
     };
-    workspaces.records.insert(pending);
+    if (spare) workspaces.records.replaceSpare(pending);
+    else workspaces.records.insert(pending);
     const workspace = workspaces.admit(pending);
     const entry = { member: member.name, workspace: pending.name };
 
     return this.lifecycle.whileCreating(pending.id, creator.signal, async (signal) => {
-      const release = workspace.hold();
+      const actor = { member, caller: creator.caller };
+      const context = { template: plan.template, input, actor, signal, progress: creator.progress };
+      const setup = new Setup(workspace, context, workspaces);
       try {
         for (const other of creator.sharedWith ?? []) workspaces.records.share(pending.id, other.id);
-        const timeoutMinutes = plan.template.setup_timeout_minutes;
-        const actor = { member, caller: creator.caller };
-        const prepared = await this.prepare(plan, {
-          workspace,
-          actor,
-          signal,
-          timeoutMinutes,
-          progress: creator.progress,
-        });
+        await this.steps.run(setup, await this.getFiles(plan, setup));
         signal.throwIfAborted();
-        const record = workspaces.records.update(pending.id, { state: 'ready', expiresAt: Date.now() + lifetime });
+        const record = workspaces.records.update(pending.id, {
+          state: 'ready',
+          expiresAt: Date.now() + lifetime,
+          ...(setup.failure && { setupFailure: setup.failure }),
+        });
         audit.record({ ...entry, event: 'workspace.created', detail: record.source ?? undefined });
-        return { record, ...prepared };
+        for (const hook of workspaces.hooks) await hook.created?.(setup.workspace);
+        return { record, setup: setup.result, note: setup.notes.join('\n') || undefined };
       } catch (thrown) {
-        await this.lifecycle.abandon(workspace);
+        await this.lifecycle.abandon(setup.workspace);
         const error = signal.aborted
           ? new BerthError('E_CONFLICT', `Creating "${pending.name}" was cancelled, and nothing of it is left.`)
           : explainError(thrown, log);
         audit.record({ ...entry, event: 'workspace.abandoned', outcome: error.code });
         throw error;
       } finally {
-        release();
+        setup.end();
       }
     });
   }
@@ -130,10 +131,13 @@ export class Creation {
     const address = input.git_url ?? template.git_url;
     const repository = address === undefined ? undefined : parseGitUrl(address);
     const source = repository ? [repository.url, repository.ref].filter(Boolean).join('#') : null;
+    const prepared = name === null ? undefined : this.offerPrepared?.(name, input);
+    const overrides = this.deps.workspaces.records.find(prepared?.spare?.id ?? '')?.overrides ?? {};
     return {
-      origin: { template: name, namedParent: null, settings: sandboxPart(template), source },
+      origin: { template: name, namedParent: null, settings: sandboxPart(template), overrides, source },
       template,
       repository,
+      prepared,
     };
   }
 
@@ -147,36 +151,64 @@ export class Creation {
     const source = findSource(input.from_workspace);
     this.lifecycle.requireCreated(source);
     const checkpoint = input.from_checkpoint;
-    const { template = null, namedParent = source.name } = this.deps.workspaces.records.find(source.id) ?? {};
+    const {
+      template = null,
+      namedParent = source.name,
+      overrides = {},
+    } = this.deps.workspaces.records.find(source.id) ?? {};
     return {
       origin: {
         template,
         namedParent,
         settings: sandboxPart(source.definition.settings),
+        overrides,
         source: `workspace ${source.name}${checkpoint ? ` at ${checkpoint.slice(0, 60)}` : ''}`,
       },
-      // Its set-up runs again, since a checkpoint leaves dependency folders out.
       template: configuredTemplate(template, this.deps.settings) ?? defaultTemplateSettings(this.deps.settings),
       fork: { source, checkpoint },
     };
   }
 
-  private async prepare(
-    { template, repository, fork }: Plan,
-    preparation: Preparation,
-  ): Promise<Omit<Created, 'record'>> {
-    const { workspace, signal } = preparation;
-    const { hooks } = this.deps.workspaces;
-    if (fork) for (const hook of hooks) hook.forked?.(workspace, fork.source);
-    // Even an empty workspace is started now, so that a bad image fails here.
-    await workspace.runningProcesses();
-    const note = repository && (await cloneRepository(repository, preparation));
-    if (fork) {
-      const filler = hooks.find((hook) => hook.fill);
-      if (!filler?.fill) throw new BerthError('E_UNSUPPORTED', 'This server keeps no history, and so cannot fork.');
-      preparation.progress?.('Copying files');
-      await filler.fill(workspace, { ...fork, signal });
+  /** Gets the files, and says which stages of set-up are still to run. */
+  private async getFiles({ repository, fork, prepared }: Plan, setup: Setup): Promise<readonly SetupStage[]> {
+    if (fork) return this.fork(fork, setup);
+    if (prepared && (prepared.spare || (await setup.workspace.whileUnstarted(() => prepared.fill(setup))))) {
+      return (await prepared.catchUp(setup)).mustInstall ? SETUP_STAGES : STAGES_OF_A_COPY;
     }
-    return { note, setup: template.setup ? await runSetup(template.setup, preparation) : undefined };
+    // Even an empty workspace is started now, so that a bad image fails here.
+    await setup.workspace.runningProcesses();
+    if (repository) await cloneRepository(repository, setup);
+    return SETUP_STAGES;
+  }
+
+  private async fork({ source, checkpoint }: Fork, setup: Setup): Promise<readonly SetupStage[]> {
+    const { hooks, runtime, records } = this.deps.workspaces;
+    const { workspace, context } = setup;
+    const { signal } = context;
+    for (const hook of hooks) hook.forked?.(workspace, source);
+    context.progress?.('Copying files');
+    if (checkpoint !== undefined) {
+      const filler = hooks.find((hook) => hook.fill);
+      if (!filler?.fill) throw new BerthError('E_UNSUPPORTED', 'This server keeps no history to fork from.');
+      await workspace.runningProcesses();
+      const filled = await filler.fill(workspace, { source, checkpoint, signal });
+      if (filled?.isWhole) return STAGES_OF_A_COPY;
+      setup.notes.push(PARTIAL_FORK_NOTE);
+      return SETUP_STAGES;
+    }
+    const { unreadable } = await workspace.whileUnstarted(() =>
+      runtime.storage.copy(source.spec, workspace.spec, { withoutInHome: CREDENTIAL_FILES, signal }),
+    );
+    await workspace.runningProcesses();
+    await Promise.all(hooks.map((hook) => hook.copied?.(workspace, source)));
+    setup.notes.push(WHOLE_FORK_NOTE);
+    if (unreadable.length > 0)
+      setup.notes.push(`${unreadable.length} could not be read and were left out, such as ${unreadable[0]}.`);
+    const failure = records.find(source.id)?.setupFailure;
+    if (failure) {
+      records.update(workspace.id, { setupFailure: failure });
+      setup.notes.push(`In the set-up of "${source.name}", ${failure}, and it was not run again.`);
+    }
+    return STAGES_OF_A_COPY;
   }
 }

@@ -9,7 +9,7 @@ import { DEFAULT_WORKSPACE } from '../../kernel/workspaces/definition.ts';
 import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
-import { creationInput } from './creation.ts';
+import { creationInput } from './creation-input.ts';
 import { quotaOf } from './limits.ts';
 import { deletedView, type WorkspaceView, workspaceView } from './overview.ts';
 import type { WorkspaceServices } from './services.ts';
@@ -111,8 +111,8 @@ export const workspaceEndpoints = defineEndpoints(
         access: 'member',
         summary: 'Create or fork a workspace. Answers when its set-up has ended, and goes on if the request is dropped',
         input: { ...creationInput, members: z.array(z.string()).max(1000).default([]) },
-        output: workspaceView.extend({ setup: setupResult.optional() }),
-        maskedFields: ['setup'],
+        output: workspaceView.extend({ setup: setupResult.optional(), note: z.string().optional() }),
+        maskedFields: ['setup', 'note'],
         async handle({ members, ...input }, { member }) {
           const created = await creation.create(input, {
             member,
@@ -123,6 +123,7 @@ export const workspaceEndpoints = defineEndpoints(
           return {
             ...(await viewOf(guard.workspaceToView(member, created.record.name), member)),
             setup: created.setup,
+            note: created.note,
           };
         },
       }),

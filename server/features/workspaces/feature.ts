@@ -12,7 +12,9 @@ import { Creation } from './creation.ts';
 import { workspaceEndpoints } from './endpoints.ts';
 import { Lifecycle } from './lifecycle.ts';
 import { Overview } from './overview.ts';
+import type { Preparation } from './public.ts';
 import type { WorkspacesSettings } from './settings.ts';
+import { SetupSteps } from './setup.ts';
 import { workspaceStep } from './step.ts';
 import { describeTemplate, templatesFor } from './templates.ts';
 import { createWorkspace } from './tools/create-workspace.ts';
@@ -34,9 +36,18 @@ export const workspacesFeature = defineFeature((deps: Dependencies) => {
   const { disk } = deps;
   const lifecycle = new Lifecycle(deps, disk);
   const upkeep = new Upkeep(deps, lifecycle, disk);
-  const services = { lifecycle, creation: new Creation(deps, lifecycle), overview: new Overview(deps, disk) };
+  const setupSteps = new SetupSteps();
+  const creation = new Creation(deps, lifecycle, setupSteps);
+  const preparation: Preparation = {
+    use(offer): void {
+      creation.offerPrepared = offer;
+    },
+    discard: (workspace) => lifecycle.abandon(workspace),
+  };
+  const services = { lifecycle, creation, overview: new Overview(deps, disk) };
   const inMb = (bytes: number | undefined): number | undefined => bytes && Math.ceil(bytes / MB);
   return {
+    provides: { setupSteps, preparation },
     tools: [listWorkspaces(deps, services), createWorkspace(deps, services), deleteWorkspace(deps, services)],
     endpoints: withoutMasking(workspaceEndpoints(deps, services)),
     steps: { limits: workspaceStep(deps, lifecycle, disk) },
@@ -51,6 +62,7 @@ export const workspacesFeature = defineFeature((deps: Dependencies) => {
       const budgetMb = inMb(disk.budgetOf(workspace));
       return {
         disk: budgetMb && { usedMb: inMb(disk.bytesOf(workspace)), budgetMb },
+        setupFailure: record?.setupFailure ?? undefined,
         expiresAt: record && new Date(record.expiresAt).toISOString(),
       };
     },

@@ -128,6 +128,13 @@ export const kernelMigrations: Migration[] = [
     ALTER TABLE tasks ADD COLUMN workspace_id TEXT;
     `,
   },
+  {
+    version: 14,
+    sql: `
+    ALTER TABLE workspaces ADD COLUMN overrides TEXT NOT NULL DEFAULT '{}';
+    ALTER TABLE workspaces ADD COLUMN setup_failure TEXT;
+    `,
+  },
 ];
 
 export function schemaVersionOf(migrations: Migration[]): number {

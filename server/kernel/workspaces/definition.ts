@@ -16,6 +16,8 @@ export interface WorkspaceDefinition {
   name: string;
   /** Created at run time, not named in the configuration. */
   disposable?: boolean;
+  /** Set while it is nobody's, and no door reaches it: a template's build, or a copy that waits in a pool. */
+  spare?: 'build' | 'pool';
   settings: WorkspaceSettings & { network: Settings['BERTH_NETWORK'] };
 }
 
@@ -69,7 +71,8 @@ export function inheritedSettings(
 }
 
 export function disposableWorkspace(record: WorkspaceRecord, settings: Settings): WorkspaceDefinition {
-  const own = { ...settings.workspaceDefaults, ...record.settings };
+  const { image = record.settings.image, env } = record.overrides;
+  const own = { ...settings.workspaceDefaults, ...record.settings, image, env: { ...env, ...record.settings.env } };
   const network = own.network ?? settings.BERTH_NETWORK;
   const root = own.root ?? settings.BERTH_ROOT;
   return { id: record.id, name: record.name, disposable: true, settings: { ...own, network, root } };

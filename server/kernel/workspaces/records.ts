@@ -5,8 +5,11 @@ import type { Settings } from '../settings/settings.ts';
 import type { SandboxSettings } from '../settings/workspaces.ts';
 import type { Database, Statement } from '../store/database.ts';
 
-/** Each state is stored before the work that it stands for, so that a start after a crash knows what to finish. */
-export type RecordState = 'creating' | 'ready' | 'deleted' | 'purging';
+/**
+ * Each state is stored before the work that it stands for, so that a start after a crash knows what to finish. A `spare`
+ * is whole and nobody's: a template's build, or a copy of one in a pool.
+ */
+export type RecordState = 'creating' | 'spare' | 'ready' | 'deleted' | 'purging';
 
 /** What is stored of a disposable workspace. */
 export interface WorkspaceRecord {
@@ -20,6 +23,10 @@ export interface WorkspaceRecord {
   namedParent: string | null;
   /** Those settings as last seen, which go on applying if the configuration drops their origin. */
   settings: SandboxSettings;
+  /** What its set-up chose. The image replaces that of `settings`, and the variables yield to theirs. */
+  overrides: { image?: string; env?: Record<string, string> };
+  /** In a few words, if a command of its set-up failed. */
+  setupFailure: string | null;
   /** Where its files came from, in words. */
   source: string | null;
   createdAt: number;
@@ -32,13 +39,23 @@ export interface Holdings {
   diskBytes: number;
 }
 
-type Row = Omit<WorkspaceRecord, 'settings'> & { settings: string };
+type Row = Omit<WorkspaceRecord, 'settings' | 'overrides'> & { settings: string; overrides: string };
 
 const SELECT = `
   SELECT id, name, state, creator_id AS creatorId, template, named_parent AS namedParent, settings, source,
+    overrides, setup_failure AS setupFailure,
     created_at AS createdAt, expires_at AS expiresAt, deleted_at AS deletedAt FROM workspaces`;
 
-const toRecord = (row: Row): WorkspaceRecord => ({ ...row, settings: JSON.parse(row.settings) });
+const toRecord = (row: Row): WorkspaceRecord => ({
+  ...row,
+  settings: JSON.parse(row.settings),
+  overrides: JSON.parse(row.overrides),
+});
+const toRow = (record: WorkspaceRecord): Row => ({
+  ...record,
+  settings: JSON.stringify(record.settings),
+  overrides: JSON.stringify(record.overrides),
+});
 
 export class WorkspaceRecords {
   private readonly findById: Statement<[string], Row>;
@@ -75,17 +92,31 @@ export class WorkspaceRecords {
 
   insert(record: WorkspaceRecord): void {
     this.database
-      .prepare(`INSERT INTO workspaces VALUES
-        (@id, @name, @state, @creatorId, @template, @namedParent, @settings, @source, @createdAt, @expiresAt, @deletedAt)`)
-      .run({ ...record, settings: JSON.stringify(record.settings) });
+      .prepare(`INSERT INTO workspaces
+        (id, name, state, creator_id, template, named_parent, settings, overrides, setup_failure, source, created_at,
+          expires_at, deleted_at)
+        VALUES (@id, @name, @state, @creatorId, @template, @namedParent, @settings, @overrides, @setupFailure, @source,
+          @createdAt, @expiresAt, @deletedAt)`)
+      .run(toRow(record));
+  }
+
+  /** Puts a record in the place of the spare with its id. That succeeds once, so a spare never goes to two members. */
+  replaceSpare(record: WorkspaceRecord): void {
+    this.database.transaction(() => {
+      const { changes } = this.database
+        .prepare("DELETE FROM workspaces WHERE id = ? AND state = 'spare'")
+        .run(record.id);
+      if (changes !== 1) throw new Error(`Workspace ${record.id} is no spare.`);
+      this.insert(record);
+    })();
   }
 
   update(id: string, changes: Partial<WorkspaceRecord>): WorkspaceRecord {
     const record = { ...(this.find(id) as WorkspaceRecord), ...changes };
     this.database
       .prepare(`UPDATE workspaces SET name = @name, state = @state, settings = @settings, expires_at = @expiresAt,
-        deleted_at = @deletedAt WHERE id = @id`)
-      .run({ ...record, settings: JSON.stringify(record.settings) });
+        deleted_at = @deletedAt, overrides = @overrides, setup_failure = @setupFailure WHERE id = @id`)
+      .run(toRow(record));
     return record;
   }
 

@@ -17,6 +17,17 @@ export interface StoragePart extends StorageRef {
   part: string;
 }
 
+export interface CopyOptions {
+  /** Files and folders that the copy does not get, relative to the home folder. */
+  withoutInHome?: string[];
+  signal?: AbortSignal;
+}
+
+export interface CopyResult {
+  /** What was left out because it could not be read, each as `<part>/<path>`. */
+  unreadable: string[];
+}
+
 /** The files of all workspaces, by id. `Runtime.start` creates a workspace's storage, and it outlives the sandbox. */
 export interface WorkspaceStorage {
   /** Every part that is stored, whether or not its workspace is still known. An operator's `dir` is not among them. */
@@ -25,6 +36,12 @@ export interface WorkspaceStorage {
   findContaining(dir: string): Promise<StoragePart | undefined>;
   /** The bytes that `files` and `home` take. The trash and process logs, in `state`, have limits of their own. */
   measure(workspace: StorageRef, signal?: AbortSignal): Promise<number>;
+  /**
+   * Gives `to`, which has no storage and does not run, a copy of every part of `from` but `state`. `from` may be running.
+   * The two share no later write, so it uses reflinks or a plain copy, and never hard links. If it fails or is cancelled,
+   * `to` has no storage. After a crash, `remove` clears whatever is left.
+   */
+  copy(from: StorageRef, to: StorageRef, options?: CopyOptions): Promise<CopyResult>;
   /** Writes a part to `output` as a tar archive, and ends `output`. The workspace may be running. */
   export(part: StoragePart, output: Writable, signal: AbortSignal): Promise<PackResult>;
   /** Begins to replace all storage. It discards an earlier import that was cut short. */

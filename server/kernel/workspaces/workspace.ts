@@ -19,7 +19,7 @@ export interface WorkspaceHooks {
   summarize?(workspace: Workspace, member: Member): Promise<{ fields: object; text: string }>;
   /** A sentence on work that is nowhere else, for whoever deletes it. It must not throw. */
   unsavedWork?(workspace: Workspace): Promise<string | undefined>;
-  /** Runs on every new link, before any call uses it. */
+  /** Runs on every new link, before any call uses it. For a copy in a pool, it runs at the hand-over. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
   /** Runs after every `linked` hook, when commands have their network and masks, and still before any call. */
   ready?(workspace: Workspace, link: Link): Promise<void> | void;
@@ -28,10 +28,15 @@ export interface WorkspaceHooks {
   /** Its creation is over, set-up included. It must not throw. */
   created?(workspace: Workspace): Promise<void>;
   /**
-   * Gives a new, empty workspace the files of another: as they are now, or as at one of its checkpoints. Access to
-   * `source` has been checked. If it throws, the new workspace is purged.
+   * Gives a new, empty workspace the files of another's checkpoint. Access to `source` has been checked. If it throws,
+   * the new workspace is purged. Unless the checkpoint is whole, its dependencies are installed afterwards.
    */
-  fill?(workspace: Workspace, from: { source: Workspace; checkpoint?: string; signal?: AbortSignal }): Promise<void>;
+  fill?(
+    workspace: Workspace,
+    from: { source: Workspace; checkpoint: string; signal?: AbortSignal },
+  ): Promise<{ isWhole: boolean } | undefined>;
+  /** It has just started with a whole copy of files: those of `source`, if it is a fork. It must not throw. */
+  copied?(workspace: Workspace, source?: Workspace): Promise<void>;
   /** It is a new fork of `source`, and nothing has run in it yet. Rules stored for `source` are copied here. */
   forked?(workspace: Workspace, source: Workspace): void;
   /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
@@ -67,6 +72,9 @@ export class Workspace implements Daemon {
   private holds = 0;
   private isRetired = false;
   private stoppedAt = 0;
+  private isBeingFilled = false;
+  /** The link of the spare that it was, for its first connection. */
+  private inherited: Link | undefined;
 
   constructor(
     readonly definition: WorkspaceDefinition,
@@ -153,6 +161,23 @@ export class Workspace implements Daemon {
     return this.stopping;
   }
 
+  /** Keeps a new workspace from being started while `fill` gives it its storage. */
+  async whileUnstarted<Result>(fill: () => Promise<Result>): Promise<Result> {
+    this.isBeingFilled = true;
+    try {
+      return await fill();
+    } finally {
+      this.isBeingFilled = false;
+    }
+  }
+
+  /** Takes over the running sandbox of the spare with its id, which is of no more use. */
+  succeed(spare: Workspace): void {
+    spare.isRetired = true;
+    this.inherited = spare.link;
+    spare.link = undefined;
+  }
+
   /** Stops it for good: whoever still holds this object cannot wake it. */
   retire(): Promise<void> {
     this.isRetired = true;
@@ -179,12 +204,19 @@ export class Workspace implements Daemon {
     return !isEmpty;
   }
 
+  /** A copy in a pool gets no secret and no way out until it is somebody's. */
+  private get linkHooks(): WorkspaceHooks[] {
+    return this.definition.spare === 'pool' ? [] : this.dependencies.hooks;
+  }
+
   private linked(): Link | Promise<Link> {
     if (this.isRetired)
       throw new BerthError(
         'E_NOT_FOUND',
         `Workspace "${this.name}" was deleted or has expired. list_workspaces shows yours.`,
       );
+    if (this.isBeingFilled)
+      throw new BerthError('E_BUSY', `Workspace "${this.name}" is still getting its files. Try again shortly.`);
     if (this.stopping) return this.stopping.then(() => this.linked());
     if (this.link?.isOpen) return this.link;
     this.connecting ??= this.connect().finally(() => {
@@ -194,23 +226,25 @@ export class Workspace implements Daemon {
   }
 
   private async connect(isRetry = false): Promise<Link> {
-    const { runtime, hooks, log } = this.dependencies;
+    const { runtime, log } = this.dependencies;
     if (this.failedHandshakes >= FAILURES_BEFORE_RESTART) {
       log.warn({ workspace: this.name }, 'Restarting a workspace whose daemon does not answer');
       await runtime.stop(this.id);
       this.failedHandshakes = 0;
     }
 
-    const { outdated } = await runtime.start(this.spec);
-    const link = new Link(await runtime.connect(this.spec));
+    const inherited = this.inherited?.isOpen ? this.inherited : undefined;
+    this.inherited = undefined;
+    const { outdated } = inherited ? { outdated: false } : await runtime.start(this.spec);
+    const link = inherited ?? new Link(await runtime.connect(this.spec));
     link.masker = () => this.dependencies.masking.inWorkspace(this.id);
     this.newestLink = link;
     let mustUpgrade: boolean;
     try {
       const { protocolVersion, runningProcesses } = await this.configure(link);
       mustUpgrade = !isRetry && (protocolVersion !== PROTOCOL_VERSION || (outdated && runningProcesses === 0));
-      if (!mustUpgrade) for (const hook of hooks) await hook.linked?.(this, link);
-      if (!mustUpgrade) for (const hook of hooks) await hook.ready?.(this, link);
+      if (!mustUpgrade) for (const hook of this.linkHooks) await hook.linked?.(this, link);
+      if (!mustUpgrade) for (const hook of this.linkHooks) await hook.ready?.(this, link);
     } catch (error) {
       link.close();
       const timedOut = error instanceof BerthError && error.code === 'E_TIMEOUT';
@@ -244,7 +278,7 @@ export class Workspace implements Daemon {
     timeoutMs: number = HANDSHAKE_TIMEOUT_MS,
   ): Promise<OutputOf<Operations['session.configure']>> {
     const { env: own, full_access } = this.definition.settings;
-    const env = Object.assign({}, ...this.dependencies.hooks.map((hook) => hook.environment?.(this)), own);
+    const env = Object.assign({}, ...this.linkHooks.map((hook) => hook.environment?.(this)), own);
     return link.call('session.configure', { env, fullAccess: full_access }, { timeoutMs });
   }
 }

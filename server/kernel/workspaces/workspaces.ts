@@ -14,7 +14,7 @@ import { type WorkspaceRecord, WorkspaceRecords } from './records.ts';
 import type { Runtime } from './runtime.ts';
 import { Workspace, type WorkspaceHooks } from './workspace.ts';
 
-/** Every workspace that is not deleted. It checks no access: that is for the guard. */
+/** Every workspace that is not deleted. A spare is found by its id alone. It checks no access: that is for the guard. */
 export class Workspaces {
   readonly records: WorkspaceRecords;
   readonly hooks: WorkspaceHooks[] = [];
@@ -62,15 +62,21 @@ export class Workspaces {
   admit(record: WorkspaceRecord): Workspace {
     const settings = inheritedSettings(record, this.records.memberById(record.creatorId), this.settings);
     if (JSON.stringify(settings) !== JSON.stringify(record.settings)) this.records.update(record.id, { settings });
-    return this.add(disposableWorkspace({ ...record, settings }, this.settings));
+    const earlier = this.withId.get(record.id);
+    const workspace = this.add(disposableWorkspace({ ...record, settings }, this.settings));
+    if (earlier?.definition.spare) workspace.succeed(earlier);
+    return workspace;
+  }
+
+  /** `admit` later gives it a name and a member, with its sandbox still running. */
+  addSpare(record: WorkspaceRecord, spare: NonNullable<WorkspaceDefinition['spare']>): Workspace {
+    return this.add({ ...disposableWorkspace(record, this.settings), spare });
   }
 
   /** Makes a workspace unreachable at once, and resolves when it has stopped. */
   dismiss(workspace: Workspace): Promise<void> {
-    if (this.byName.get(workspace.name) === workspace) {
-      this.byName.delete(workspace.name);
-      this.withId.delete(workspace.id);
-    }
+    if (this.byName.get(workspace.name) === workspace) this.byName.delete(workspace.name);
+    if (this.withId.get(workspace.id) === workspace) this.withId.delete(workspace.id);
     return workspace.retire();
   }
 
@@ -86,7 +92,7 @@ export class Workspaces {
     const { runtime, hooks, masking, log } = this;
     const spec = sandboxSpec(definition);
     const workspace = new Workspace(definition, spec, { runtime, hooks, masking, log });
-    this.byName.set(definition.name, workspace);
+    if (!definition.spare) this.byName.set(definition.name, workspace);
     this.withId.set(definition.id, workspace);
     return workspace;
   }

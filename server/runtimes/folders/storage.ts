@@ -12,6 +12,8 @@ import {
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import {
+  type CopyOptions,
+  type CopyResult,
   REPLACED_FOLDER,
   type StorageImport,
   type StoragePart,
@@ -21,10 +23,13 @@ import {
 import { OperatorError } from '../../lib/operator-error.ts';
 import { contains } from '../../lib/paths.ts';
 import { type PackResult, packTar, type TarTarget, unpackTar } from '../../lib/tar.ts';
+import { copyCommand, readCopyResult } from './copy.ts';
 import type { RunJob } from './job.ts';
-import { foldersOf, RUNTIME_FOLDER, workspacesFolder } from './layout.ts';
+import { foldersOf, RUNTIME_FOLDER, runtimeFolder, workspacesFolder } from './layout.ts';
 
 const STAGING_FOLDER = '.restoring';
+
+const COPIED_PARTS = ['files', 'home'] as const;
 
 const existing = (folders: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(folders).filter(([, folder]) => existsSync(folder)));
@@ -76,6 +81,33 @@ export class FolderStorage implements WorkspaceStorage {
     return Number(kilobytes) * 1024;
   }
 
+  /** Each part is filled where no sandbox and no backup sees it, and then moved into its place. */
+  async copy(from: StorageRef, { id }: StorageRef, { withoutInHome, signal }: CopyOptions = {}): Promise<CopyResult> {
+    const sources = foldersOf(this.dataDir, from);
+    const targets = foldersOf(this.dataDir, { id });
+    if (Object.values(targets).some(existsSync)) throw new Error(`Workspace ${id} has storage already.`);
+    const parts = COPIED_PARTS.filter((part) => existsSync(sources[part]));
+    const staged = (part: string): string => join(this.copyFolder(id), part);
+    const folders = parts.flatMap((part) => [
+      [`from-${part}`, sources[part]],
+      [`to-${part}`, staged(part)],
+    ]);
+    if (parts.length === 0) return { unreadable: [] };
+    try {
+      for (const part of parts) mkdirSync(staged(part), { recursive: true });
+      const command = copyCommand(parts, withoutInHome);
+      const ran = await this.runJob({ folders: Object.fromEntries(folders), writable: true, command, signal });
+      const result = readCopyResult(parts, ran);
+      for (const part of parts) renameSync(staged(part), targets[part]);
+      rmdirSync(this.copyFolder(id));
+      return result;
+    } catch (error) {
+      // The caller's own `remove` reports a failure of this one.
+      await this.remove(id).catch(() => {});
+      throw error;
+    }
+  }
+
   export(part: StoragePart, output: Writable, signal: AbortSignal): Promise<PackResult> {
     return packTar(this.tarTarget(part, partFolder(this.dataDir, part), false), output, signal);
   }
@@ -105,7 +137,7 @@ export class FolderStorage implements WorkspaceStorage {
   }
 
   async remove(id: string): Promise<void> {
-    await this.removeFolders(existing(foldersOf(this.dataDir, { id })));
+    await this.removeFolders(existing({ ...foldersOf(this.dataDir, { id }), copy: this.copyFolder(id) }));
     rmSync(join(workspacesFolder(this.dataDir), id), { recursive: true, force: true });
   }
 
@@ -118,6 +150,10 @@ export class FolderStorage implements WorkspaceStorage {
     for (const { name } of kept) await this.removeTree(workspacesFolder(join(replaced, name)));
     await this.removeTree(join(this.dataDir, STAGING_FOLDER));
     await this.removeTree(workspacesFolder(this.dataDir));
+  }
+
+  private copyFolder(id: string): string {
+    return join(runtimeFolder(this.dataDir, id), 'copy');
   }
 
   private tarTarget({ id, part }: StoragePart, folder: string, writable: boolean): TarTarget {

@@ -2,9 +2,9 @@ import { defaultWorkspaceName, type Guard } from '../../../kernel/access/guard.t
 import { actorOf } from '../../../kernel/identity/caller.ts';
 import { ADDS, defineTools, serverTool } from '../../../kernel/tools/tool.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
-import { creationInput, isFork } from '../creation.ts';
-import { describeSetup, FORK_NOTE } from '../preparation.ts';
+import { creationInput, isFork } from '../creation-input.ts';
 import type { WorkspaceServices } from '../services.ts';
+import { describeSetup } from '../setup.ts';
 
 interface Dependencies {
   guard: Guard;
@@ -23,14 +23,13 @@ export const createWorkspace = defineTools(({ guard, workspaces }: Dependencies,
     creates: ({ name }) => name,
     input: creationInput,
     async run(input, { caller, signal, progress }) {
-      const { record, setup, ...created } = await creation.create(input, {
+      const { record, setup, note } = await creation.create(input, {
         ...actorOf(caller),
         signal,
         progress,
         findSource: (name) => guard.workspaceFor(caller, name),
       });
       const { name, expiresAt, source } = record;
-      const note = isFork(input) ? FORK_NOTE : created.note;
       const workspace = workspaces.byId(record.id);
       const summaries = await Promise.all(
         workspaces.hooks.flatMap((hook) => (workspace && hook.summarize?.(workspace, caller.member)) ?? []),

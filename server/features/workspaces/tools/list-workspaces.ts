@@ -22,21 +22,23 @@ export const listWorkspaces = defineTools(({ guard, settings }: Dependencies, { 
       const reachable = guard.reachableBy(caller);
       const views = await overview.describe(reachable, member);
       return {
-        workspaces: views.map(({ name, status, expiresAt, creator, source }) => ({
+        workspaces: views.map(({ name, status, expiresAt, creator, source, setupFailure }) => ({
           name,
           status,
           expiresAt,
           isDefault: name === defaultWorkspaceName(caller),
           creator: creator ?? undefined,
           source: source ?? undefined,
+          setupFailure: setupFailure ?? undefined,
         })),
         templates: templatesFor(member, settings),
       };
     },
     render({ workspaces: listed, templates }) {
-      const lines = listed.map(({ name, status, expiresAt, isDefault, creator, source }) =>
+      const lines = listed.map(({ name, status, expiresAt, isDefault, creator, source, setupFailure }) =>
         [
           `${name}: ${status}`,
+          setupFailure && `not fully set up: ${setupFailure}`,
           isDefault && 'used when none is named',
           creator && `created by ${creator}`,
           source && `from ${source}`,

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { workspaceName } from '../../kernel/settings/workspaces.ts';
+import { gitUrl } from '../../lib/git-url.ts';
+
+export const creationInput = {
+  name: workspaceName,
+  template: workspaceName.optional(),
+  git_url: gitUrl.optional(),
+  from_workspace: z.string().optional(),
+  from_checkpoint: z.string().optional(),
+  ttl_minutes: z.number().positive().optional(),
+};
+export type CreationInput = z.output<z.ZodObject<typeof creationInput>>;
+
+export function isFork({ from_workspace, from_checkpoint }: CreationInput): boolean {
+  return from_workspace !== undefined || from_checkpoint !== undefined;
+}
