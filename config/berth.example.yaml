@@ -6,6 +6,9 @@
 env:
   PIP_INDEX_URL: https://mirror.example.com/pypi/simple
 
+# Images that a devcontainer.json or a template made in the console may name, besides those that this file uses.
+images: ["python:*"]
+
 # Named workspaces. One called `default` always exists. Clients name one in a call, or use /mcp/<name>.
 workspaces:
   default:

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { gitUrl } from '../../lib/git-url.ts';
 import { amount, choice, flag, plainText, type SettingsOf, wholeNumber } from '../../lib/settings/values.ts';
+import { imagePattern } from './images.ts';
 
 export const workspaceName = z
   .string()
@@ -70,6 +71,7 @@ export type TemplateSettings = SandboxSettings & SettingsOf<typeof templateOnly>
 
 export interface WorkspaceSections {
   env: Record<string, string>;
+  images: string[];
   workspaces: Record<string, WorkspaceSettings>;
   templates: Record<string, TemplateSettings>;
   /** The settings of a workspace for which nothing is configured. */
@@ -116,6 +118,12 @@ export function workspaceSchemas(added: z.ZodRawShape): { sections: z.ZodRawShap
   return {
     sections: {
       env: variables.describe("Environment variables for every workspace. A workspace's own `env` wins."),
+      images: z
+        .array(imagePattern)
+        .default([])
+        .describe(
+          'Images that a `devcontainer.json` or a template made in the console may name, besides those that this file uses. One may end in `/*` or `:*`.',
+        ),
       workspaces: byName(workspace).describe('Named workspaces. One called `default` always exists.'),
       templates: byName(template).describe(
         'What disposable workspaces are made from. One called `default` applies where none is named.',
