@@ -17,6 +17,8 @@ export const processState = z.object({
   timedOut: z.boolean(),
   /** Set if someone had it stopped, which tells a stop from a crash. */
   wasStopped: z.boolean().optional(),
+  /** When its time limit ends it. Set only while it runs. */
+  killAt: z.string().max(40).optional(),
 });
 export type ProcessState = z.output<typeof processState>;
 

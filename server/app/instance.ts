@@ -49,6 +49,7 @@ export async function openInstance(settings: AppSettings, log: Logger): Promise<
       for (const feature of features.toReversed()) await feature.close?.();
       await app.close();
       const leftRunning = await kernel.workspaces.close();
+      kernel.eventLog.flush();
       kernel.audit.close();
       kernel.database.close();
       claim.release();

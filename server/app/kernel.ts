@@ -7,7 +7,9 @@ import { auditFolder } from '../kernel/audit/files.ts';
 import { AuditLog } from '../kernel/audit/log.ts';
 import { Catalog } from '../kernel/calls/catalog.ts';
 import { Dispatcher } from '../kernel/calls/dispatcher.ts';
+import { KnownIds } from '../kernel/calls/known-ids.ts';
 import { Tasks } from '../kernel/calls/tasks.ts';
+import { EventLog } from '../kernel/event-log.ts';
 import { Events } from '../kernel/events.ts';
 import type { Feature } from '../kernel/feature.ts';
 import { Credentials } from '../kernel/identity/credentials.ts';
@@ -47,6 +49,7 @@ export interface Kernel {
   tasks: Tasks;
   dispatcher: Dispatcher;
   events: Events;
+  eventLog: EventLog;
   /** Connections that came in on the control socket, and so are the operator's. */
   controlSockets: WeakSet<object>;
   features(): Feature[];
@@ -60,6 +63,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
   const installationId = keyValues.getOrCreate('installation', () => randomBytes(6).toString('hex'));
   const vault = new Vault(dataDir);
   const events = new Events();
+  const eventLog = new EventLog(database, vault, log);
   const audit = new AuditLog(auditFolder(dataDir), settings.BERTH_AUDIT_KEEP_MB * 2 ** 20, log, events);
   const masking = new Masking();
 
@@ -77,6 +81,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
   );
   // This hook comes first, so that the proxy's variables and secrets win over it.
   workspaces.use({ environment: () => settings.env });
+  workspaces.use({ purged: (id) => eventLog.forget(id) });
   const pauses = new Pauses(database, events);
   const disk = new DiskUse({ settings, workspaces });
   const guard = new Guard({ settings, events, credentials, workspaces, pauses, disk });
@@ -86,6 +91,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     catalog,
     tasks,
     guard,
+    knownIds: new KnownIds({ eventLog, events, workspaces, guard }),
     audit,
     masking,
     events,
@@ -114,6 +120,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     tasks,
     dispatcher,
     events,
+    eventLog,
     controlSockets: new WeakSet(),
     features: () => [],
   };

@@ -11,7 +11,7 @@ const delegate = {
     'touch "$DELEGATE_PROMPT.started"; until [ -e "$DELEGATE_PROMPT" ]; do sleep 0.05; done; tee "$DELEGATE_SESSION"',
   continue_command: 'echo "$DELEGATE_PROMPT after $(cat "$DELEGATE_SESSION")"',
 };
-const berth = useBerth({ env: SHORT_WAIT, config: { delegate } });
+const berth = useBerth({ env: SHORT_WAIT, config: { delegate, workspaces: { other: {} } } });
 
 async function longCall(prompt: string): Promise<string> {
   const { data, text } = await berth.call('delegate_task', { prompt });
@@ -39,13 +39,28 @@ test('cancelling a task ends its process', async () => {
   expect(processes.filter(({ status }) => status === 'running')).toEqual([]);
 });
 
-test('a task belongs to its token, not to its member', async () => {
+test("a task is read with any of its member's tokens that reaches its workspace and tool, and with no other", async () => {
   const id = await longCall('mine');
-  const { agent } = await addPerson(berth, 'owner');
-  expect((await agent.fail('task_result', { id })).code).toBe('E_NOT_FOUND');
-  expect((await agent.fail('task_cancel', { id })).code).toBe('E_NOT_FOUND');
-  expect((await finished(agent, 'delegate_task', { prompt: 'x', continue_task_id: id })).code).toBe('E_NOT_FOUND');
-  expect((await berth.call('task_result', { id })).data.status).toBe('running');
+  const owner = await addPerson(berth, 'owner');
+  const strangers = [
+    await addPerson(berth, 'ada', 'owner'),
+    await owner.connect({ workspaces: ['other'] }),
+    await owner.connect({ groups: ['files'] }),
+  ];
+  for (const { agent } of strangers) {
+    expect((await agent.fail('task_result', { id })).code).toBe('E_NOT_FOUND');
+    expect((await agent.fail('task_cancel', { id })).code).toBe('E_NOT_FOUND');
+  }
+  const { agent: reader } = await owner.connect({ readOnly: true });
+  expect((await reader.fail('task_cancel', { id })).code).toBe('E_DENIED');
+  expect((await finished(owner.agent, 'workspace_info')).runningTasks).toContainEqual(
+    expect.objectContaining({ id, tool: 'delegate_task' }),
+  );
+  expect((await owner.agent.call('task_result', { id, wait_ms: 0 })).data.status).toBe('running');
+  berth.write({ mine: '' });
+  expect((await outcome(reader, id)).data).toMatchObject({ status: 'done', result: { output: 'mine' } });
+  await berth.restart();
+  expect((await owner.agent.call('task_result', { id })).data.status).toBe('done');
 });
 
 test.each(['SIGKILL', 'SIGTERM'] as const)('a task cut off by %s says interrupted', async (signal) => {

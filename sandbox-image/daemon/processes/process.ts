@@ -23,8 +23,8 @@ export class ManagedProcess {
   }
 
   get state(): ProcessState {
-    const { id, pid, status, exitCode, signal, timedOut, wasStopped } = this.record;
-    return { id, pid, status, exitCode, signal, timedOut, wasStopped };
+    const { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt } = this.record;
+    return { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt };
   }
 
   /** Returns the way to stop listening. */

@@ -100,6 +100,7 @@ export class ProcessTable {
       cwd,
       tty: isTerminal,
       startedAt: new Date().toISOString(),
+      killAt: start.timeoutMs ? new Date(Date.now() + start.timeoutMs).toISOString() : undefined,
       endedAt: null,
       background: start.background,
     };
@@ -109,6 +110,7 @@ export class ProcessTable {
     const timer = start.timeoutMs ? setTimeout(() => this.timeOut(started), start.timeoutMs) : undefined;
     started.onEnd(() => {
       clearTimeout(timer);
+      record.killAt = undefined;
       this.recordEnd(started);
     });
     return started;
@@ -174,6 +176,7 @@ export class ProcessTable {
     for (const record of this.journal.load()) {
       if (record.status === 'running') {
         Object.assign(record, { status: 'interrupted', background: true, endedAt: new Date().toISOString() });
+        record.killAt = undefined;
       }
       this.processes.set(record.id, new ManagedProcess(record, new ProcessOutput(this.logPath(record.id))));
     }

@@ -81,7 +81,7 @@ export class AutomaticCheckpoints {
   readonly step: CallStep = async (call, next) => {
     const { workspace, tool } = call;
     if (!workspace) return next();
-    const isChanging = !tool.annotations.readOnlyHint && tool.group !== 'history';
+    const isChanging = !tool.annotations.readOnlyHint && !tool.leavesFiles && tool.group !== 'history';
     if (isChanging && this.history.restoring(workspace)) await this.history.restoring(workspace);
     const burst = isChanging && this.deps.settings.BERTH_HISTORY_AUTOMATIC ? this.join(workspace, call) : undefined;
     if (burst?.gate) {

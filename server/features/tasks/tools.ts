@@ -21,6 +21,21 @@ interface Dependencies {
 }
 
 export const taskTools = defineTools(({ credentials, workspaces, guard, catalog, tasks }: Dependencies) => {
+  /** Whether a token could have made another token's call, as far as its groups and workspaces go. */
+  function covers(caller: Caller, { tool, workspaceId = '' }: TaskState): boolean {
+    const workspace = workspaces.byId(workspaceId);
+    const reaches = workspace ? guard.reaches(caller, workspace) : !caller.scope.workspaces;
+    return reaches && !actionRefusal(caller, { changes: false, group: catalog.named(tool)?.tool.group });
+  }
+
+  /** The token's own task, or one that its member made with another. Any other is not found. */
+  function find(caller: Caller, typed: string): TaskState {
+    const id = typed.trim();
+    const maker = tasks.callerOf(caller.member.id, id) ?? caller.id;
+    const task = tasks.find(maker, id);
+    return maker === caller.id || covers(caller, task) ? task : tasks.find(caller.id, id);
+  }
+
   /** A result is given only while the token has its tool's group and its workspace. Why a call failed is always told. */
   function collect(caller: Caller, task: TaskState): TaskState {
     if (!task.result || task.result.isError) return task;
@@ -46,7 +61,7 @@ export const taskTools = defineTools(({ credentials, workspaces, guard, catalog,
       annotations: READS,
       input: { id: z.string(), wait_ms: z.int().min(0).optional() },
       async run({ id, wait_ms = Infinity }, { caller, waitLeftMs }) {
-        const task = tasks.find(caller.id, id);
+        const task = find(caller, id);
         if (task instanceof Task) await task.wait(Math.min(wait_ms, waitLeftMs()));
         return collect(caller, task);
       },
@@ -60,8 +75,10 @@ export const taskTools = defineTools(({ credentials, workspaces, guard, catalog,
       annotations: { ...CHANGES, idempotentHint: true },
       input: { id: z.string() },
       async run({ id }, { caller, waitLeftMs }) {
-        const task = tasks.find(caller.id, id);
+        const task = find(caller, id);
         if (task instanceof Task) {
+          if (task.callerId !== caller.id && actionRefusal(caller, { changes: true }))
+            throw new BerthError('E_DENIED', "A token that only reads cannot cancel another token's task.");
           task.cancel();
           await task.wait(Math.min(CANCEL_WAIT_MS, waitLeftMs()));
         }

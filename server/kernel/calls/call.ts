@@ -31,6 +31,8 @@ export interface Call {
   subjects: Subjects;
   /** Set for a workspace tool. */
   workspace?: Workspace;
+  /** The call named no workspace, and an id led to this one. */
+  isFoundById?: boolean;
   /** The workspace whose policy and pause apply: the one that it runs in, or the one that it is about. */
   place?: Workspace;
   task: Task;

@@ -15,9 +15,11 @@ import { flagsFor } from './audit-flags.ts';
 import { CALL_STAGES, type Call, type CallStage, type CallStep, errorResult, withNotice } from './call.ts';
 import type { Catalog } from './catalog.ts';
 import { contextOf } from './context.ts';
+import type { KnownIds } from './known-ids.ts';
 import { maskResult, refuseSecretBytes } from './mask-result.ts';
 import { describeTask, Task, type TaskState } from './task.ts';
 import type { Receipt, Tasks } from './tasks.ts';
+import { withWhereabouts } from './whereabouts.ts';
 
 export interface CallRequest {
   caller: Caller;
@@ -34,6 +36,7 @@ interface Dependencies {
   catalog: Catalog;
   tasks: Tasks;
   guard: Guard;
+  knownIds: KnownIds;
   audit: AuditLog;
   masking: Masking;
   events: Events;
@@ -61,7 +64,7 @@ export class Dispatcher {
   }
 
   private async answer(request: CallRequest): Promise<ToolResult> {
-    const { catalog, tasks, guard, masking, waitMs } = this.deps;
+    const { catalog, tasks, guard, knownIds, masking, waitMs } = this.deps;
     const { caller, name, address } = request;
     const startedAt = performance.now();
     const record: AuditEvent = {
@@ -79,7 +82,8 @@ export class Dispatcher {
       if (tool.forwards) return await this.answer({ ...request, ...tool.forwards(input), requestId });
       const subjects = tool.subjects?.(input) ?? {};
       record.flags = flagsFor(subjects);
-      const workspace = tool.usesWorkspace ? guard.workspaceFor(caller, workspaceName) : undefined;
+      const found = workspaceName ? undefined : knownIds.workspaceOf(caller, tool.refersTo?.(input));
+      const workspace = tool.usesWorkspace ? guard.workspaceFor(caller, workspaceName ?? found?.name) : undefined;
       record.workspace = workspace?.name;
 
       const receipt = requestId ? receiptFor(requestId, [tool.name, workspace?.name, input]) : undefined;
@@ -97,10 +101,11 @@ export class Dispatcher {
       const task = tasks.begin(caller.id, tool.name, receipt, {
         isCounted: tool.group !== 'tasks',
         workspaceId: workspace?.id,
+        memberId: caller.member.id,
       });
       const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, place, task };
       record.callId = task.id;
-      void this.run(call, record, startedAt);
+      void this.run({ ...call, isFoundById: found !== undefined }, record, startedAt);
       await task.wait(waitMs);
       if (!task.result) tasks.keep(task);
       return task.result ?? describeTask(task);
@@ -118,7 +123,7 @@ export class Dispatcher {
   }
 
   private async run(accepted: Omit<Call, 'logStart'>, record: AuditEvent, startedAt: number): Promise<void> {
-    const { audit, tasks, masking, events } = this.deps;
+    const { audit, tasks, knownIds, masking, events } = this.deps;
     const { tool } = accepted;
     let isLogged = false;
     function logStart(): void {
@@ -131,7 +136,8 @@ export class Dispatcher {
     let result: ToolResult;
     try {
       events.emit('call.started', call);
-      result = await this.pass(call, CALL_STAGES, startedAt);
+      result = withWhereabouts(this.deps, call, await this.pass(call, CALL_STAGES, startedAt));
+      if (call.workspace) knownIds.learn(call.workspace, result.data);
       // Masked before it is stored, so that receipts and tasks never hold a secret.
       if (call.workspace) result = await maskResult(result, masking.inWorkspace(call.workspace.id));
     } catch (error) {

@@ -27,6 +27,7 @@ export class Task implements TaskState {
     readonly callerId: string,
     readonly tool: string,
     readonly workspaceId?: string,
+    readonly memberId?: string,
   ) {}
 
   get signal(): AbortSignal {

@@ -17,6 +17,12 @@ export interface Receipt {
   inputHash: string;
 }
 
+interface TaskOptions {
+  isCounted?: boolean;
+  workspaceId?: string;
+  memberId?: string;
+}
+
 interface Row {
   id: string;
   tool: string;
@@ -50,7 +56,7 @@ export class Tasks {
     callerId: string,
     tool: string,
     receipt?: Receipt,
-    { isCounted = true, workspaceId }: { isCounted?: boolean; workspaceId?: string } = {},
+    { isCounted = true, workspaceId, memberId }: TaskOptions = {},
   ): Task {
     const ofCaller = this.running.get(callerId) ?? new Map<string, Task>();
     if (ofCaller.size >= RUNNING_PER_CALLER && isCounted) {
@@ -59,7 +65,7 @@ export class Tasks {
         `This token has ${RUNNING_PER_CALLER} calls running. Wait for some, or end them with task_cancel.`,
       );
     }
-    const task = new Task(callerId, tool, workspaceId);
+    const task = new Task(callerId, tool, workspaceId, memberId);
     if (receipt) this.store(task, receipt);
     this.running.set(callerId, ofCaller.set(task.id, task));
     return task;
@@ -79,7 +85,7 @@ export class Tasks {
     this.database.transaction(() => {
       this.database
         .prepare(
-          "INSERT INTO tasks (id, caller_id, request_id, input_hash, tool, workspace_id, status, created_at) VALUES (?, ?, ?, ?, ?, ?, 'running', ?)",
+          "INSERT INTO tasks (id, caller_id, request_id, input_hash, tool, workspace_id, member_id, status, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?)",
         )
         .run(
           task.id,
@@ -88,6 +94,7 @@ export class Tasks {
           receipt?.inputHash ?? null,
           task.tool,
           task.workspaceId ?? null,
+          task.memberId ?? null,
           Date.now(),
         );
       this.prune(task.callerId);
@@ -136,6 +143,23 @@ export class Tasks {
     const status = row.status === 'running' || row.status === 'held' ? 'interrupted' : row.status;
     const result = row.result ? JSON.parse(row.result) : undefined;
     return { id, tool: row.tool, workspaceId: row.workspace_id ?? undefined, status, result };
+  }
+
+  /** The id of the token with which a member made a task, if it is theirs. */
+  callerOf(memberId: string, id: string): string | undefined {
+    const task = this.unstored.get(id);
+    if (task?.memberId === memberId) return task.callerId;
+    return this.database
+      .prepare<[string, string], string>('SELECT caller_id FROM tasks WHERE id = ? AND member_id = ?')
+      .pluck()
+      .get(id, memberId);
+  }
+
+  /** A member's calls in a workspace that have become tasks and have not ended. */
+  runningIn(workspaceId: string, memberId: string): Task[] {
+    return [...this.running.values()]
+      .flatMap((ofCaller) => [...ofCaller.values()])
+      .filter((task) => task.workspaceId === workspaceId && task.memberId === memberId && this.stored.has(task));
   }
 
   /** The earlier call with this `request_id`, if there was one. */

@@ -133,6 +133,19 @@ export const kernelMigrations: Migration[] = [
     sql: `
     ALTER TABLE workspaces ADD COLUMN overrides TEXT NOT NULL DEFAULT '{}';
     ALTER TABLE workspaces ADD COLUMN setup_failure TEXT;
+
+    ALTER TABLE tasks ADD COLUMN member_id TEXT;
+    UPDATE tasks SET member_id = (SELECT member_id FROM tokens WHERE tokens.id = caller_id);
+
+    CREATE TABLE events (
+      seq INTEGER PRIMARY KEY,
+      workspace_id TEXT NOT NULL,
+      type TEXT NOT NULL,
+      key TEXT NOT NULL,
+      data BLOB NOT NULL,
+      UNIQUE (key, workspace_id, type)
+    ) STRICT;
+    CREATE INDEX events_by_workspace ON events (workspace_id, type, seq);
     `,
   },
 ];

@@ -27,6 +27,12 @@ export interface ToolTraits<Input, Output> {
   compact?: boolean;
   /** The name of a workspace that it acts on without running in it. That workspace's policy and pause apply. */
   about?(input: Input, caller: Caller): string | undefined;
+  /** It changes something, but no file, so no checkpoint is taken for it. */
+  leavesFiles?: boolean;
+  /** An id that it takes. A call that names no workspace goes to the one that gave the id out. */
+  refersTo?(input: Input): string | undefined;
+  /** Whether the member is to be told when this call's command ends. */
+  notifies?(input: Input): boolean;
   /** The name of the workspace that it makes, which has to be in the token's scope. */
   creates?(input: Input): string;
   /** Whether this call removes much at once, and so waits for a checkpoint. */

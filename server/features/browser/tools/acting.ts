@@ -14,6 +14,7 @@ export const browserInteract = workspaceTool({
   description:
     'Acts on the page; returns the new snapshot and console errors. click, hover: ref. type: ref, text, clear. fill: fields. select: ref, value. press: key. scroll: ref or dx, dy. wait: text or ref to appear. navigate: url. dialog: value accept or dismiss, text.',
   annotations: EXECUTES,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: {
     session_id: sessionId,
@@ -52,6 +53,7 @@ export const browserEval = workspaceTool({
   group: 'browser',
   description: 'Runs JavaScript in the page and returns its value.',
   annotations: EXECUTES,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: { session_id: sessionId, script: z.string().min(1) },
   run: ({ session_id, script }, context) =>
@@ -68,6 +70,7 @@ export const browserUpload = workspaceTool({
   group: 'browser',
   description: 'Gives a workspace file to a file input, or to the button that opens one.',
   annotations: { ...ADDS, openWorldHint: true },
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: { session_id: sessionId, ref: z.string(), path: z.string().min(1) },
   subjects: ({ path }) => ({ paths: [path] }),

@@ -25,6 +25,7 @@ export const browserSnapshot = workspaceTool({
   group: 'browser',
   description: "The page's text and controls now.",
   annotations: READS,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: { session_id: sessionId, offset: position },
   run: ({ session_id, offset = 0 }, context) =>
@@ -38,6 +39,7 @@ export const browserConsole = workspaceTool({
   group: 'browser',
   description: 'Console messages and uncaught errors since cursor.',
   annotations: READS,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: logInput,
   run: ({ session_id, cursor = 0, limit = DEFAULT_LIMIT }, context) =>
@@ -51,6 +53,7 @@ export const browserNetwork = workspaceTool({
   group: 'browser',
   description: "The page's requests and their outcomes since cursor.",
   annotations: READS,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: logInput,
   run: ({ session_id, cursor = 0, limit = DEFAULT_LIMIT }, context) =>
@@ -65,6 +68,7 @@ export const browserScreenshot = workspaceTool({
   group: 'browser',
   description: 'Shows the page as an image.',
   annotations: READS,
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: { session_id: sessionId, full_page: z.boolean().optional() },
   run: ({ session_id, full_page = false }, context) =>

@@ -100,6 +100,7 @@ export const browserClose = workspaceTool({
   group: 'browser',
   description: 'Closes a session.',
   annotations: { ...ADDS, idempotentHint: true },
+  refersTo: ({ session_id }) => session_id,
   usesNetwork: true,
   input: { session_id: sessionId },
   run: ({ session_id }, context) => context.workspace.call('browser.close', sessionOf(session_id, context)),

@@ -66,6 +66,7 @@ export const restoreCheckpoint = defineTools((history: History) => {
     description:
       'Puts all files, or just paths, back as in a checkpoint, removing newer ones. Restoring undoId undoes it. stop_processes first ends those holding the files, e.g. a database.',
     annotations: CHANGES,
+    refersTo: ({ id }) => id,
     input: { id: inputs.checkpoint, paths: inputs.paths, stop_processes: inputs.stopProcesses },
     subjects: ({ paths = ['.'] }) => ({ paths }),
     async run({ id, paths, stop_processes: stopProcesses }, context) {

@@ -17,6 +17,7 @@ export const showChanges = defineTools((history: History) => {
     description:
       'Lists and diffs what tools and commands changed since a checkpoint. Default: the last manual one, else the start of the latest work.',
     annotations: READS,
+    refersTo: ({ since }) => since,
     input: { since: inputs.checkpoint.optional(), path: inputs.path.optional() },
     subjects: ({ path = '.' }) => ({ paths: [path] }),
     run: ({ since, path }, { workspace, signal }) =>

@@ -59,6 +59,7 @@ export const stopPreview = defineTools((previews: Previews) => {
     group: 'previews',
     description: 'Ends a preview, or with no id all of yours in the workspace. The app runs on.',
     annotations: { ...ADDS, destructiveHint: true, idempotentHint: true },
+    refersTo: ({ id }) => id,
     usesNetwork: true,
     input: { id: z.string().trim().optional() },
     async run({ id }, { caller, workspace }) {

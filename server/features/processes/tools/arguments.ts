@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { portNumber } from '../../../../sandbox-image/protocol/ports.ts';
 import type { Wait } from '../../../../sandbox-image/protocol/processes.ts';
+import { defaultWorkspaceName } from '../../../kernel/access/guard.ts';
 import type { ToolContext, WorkspaceToolContext } from '../../../kernel/tools/tool.ts';
 
 const CONDITION_WAIT_MS = 30_000;
@@ -20,6 +21,11 @@ interface WaitArguments {
   wait_for?: string;
   wait_for_port?: number;
   wait_ms?: number;
+}
+
+/** The workspace's name, unless it is the one that calls go to anyway. */
+export function otherWorkspace({ caller, workspace }: WorkspaceToolContext): string | undefined {
+  return workspace.name === defaultWorkspaceName(caller) ? undefined : workspace.name;
 }
 
 /** `otherwise` is the wait of a call that asks for none. */

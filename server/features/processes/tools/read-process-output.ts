@@ -12,6 +12,7 @@ export const readProcessOutput = workspaceTool({
   description:
     "Reads a process's output without consuming it: onward from cursor, else its start and end. Can first wait for text or a regex, a port, or (wait_ms alone) its exit. screen shows a terminal as drawn.",
   annotations: READS,
+  refersTo: ({ id }) => id,
   usesNetwork: true,
   input: {
     id: processId,

@@ -14,6 +14,11 @@ export function describeState({ status, exitCode, signal, timedOut }: ProcessSta
   return timedOut ? `timed out, ${end}` : end;
 }
 
+/** The arguments that lead to a process. */
+export function addressOf({ id, workspace }: { id: string; workspace?: string }): string {
+  return workspace ? `workspace "${workspace}", id ${id}` : `id ${id}`;
+}
+
 export function describePorts(ports: number[]): string {
   return ports.length > 0 ? `, listening on ${ports.join(', ')}` : '';
 }
@@ -33,6 +38,7 @@ export function renderReading(reading: ProcessReading): string {
       ? output || '(no output)'
       : `[screen, caret at row ${screenCursor?.row}, column ${screenCursor?.column}]\n${screen}`,
     `[process ${id}: ${describeState(reading)}${describePorts(reading.ports)}; cursor ${cursor}]`,
+    reading.killAt && `It is killed if it still runs at ${reading.killAt}.`,
     remainingBytes > 0 && `${remainingBytes} more bytes follow: read on from this cursor, or with none for the end.`,
     waitResult && WAIT_NOTES[waitResult],
   );

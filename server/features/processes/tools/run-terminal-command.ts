@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { actorOf } from '../../../kernel/identity/caller.ts';
 import { EXECUTES, workspaceTool } from '../../../kernel/tools/tool.ts';
-import { command, cwd, env, stoppingOnCancel, waitMs } from './arguments.ts';
-import { describeState, lines } from './render.ts';
+import { command, cwd, env, otherWorkspace, stoppingOnCancel, waitMs } from './arguments.ts';
+import { addressOf, describeState, lines } from './render.ts';
 
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
 /** The longest that a timer can count. */
@@ -28,7 +28,7 @@ export const runTerminalCommand = workspaceTool({
   subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
   async run({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) {
     const env = await context.workspace.environmentFor(actorOf(context.caller), launch.env);
-    return stoppingOnCancel(context, (cancelKey) =>
+    const result = await stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.run', {
         cancelKey,
         ...launch,
@@ -37,6 +37,7 @@ export const runTerminalCommand = workspaceTool({
         waitMs: Math.min(wait_ms, context.waitLeftMs()),
       }),
     );
+    return { ...result, workspace: otherWorkspace(context) };
   },
   render: (result) =>
     lines(
@@ -44,8 +45,8 @@ export const runTerminalCommand = workspaceTool({
       result.stderr && `[stderr]\n${result.stderr}`,
       `[${describeState(result)}]`,
       result.status === 'running' &&
-        `It goes on. read_process_output with id ${result.id}, cursor ${result.cursor} and wait_ms follows it.`,
+        `It goes on${result.killAt ? `, and is killed if it still runs at ${result.killAt}` : ''}. read_process_output with ${addressOf(result)}, cursor ${result.cursor} and wait_ms follows it.`,
       result.outputTruncated &&
-        `Output was cut. read_process_output with id ${result.id} and cursor 0 pages through it.`,
+        `Output was cut. read_process_output with ${addressOf(result)} and cursor 0 pages through it.`,
     ),
 });

@@ -11,6 +11,7 @@ export const stopBackgroundProcess = workspaceTool({
   group: 'processes',
   description: 'Ends a process and all that it started: signal (default TERM), then KILL after 3 s.',
   annotations: { ...CHANGES, idempotentHint: true },
+  refersTo: ({ id }) => id,
   usesNetwork: true,
   input: { id: processId, signal: z.string().max(20).optional() },
   run: async ({ id, signal }, { workspace }) => workspace.call('processes.stop', { id, signal: signalNamed(signal) }),

@@ -13,6 +13,7 @@ export const writeProcessInput = workspaceTool({
   description:
     'Sends a background process text (no newline is added), then keys (Enter, Up, Escape, Ctrl+C…), then eof; cols and rows resize its terminal. Returns the output that follows.',
   annotations: EXECUTES,
+  refersTo: ({ id }) => id,
   usesNetwork: true,
   input: {
     id: processId,
