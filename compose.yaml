@@ -96,7 +96,9 @@ services:
   sandbox:
     build:
       context: sandbox-image
-      args: { NODE_IMAGE: *node-image }
+      args:
+        NODE_IMAGE: *node-image
+        MICROMAMBA_IMAGE: ${MICROMAMBA_IMAGE:-mambaorg/micromamba:2.8.1}
     # The snap's AppArmor profile ends the other services before they can say why, so this one says it.
     entrypoint:
       - sh

@@ -1,5 +1,8 @@
 # What a workspace starts with. The daemon is not in here: Berth mounts it, so your own image can start FROM this one.
 ARG NODE_IMAGE=node:26.10.0-trixie-slim
+ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.8.1
+FROM ${MICROMAMBA_IMAGE} AS micromamba
+
 FROM ${NODE_IMAGE}
 
 RUN apt-get update \
@@ -13,6 +16,9 @@ RUN apt-get update \
 # The language server drives tsserver, which TypeScript 7 no longer has.
 RUN npm install --global --cache /tmp/npm typescript@5.9.3 typescript-language-server@6.1.0 pyright@1.1.414 \
   && rm -rf /tmp/npm
+
+# A package manager that needs no root.
+COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 
 RUN usermod --login berth --home /home/berth node \
   && groupmod --new-name berth node \

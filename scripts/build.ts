@@ -26,6 +26,8 @@ const shared: BuildOptions = {
   bundle: true,
   splitting: true,
   platform: 'node',
+  // Its default build loads its parts in a way that no bundler can follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   format: 'esm',
   target: 'node20.19',
   logLevel: 'warning',

@@ -1,4 +1,4 @@
-import { NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import { Checkbox, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { useApi } from '../api/queries.ts';
@@ -38,6 +38,7 @@ function FreshFields(): ReactNode {
         description="Optional."
         placeholder="https://github.com/you/project"
       />
+      <Checkbox name="devcontainer" label="Follow its devcontainer.json" />
     </>
   );
 }
@@ -49,18 +50,20 @@ function CreationForm({ origin }: { origin?: Origin }): ReactNode {
       name: textOf(fields, 'name') ?? '',
       template: textOf(fields, 'template'),
       git_url: textOf(fields, 'git_url'),
+      devcontainer: fields.has('devcontainer') || undefined,
       ttl_minutes: Number(fields.get('minutes')) || undefined,
       from_workspace: origin?.workspace,
       from_checkpoint: origin?.checkpoint,
     });
-  function enter({ name, setup }: Created): void {
+  function enter({ name, setup, setupFailure, note }: Created): void {
     navigate(route`/workspaces/${name}`);
-    if (!setup || setup.exitCode === 0) return;
+    if (!setupFailure) return;
+    const printed = setup?.exitCode === 0 ? undefined : setup?.output;
     openDialog(
       'The set-up script failed',
       <Stack>
-        <Text>The workspace was created all the same. This is what the script printed.</Text>
-        <Block>{setup.output}</Block>
+        <Text>The workspace was created all the same.{printed && ' This is what the script printed.'}</Text>
+        <Block>{printed || note || setupFailure}</Block>
       </Stack>,
       'lg',
     );

@@ -6,6 +6,7 @@ import { SANDBOX } from '../protocol/layout.ts';
 import { releaseMemoryAtRest } from '../protocol/memory/resting.ts';
 import { browserHandlers } from './browser/handlers.ts';
 import type { DaemonContext } from './context.ts';
+import { devcontainerHandlers } from './devcontainer/handlers.ts';
 import { documentHandlers } from './documents/handlers.ts';
 import { egressHandlers } from './egress/handlers.ts';
 import { CommandEnvironment } from './environment.ts';
@@ -63,6 +64,7 @@ const server = createLinkServer(
     ...documentHandlers(context),
     ...lspHandlers(context),
     ...gitHandlers(context),
+    ...devcontainerHandlers(context),
     ...secretHandlers(table),
     ...egress.calls,
   },

@@ -24,18 +24,25 @@ export class CommandEnvironment {
   }
 
   async variables(): Promise<Variables> {
-    this.login ??= this.readLogin();
-    const variables = { ...(await this.login), ...this.configured };
+    const variables = { ...(await this.ofImage()), ...this.configured };
     return { ...variables, ...this.forNetwork(variables) };
   }
 
+  /** Without anything that the server has set. */
+  ofImage(): Promise<Variables> {
+    this.login ??= this.readLogin();
+    return this.login;
+  }
+
   private async readLogin(): Promise<Variables> {
-    const prefix = join(this.base.HOME ?? '/tmp', '.local');
+    const home = this.base.HOME ?? '/tmp';
+    const prefix = join(home, '.local');
+    const packages = join(home, '.micromamba');
     // Global installs go to the home folder, the one place outside the project that lasts and is writable.
-    const installs = { npm_config_prefix: prefix, PIP_BREAK_SYSTEM_PACKAGES: '1' };
+    const installs = { npm_config_prefix: prefix, PIP_BREAK_SYSTEM_PACKAGES: '1', MAMBA_ROOT_PREFIX: packages };
     const login = await loginVariables({ ...installs, ...this.base });
     // Debian's /etc/profile replaces PATH, which would lose the image's own entries.
-    const folders = [join(prefix, 'bin'), ...`${this.base.PATH}:${login.PATH ?? ''}`.split(':')];
+    const folders = [join(prefix, 'bin'), join(packages, 'bin'), ...`${this.base.PATH}:${login.PATH ?? ''}`.split(':')];
     const fromProfile = (login.PATH ?? '').split(':').filter((folder) => folder.startsWith(`${this.base.HOME}/`));
     const PATH = [...new Set([...fromProfile, ...folders])].filter(Boolean).join(':');
     return { ...installs, ...this.base, ...login, PATH };

@@ -13,6 +13,7 @@ const PROGRAMS = [
   'python3',
   'pip',
   'uv',
+  'micromamba',
   'git',
   'gcc',
   'make',

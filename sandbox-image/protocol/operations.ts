@@ -1,4 +1,5 @@
 import { browserOperations } from './browser.ts';
+import { devcontainerOperations } from './devcontainer.ts';
 import { documentOperations } from './documents.ts';
 import { egressOperations, egressStreams } from './egress.ts';
 import { fileOperations } from './files.ts';
@@ -25,6 +26,7 @@ export const operations = {
   ...documentOperations,
   ...lspOperations,
   ...gitOperations,
+  ...devcontainerOperations,
   ...secretOperations,
   ...egressOperations,
 };

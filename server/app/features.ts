@@ -8,6 +8,7 @@ import { compactManifest } from '../features/compact/manifest.ts';
 import { connectManifest } from '../features/connect/manifest.ts';
 import { consoleManifest } from '../features/console/manifest.ts';
 import { delegateManifest } from '../features/delegate/manifest.ts';
+import { devcontainerManifest } from '../features/devcontainer/manifest.ts';
 import { doctorManifest } from '../features/doctor/manifest.ts';
 import { egressManifest } from '../features/egress/manifest.ts';
 import { filesManifest } from '../features/files/manifest.ts';
@@ -67,6 +68,7 @@ export const FEATURES = [
   brokerManifest,
   secretsManifest,
   systemPackagesManifest,
+  devcontainerManifest,
   previewsManifest,
   browserManifest,
   transferManifest,

@@ -26,7 +26,7 @@ export async function startGitServer() {
       "require('node:test')('adds', () => require('node:assert').equal(require('./built.cjs').add(1, 2), 3));\n",
   });
   git('checkout', '-qb', 'next');
-  commit({ 'next.txt': 'from next\n' });
+  commit({ 'next.txt': 'from next\n', '.devcontainer.json': '{ "onCreateCommand": "touch ran" }' });
   git('checkout', '-q', 'main');
 
   const expected = `Basic ${Buffer.from(`robot:${GIT_PASSWORD}`).toString('base64')}`;

@@ -1,17 +1,16 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DAEMON_EXECUTABLE } from '../../protocol/layout.ts';
+import { shellQuote } from '../../protocol/shell.ts';
 import { install } from './files.ts';
 
 const SSH_PROGRAMS = ['ssh', 'scp', 'sftp'];
-
-const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Makes a folder for `PATH`, with `berth-tunnel` and an SSH that uses it. */
 export function installPrograms(folder: string, bundleDir: string): string {
   const bin = join(folder, 'bin');
   const script = (name: string, ...words: string[]): string =>
-    install(join(bin, name), `#!/bin/sh\nexec ${words.map(quoted).join(' ')} "$@"\n`, 0o755);
+    install(join(bin, name), `#!/bin/sh\nexec ${words.map(shellQuote).join(' ')} "$@"\n`, 0o755);
   const node = ['env', '-u', 'NODE_OPTIONS', '-u', 'NODE_USE_ENV_PROXY', join(bundleDir, DAEMON_EXECUTABLE)];
   const tunnel = script('berth-tunnel', ...node, join(bundleDir, 'tunnel.js'));
   // SSH takes the first value that it finds, so the user's own settings come first.
@@ -20,7 +19,7 @@ export function installPrograms(folder: string, bundleDir: string): string {
     `Include ~/.ssh/config
 Include /etc/ssh/ssh_config
 Host * !localhost !*.localhost !127.* !::1
-  ProxyCommand ${quoted(tunnel)} --stdio '%h:%p'
+  ProxyCommand ${shellQuote(tunnel)} --stdio '%h:%p'
 `,
   );
   const folders = (process.env.PATH ?? '').split(':');

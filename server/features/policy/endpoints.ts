@@ -3,17 +3,17 @@ import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { choice, flag } from '../../lib/settings/values.ts';
-import { runTerminalCommand } from '../processes/public.ts';
+import type { CommandPolicy } from './command-policy.ts';
 import { policyDifference } from './difference.ts';
 import { SWITCHABLE_GROUPS, TIERS } from './document.ts';
 import { applyEdit, editInput } from './edit.ts';
-import { explain, type PolicyServices } from './enforcer.ts';
+import type { PolicyServices } from './enforcer.ts';
 import { policyView, viewOf } from './view.ts';
 
 const workspace = z.string().optional().describe("Unset: the server's policy.");
 
-export const policyEndpoints = defineEndpoints((services: PolicyServices) => {
-  const { deps, policies, judge } = services;
+export const policyEndpoints = defineEndpoints((services: PolicyServices, commandPolicy: CommandPolicy) => {
+  const { deps, policies } = services;
   const placeOf = (member: Member, name?: string): Workspace | undefined =>
     name === undefined ? undefined : deps.guard.workspaceToView(member, name);
 
@@ -64,17 +64,7 @@ export const policyEndpoints = defineEndpoints((services: PolicyServices) => {
       summary: 'Gives the tier that a command would have, without running it',
       input: { workspace, command: z.string().min(1) },
       output: z.object({ tier: z.enum(TIERS), why: z.string() }),
-      async handle({ command, ...input }, { member }) {
-        const tool = runTerminalCommand;
-        const policy = policies.at(placeOf(member, input.workspace)).of(tool);
-        if (!policy.enabled) return { tier: 'deny' as const, why: `The ${tool.group} tools are switched off.` };
-        const verdict = (await judge()).verdict(policy, {
-          tool,
-          input: { command },
-          subjects: { commands: [command] },
-        });
-        return { tier: verdict.tier, why: explain({ tool }, verdict) };
-      },
+      handle: ({ command, ...input }, { member }) => commandPolicy.ruling(placeOf(member, input.workspace), command),
     }),
   ];
 });

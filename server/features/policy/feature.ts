@@ -17,6 +17,7 @@ import { Approvals } from './approvals/approvals.ts';
 import { ApprovalDesk } from './approvals/desk.ts';
 import { approvalEndpoints } from './approvals/endpoints.ts';
 import { registerApprovalPage } from './approvals/page.ts';
+import { CommandPolicy } from './command-policy.ts';
 import { policyEndpoints } from './endpoints.ts';
 import { Enforcer, type PolicyServices } from './enforcer.ts';
 import { Policies } from './policies.ts';
@@ -54,6 +55,8 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
     return loadedJudge;
   }
   const services: PolicyServices = { deps, policies, approvals, allowances, webhook, judge };
+  const desk = new ApprovalDesk(approvals, allowances);
+  const commandPolicy = new CommandPolicy(services, desk);
 
   catalog.listOnly((caller, tool) => policies.offers(caller, tool));
 
@@ -65,9 +68,9 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
-    provides: { approvals: new ApprovalDesk(approvals, allowances) },
+    provides: { approvals: desk, commandPolicy },
     steps: { policy: new Enforcer(services).step },
-    endpoints: [...withoutMasking(policyEndpoints(services)), ...approvalEndpoints(services)],
+    endpoints: [...withoutMasking(policyEndpoints(services, commandPolicy)), ...approvalEndpoints(services)],
     routes: (app) => registerApprovalPage(app, approvals),
     instructions(caller): string | undefined {
       const orders = policies.ofCaller(caller).ordersFor(caller.name);

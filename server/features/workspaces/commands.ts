@@ -12,6 +12,7 @@ type WorkspaceApi = Api<WorkspaceEndpoint>;
 interface CreateOptions extends OutputOptions {
   template?: string;
   git?: string;
+  devcontainer?: boolean;
   from?: string;
   checkpoint?: string;
   ttl?: number;
@@ -73,6 +74,7 @@ async function create(api: WorkspaceApi, name: string, options: CreateOptions): 
     name,
     template: options.template,
     git_url: options.git,
+    devcontainer: options.devcontainer,
     from_workspace: options.from,
     from_checkpoint: options.checkpoint,
     ttl_minutes: options.ttl,
@@ -85,7 +87,7 @@ async function create(api: WorkspaceApi, name: string, options: CreateOptions): 
     setup && describeSetup(setup),
   ];
   print(options, created, lines.filter(Boolean).join('\n'));
-  if (setup && setup.exitCode !== 0) process.exitCode = 1;
+  if (created.setupFailure) process.exitCode = 1;
 }
 
 async function changeSharing(
@@ -152,6 +154,7 @@ export function workspacesCommands(program: Command, { api }: ApiContext<Workspa
   command('create <name>', 'create a disposable workspace, or fork one')
     .option('--template <name>', 'a template')
     .option('--git <url>', 'a repository to clone; end it with #name for a branch or tag')
+    .option('--devcontainer', "follow the repository's devcontainer.json")
     .option('--from <workspace>', 'fork this workspace')
     .option('--checkpoint <id>', 'fork it as it was at this checkpoint')
     .option(...TTL_OPTION)

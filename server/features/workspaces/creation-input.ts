@@ -8,6 +8,7 @@ export const creationInput = {
   git_url: gitUrl.optional(),
   from_workspace: z.string().optional(),
   from_checkpoint: z.string().optional(),
+  devcontainer: z.boolean().optional().describe("Follow the project's devcontainer.json"),
   ttl_minutes: z.number().positive().optional(),
 };
 export type CreationInput = z.output<z.ZodObject<typeof creationInput>>;

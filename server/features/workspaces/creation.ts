@@ -131,7 +131,8 @@ export class Creation {
     const address = input.git_url ?? template.git_url;
     const repository = address === undefined ? undefined : parseGitUrl(address);
     const source = repository ? [repository.url, repository.ref].filter(Boolean).join('#') : null;
-    const prepared = name === null ? undefined : this.offerPrepared?.(name, input);
+    const isAsBuilt = name !== null && (input.devcontainer ?? template.devcontainer) === template.devcontainer;
+    const prepared = isAsBuilt ? this.offerPrepared?.(name, input) : undefined;
     const overrides = this.deps.workspaces.records.find(prepared?.spare?.id ?? '')?.overrides ?? {};
     return {
       origin: { template: name, namedParent: null, settings: sandboxPart(template), overrides, source },

@@ -62,6 +62,8 @@ export const CALL_STAGES = [
   'checkpoint',
   // Explains the connections that were refused while the tool ran.
   'network',
+  // Says how to install a program, after a command that needed root for it.
+  'packages',
 ] as const;
 export type CallStage = (typeof CALL_STAGES)[number];
 

@@ -58,6 +58,7 @@ const templateOnly = {
   members: memberNames.describe('The members who may use it, besides owners. Unset: every member.'),
   git_url: gitUrl.optional().describe('A repository to clone. End it with `#name` for a branch or tag.'),
   setup: z.string().optional().describe('A command that runs once in each new workspace, after its files are there.'),
+  devcontainer: flag.default(false).describe("Follows the repository's `devcontainer.json`, after `setup`."),
   setup_timeout_minutes: amount(0.01, 24 * 60)
     .default(15)
     .describe('How long cloning, and then `setup`, may each take.'),

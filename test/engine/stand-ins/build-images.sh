@@ -12,5 +12,5 @@ build() {
   buildah build --layers --isolation chroot --format docker --pull-never --build-arg NODE_IMAGE=localhost/stand-in-node \
     --volume "$cache/npm:/root/.npm" --volume "$cache/ccache:/root/.ccache" "$@"
 }
-build --tag localhost/berth-sandbox sandbox-image
+build --build-arg MICROMAMBA_IMAGE=localhost/stand-in-micromamba --tag localhost/berth-sandbox sandbox-image
 build --tag localhost/berth-server .

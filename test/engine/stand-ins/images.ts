@@ -6,6 +6,7 @@ import { output } from '../programs.ts';
 /** What compose.yaml is told to use in place of the images that it would pull. */
 export const STAND_INS = {
   NODE_IMAGE: 'localhost/stand-in-node',
+  MICROMAMBA_IMAGE: 'localhost/stand-in-micromamba',
   CADDY_IMAGE: 'localhost/stand-in-caddy',
   CLOUDFLARED_IMAGE: 'localhost/stand-in-cloudflared',
 };

@@ -60,9 +60,14 @@ stand_in_cloudflared() {
   ln -s /opt/cloudflared.mjs "$1/usr/local/bin/cloudflared"
 }
 
+stand_in_micromamba() {
+  install -D -m 755 "$(command -v micromamba)" "$1/bin/micromamba"
+}
+
 # After the base comes whatever else the image depends on, then its configuration.
 image stand_in_node scratch "$node_version" --env NODE_EXTRA_CA_CERTS=/opt/node/authorities.crt \
   --env 'CC=ccache gcc' --env 'CXX=ccache g++'
+image stand_in_micromamba scratch "$(micromamba --version)"
 image stand_in_caddy scratch "$(caddy version)" --env XDG_DATA_HOME=/data --env XDG_CONFIG_HOME=/config \
   --cmd 'caddy run --config /etc/caddy/Caddyfile --adapter caddyfile'
 image stand_in_cloudflared localhost/stand-in-node "$(sha256sum <"$here/../../deploy/cloudflared.mjs")" \
