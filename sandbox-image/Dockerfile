@@ -7,11 +7,11 @@ FROM ${NODE_IMAGE}
 
 RUN apt-get update \
   && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-    build-essential ca-certificates curl file gh git git-lfs jq less openssh-client pkg-config procps ripgrep sudo tini \
-    unzip vim-tiny xz-utils zip \
+    build-essential ca-certificates curl file gh git git-lfs jq less pkg-config procps ripgrep sudo tini \
+    openssh-client openssh-server rsync unzip vim-tiny xz-utils zip \
     python3 python3-dev python3-pip python3-venv python-is-python3 \
     chromium fonts-dejavu-core fonts-liberation fonts-noto-color-emoji fonts-wqy-microhei \
-  && rm -rf /var/lib/apt/lists/*
+  && rm -rf /var/lib/apt/lists/* /etc/ssh/ssh_host_*
 
 # The language server drives tsserver, which TypeScript 7 no longer has.
 RUN npm install --global --cache /tmp/npm typescript@5.9.3 typescript-language-server@6.1.0 pyright@1.1.414 \
