@@ -18,7 +18,7 @@ import { connectionEndpoints } from './connections/endpoints.ts';
 import { GitEnvironment } from './connections/environment.ts';
 import { Connections } from './connections/store.ts';
 import { Forges } from './forges/forges.ts';
-import type { Repositories } from './public.ts';
+import type { GitReaders, Repositories } from './public.ts';
 import { openPullRequest } from './pull-requests/open-pull-request.ts';
 import { Proposals } from './pull-requests/proposals.ts';
 import { readPullRequest } from './pull-requests/read-pull-request.ts';
@@ -30,6 +30,7 @@ import { RuleStore } from './push/rules.ts';
 import { statusEndpoint } from './repository/endpoint.ts';
 import { RepositoryReader } from './repository/status.ts';
 import { summarize } from './repository/summary.ts';
+import { Readers } from './wire/readers.ts';
 import { GitRelay } from './wire/relay.ts';
 
 interface Dependencies {
@@ -60,6 +61,7 @@ export const gitFeature = defineFeature((deps: Dependencies) => {
   const services = { ...deps, connections, access, forges, rules, branches, pushes, records, repositories };
   const environment = new GitEnvironment(services);
   const relay = new GitRelay(services);
+  const readers = new Readers(services);
 
   broker.addForges(() => connections.all().map(({ url }) => new URL(url).origin));
   broker.use((workspace) =>
@@ -68,6 +70,7 @@ export const gitFeature = defineFeature((deps: Dependencies) => {
       handle: (exchange) => relay.handle(exchange, site),
     })),
   );
+  broker.use((workspace) => readers.hostsOf(workspace));
   // Unsharing a workspace or removing a member can give it a connection, whose host its programs must then trust.
   deps.events.on('access.changed', () => void deps.egress.refresh());
   workspaces.use({
@@ -85,7 +88,7 @@ export const gitFeature = defineFeature((deps: Dependencies) => {
   });
 
   return {
-    provides: { repositories: repositories as Repositories },
+    provides: { repositories: repositories as Repositories, gitReaders: readers as GitReaders },
     tools: [openPullRequest(access, new Proposals(services)), readPullRequest(services)],
     endpoints: [
       ...withoutMasking([...connectionEndpoints(services), ...ruleEndpoints(services)]),

@@ -178,8 +178,10 @@ export class SecretStore {
     let holdings = byWorkspace.get(workspace);
     if (!holdings) {
       const keys = new Set([...workspace.definition.settings.secrets, ...this.givenTo(workspace)].map(keyOf));
+      // A template's build gets no value, since all who use the template can read what it leaves.
+      const { spare } = workspace.definition;
       holdings = {
-        plain: all.only(({ name }) => keys.has(keyOf(name)) && !this.find(name)?.brokering),
+        plain: all.only(({ name }) => !spare && keys.has(keyOf(name)) && !this.find(name)?.brokering),
         brokered: this.list().flatMap(({ name, value, brokering }) =>
           keys.has(keyOf(name)) && value && brokering ? { name, value, ...brokering } : [],
         ),

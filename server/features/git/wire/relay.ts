@@ -5,14 +5,13 @@ import type { Egress } from '../../egress/public.ts';
 import type { ConnectionAccess } from '../connections/access.ts';
 import type { Connection, Site } from '../connections/connection.ts';
 import type { Connections } from '../connections/store.ts';
-import { tokenFailure } from '../forges/failures.ts';
-import { ownerOf, WITHHELD } from '../forges/forges.ts';
 import { type Pushes, PushRefused } from '../push/pushes.ts';
 import { isDownload, isOwnUnlock, LFS_TYPE, withoutLogins } from './lfs.ts';
 import { FLUSH, MalformedPackets } from './packets.ts';
 import { REPORT_TYPE, ReportReader, refusalReport } from './push-report.ts';
 import { type PushRequest, PushRequestParser } from './push-request.ts';
 import { type GitRoute, routeOf } from './routes.ts';
+import { basic, sendSigned } from './signing.ts';
 
 interface Dependencies {
   egress: Egress;
@@ -26,12 +25,6 @@ interface GitRequest extends GitRoute {
   exchange: Exchange;
   actor: Actor;
 }
-
-/** These could make the forge act as another account, or take the request for another. */
-const DROPPED_HEADERS = { cookie: undefined, sudo: undefined, 'x-http-method-override': undefined };
-
-const basic = (user: string, password: string): string =>
-  `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 
 /** Puts a connection's token into git's own requests to its forge, and into no others. */
 export class GitRelay {
@@ -112,29 +105,17 @@ export class GitRelay {
     await exchange.relay(reply, observe).finally(record);
   }
 
-  private async send({ exchange, actor, address, kind, isLfs }: GitRequest, connection: Connection): Promise<Reply> {
+  private async send(request: GitRequest, connection: Connection): Promise<Reply> {
     const { access, connections } = this.deps;
-    const token = connections.tokenOf(connection);
-    const isContent = isLfs && exchange.target.includes('lfs/objects/') && kind !== 'batch';
-    const reply = await exchange.send({
-      headers: {
-        ...DROPPED_HEADERS,
-        // The forge must read the body as Berth did.
-        ...(isLfs && exchange.method === 'POST' && { 'content-type': LFS_TYPE }),
-        authorization: basic(connection.account.login, token),
-      },
-      swaps: [{ value: token, placeholder: WITHHELD }],
-      unaltered: isContent && exchange.method === 'GET',
+    const { exchange, actor, address } = request;
+    return sendSigned(exchange, request, {
+      connection,
+      token: connections.tokenOf(connection),
       isAuthorized(): boolean {
         const current = access.find(exchange.actor()?.member ?? actor.member, exchange.workspace, address);
         return current?.id === connection.id && (connection.readOnly || !current.readOnly);
       },
     });
-    const failure = tokenFailure(ownerOf(connection), reply.status, reply.headers);
-    if (failure) throw failure;
-    // A session that the forge began for the token would outlast the request.
-    const { 'set-cookie': _cookies, ...headers } = reply.headers;
-    return { ...reply, headers };
   }
 }
 

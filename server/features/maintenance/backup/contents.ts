@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../../../kernel/settings/settings.ts';
 import { CONTROL_SOCKET_FILE } from '../../../kernel/store/control-socket.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
+import { withDatabase } from '../../../kernel/store/with-database.ts';
 import { configuredWorkspaces } from '../../../kernel/workspaces/definition.ts';
 import type { Runtime } from '../../../kernel/workspaces/runtime.ts';
 import { REPLACED_FOLDER, type StoragePart } from '../../../kernel/workspaces/storage.ts';
@@ -34,7 +35,9 @@ export async function* listSources(settings: Settings, runtime: Runtime): AsyncG
     if (existsSync(from)) yield { area: 'settings', path: SETTINGS_NAMES[kind], isFolder: false, from };
   }
   yield* stateSources(dataDir, runtime);
-  for (const part of await runtime.storage.list()) yield storageSource('data', part);
+  const parts = await runtime.storage.list();
+  const spares = sparesIn(dataDir);
+  for (const part of parts) if (!spares.includes(part.id)) yield storageSource('data', part);
   for (const { id, settings: own } of configuredWorkspaces(settings))
     if (own.dir) yield storageSource('folders', { id, dir: own.dir, part: 'files' });
 }
@@ -43,6 +46,14 @@ export async function sourceExists({ from }: Source, runtime: Runtime): Promise<
   if (typeof from === 'string') return existsSync(from);
   if (from.dir) return existsSync(from.dir);
   return (await runtime.storage.list()).some(({ id, part }) => id === from.id && part === from.part);
+}
+
+/** Templates' builds and pools are left out, since the server makes them again. */
+function sparesIn(dataDir: string): string[] {
+  return withDatabase(join(dataDir, DATABASE_FILE), (database) => {
+    const hasTable = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'workspaces'").get();
+    return hasTable ? database.prepare<[], string>("SELECT id FROM workspaces WHERE state = 'spare'").pluck().all() : [];
+  });
 }
 
 function storageSource(area: Part['area'], from: StoragePart): Source {
