@@ -31,6 +31,7 @@ import { searchManifest } from '../features/search/manifest.ts';
 import { secretsManifest } from '../features/secrets/manifest.ts';
 import { systemPackagesManifest } from '../features/system-packages/manifest.ts';
 import { tasksManifest } from '../features/tasks/manifest.ts';
+import { templatesManifest } from '../features/templates/manifest.ts';
 import { terminalsManifest } from '../features/terminals/manifest.ts';
 import { tokensManifest } from '../features/tokens/manifest.ts';
 import { transferManifest } from '../features/transfer/manifest.ts';
@@ -75,6 +76,7 @@ export const FEATURES = [
   terminalsManifest,
   codeManifest,
   gitManifest,
+  templatesManifest,
   notionManifest,
   auditManifest,
   auditPostgresManifest,

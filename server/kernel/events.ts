@@ -4,6 +4,8 @@ import { EventEmitter } from 'node:events';
 export interface EventMap {
   /** A credential ended or was narrowed, a workspace was unshared or deleted, or a preview was stopped. The guard checks all that is open. */
   'access.changed': [];
+  /** The `templates` and `env` of the settings have been read anew from the configuration file. */
+  'configuration.changed': [];
 }
 
 /** The one stream of what happens in the server. Listeners run before `emit` returns, so they must be quick and not throw. */

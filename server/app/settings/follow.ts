@@ -1,6 +1,7 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import type { Logger } from 'pino';
 import { messageOf } from '../../../sandbox-image/protocol/errors.ts';
+import type { Events } from '../../kernel/events.ts';
 import type { Feature } from '../../kernel/feature.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { readSettingsFile } from '../../lib/settings/text-file.ts';
@@ -15,12 +16,13 @@ const SETTLE_MS = 300;
 interface Dependencies {
   settings: AppSettings;
   log: Logger;
+  events: Events;
   workspaces: Workspaces;
   features: Feature[];
 }
 
 /** Applies `templates` and `env` whenever the configuration file changes. Returns the function that stops this. */
-export function followConfiguration({ settings, log, workspaces, features }: Dependencies): () => void {
+export function followConfiguration({ settings, log, events, workspaces, features }: Dependencies): () => void {
   const file = settings.sourceFiles.config;
   let timer: NodeJS.Timeout | undefined;
 
@@ -42,6 +44,7 @@ export function followConfiguration({ settings, log, workspaces, features }: Dep
       log.warn(`The changed configuration file was not applied. ${messageOf(error)}`);
       return;
     }
+    events.emit('configuration.changed');
     // A workspace that misses this gets the variables with its next link.
     for (const workspace of workspaces.all()) workspace.reconfigure().catch(() => {});
   }

@@ -42,7 +42,7 @@ export const workspacesFeature = defineFeature((deps: Dependencies) => {
     use(offer): void {
       creation.offerPrepared = offer;
     },
-    discard: (workspace) => lifecycle.abandon(workspace),
+    discard: (workspace) => lifecycle.discard(workspace),
   };
   const services = { lifecycle, creation, overview: new Overview(deps, disk) };
   const inMb = (bytes: number | undefined): number | undefined => bytes && Math.ceil(bytes / MB);

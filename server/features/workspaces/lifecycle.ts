@@ -5,7 +5,7 @@ import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
-import { recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
+import { NEVER_HANDED_OVER, recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { Mutex } from '../../lib/mutex.ts';
@@ -63,12 +63,30 @@ export class Lifecycle {
 
   /** Removes a workspace whose creation failed. What cannot be removed now is tried again later. */
   async abandon(workspace: Workspace): Promise<void> {
+    const { workspaces, log } = this.deps;
+    const { id, name } = workspace;
     try {
-      await this.withdraw(workspace, 'purging');
-      await this.erase(workspace.id);
+      try {
+        await this.withdraw(workspace, 'purging');
+      } catch (error) {
+        if (workspaces.records.find(id)?.state !== 'creating') throw error;
+        // Its own files may have filled the disk, and the record can change only once they are gone.
+        await workspaces.dismiss(workspace);
+        await workspaces.runtime.storage.remove(id);
+        await this.withdraw(workspace, 'purging');
+      }
+      await this.erase(id);
     } catch (error) {
-      this.deps.log.warn({ workspace: workspace.name, err: error }, 'A half-made workspace could not be removed yet');
+      log.warn({ workspace: name, err: error }, 'A half-made workspace could not be removed yet');
     }
+  }
+
+  /** Removes a spare. */
+  discard(workspace: Workspace): Promise<void> {
+    return this.mutex.run(workspace.id, async () => {
+      if (this.deps.workspaces.records.find(workspace.id)) await this.abandon(workspace);
+      else await this.deps.workspaces.dismiss(workspace).catch(() => {});
+    });
   }
 
   /** Deletes a workspace for a member. One that was still being created cannot be recovered. */
@@ -201,6 +219,6 @@ export class Lifecycle {
     await workspaces.runtime.storage.remove(id);
     for (const hook of workspaces.hooks) await hook.purged?.(id);
     workspaces.records.remove(id);
-    audit.record({ event: 'workspace.purged', workspace: record.name });
+    if (record.expiresAt !== NEVER_HANDED_OVER) audit.record({ event: 'workspace.purged', workspace: record.name });
   }
 }

@@ -11,7 +11,10 @@ export const workspaceName = z
     error: 'expected up to 40 letters, digits and inner dashes, with no spaces or accents, such as my-project',
   });
 
-const networkMode = choice(['public', 'allowlist', 'none', 'full']);
+export const NETWORK_MODES = ['public', 'allowlist', 'none', 'full'] as const;
+const networkMode = choice(NETWORK_MODES);
+
+export const MOST_IN_POOL = 100;
 
 const TEN_YEARS_IN_MINUTES = 10 * 365 * 24 * 60;
 export const idleMinutes = amount(0, TEN_YEARS_IN_MINUTES);
@@ -62,6 +65,16 @@ const templateOnly = {
   setup_timeout_minutes: amount(0.01, 24 * 60)
     .default(15)
     .describe('How long cloning, and then `setup`, may each take.'),
+  prebuild: flag.default(false).describe('Runs set-up once, and makes each workspace as a copy of the result.'),
+  pool: wholeNumber(0, MOST_IN_POOL)
+    .default(0)
+    .describe('How many copies are kept running, to be handed over at once. It implies `prebuild`.'),
+  git_connection: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .optional()
+    .describe("An owner's git connection, as `owner/name`, with which `prebuild` reads a private repository."),
   ttl_minutes: lifetime.optional().describe('The lifetime of its workspaces. Unset: `BERTH_TTL_MINUTES`.'),
 };
 

@@ -11,6 +11,9 @@ import type { Database, Statement } from '../store/database.ts';
  */
 export type RecordState = 'creating' | 'spare' | 'ready' | 'deleted' | 'purging';
 
+/** The `expiresAt` of a workspace that has been nobody's all its life. */
+export const NEVER_HANDED_OVER = 0;
+
 /** What is stored of a disposable workspace. */
 export interface WorkspaceRecord {
   id: string;

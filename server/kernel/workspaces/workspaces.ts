@@ -70,7 +70,8 @@ export class Workspaces {
 
   /** `admit` later gives it a name and a member, with its sandbox still running. */
   addSpare(record: WorkspaceRecord, spare: NonNullable<WorkspaceDefinition['spare']>): Workspace {
-    return this.add({ ...disposableWorkspace(record, this.settings), spare });
+    const definition = disposableWorkspace(record, this.settings);
+    return this.add({ ...definition, spare, settings: { ...definition.settings, idle_minutes: 0 } });
   }
 
   /** Makes a workspace unreachable at once, and resolves when it has stopped. */

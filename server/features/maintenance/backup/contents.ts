@@ -52,7 +52,9 @@ export async function sourceExists({ from }: Source, runtime: Runtime): Promise<
 function sparesIn(dataDir: string): string[] {
   return withDatabase(join(dataDir, DATABASE_FILE), (database) => {
     const hasTable = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'workspaces'").get();
-    return hasTable ? database.prepare<[], string>("SELECT id FROM workspaces WHERE state = 'spare'").pluck().all() : [];
+    return hasTable
+      ? database.prepare<[], string>("SELECT id FROM workspaces WHERE state = 'spare'").pluck().all()
+      : [];
   });
 }
 
