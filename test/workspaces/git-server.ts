@@ -47,6 +47,8 @@ export async function startGitServer() {
   return {
     url: (path: string, password?: string) =>
       `http://${password ? `robot:${encodeURIComponent(password)}@` : ''}${authority}/${path}`,
+    git,
+    commit,
     close() {
       server.close().closeAllConnections();
       rmSync(folder, { recursive: true });
