@@ -11,6 +11,7 @@ import {
   IconPlugConnected,
   IconShieldCheck,
   IconStethoscope,
+  IconTemplate,
   IconUsers,
   IconWorld,
 } from '@tabler/icons-react';
@@ -27,6 +28,7 @@ import { NotionPage } from '../settings/notion.tsx';
 import { OrdersPage } from '../settings/policy/orders-page.tsx';
 import { PolicyPage } from '../settings/policy/policy-page.tsx';
 import { SecretsPage } from '../settings/secrets.tsx';
+import { TemplatesPage } from '../settings/templates/templates-page.tsx';
 import { TokensPage } from '../settings/tokens/tokens-page.tsx';
 import { WorkspacesPage } from '../workspaces/workspaces-page.tsx';
 
@@ -43,6 +45,7 @@ export const PLACES: Place[] = [
   { path: '/workspaces', label: 'Workspaces', icon: IconBox, page: WorkspacesPage },
   { path: '/approvals', label: 'Approvals', icon: IconHandStop, page: ApprovalsPage },
   { path: '/connect', label: 'Connect an agent', icon: IconPlugConnected, page: ConnectPage },
+  { path: '/settings/templates', label: 'Templates', icon: IconTemplate, page: TemplatesPage, ownersOnly: true },
   { path: '/settings/members', label: 'Members', icon: IconUsers, page: MembersPage },
   { path: '/settings/tokens', label: 'Tokens and grants', icon: IconKey, page: TokensPage },
   { path: '/settings/policy', label: 'Policy', icon: IconShieldCheck, page: PolicyPage },

@@ -75,7 +75,10 @@ test('a failed build is shown, leaves nothing, and the last good one stays in us
   expect([exitCode, stdout]).toEqual([1, 'The build failed: setup failed (exit code 3)\n']);
   expect(stderr).toMatch(/==> clone.*==> setup\nno such package/s);
   expect(foldersOnDisk(berth)).toEqual(folders);
-  expect(await templateOf(berth, 'app')).toMatchObject({ latestBuild: { state: 'failed' }, goodBuild: { id: good.id } });
+  expect(await templateOf(berth, 'app')).toMatchObject({
+    latestBuild: { state: 'failed' },
+    goodBuild: { id: good.id },
+  });
   expect((await berth.cli('template', 'list')).stdout).toMatch(/^app .*failed.*the last good one is in use/m);
   expect((await create('lucky')).text).toContain('A later build failed');
   expect(await logOf(berth, 'lucky')).toBe(await logOf(berth, 'next'));

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { button, chooseFromMenu, dialog, row, sees, submit, useConsole } from '../console/support.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson, type Person } from '../support/people.ts';
-import { withChromium } from '../support/chromium.ts';
+import { needs } from '../support/programs.ts';
 import { built, GATE, heldAtGate, templateOf } from './support.ts';
 
 const berth = useBerth({ config: { templates: { fixed: { network: 'full' } } } });
@@ -61,7 +61,7 @@ test('a template is withdrawn while the configuration does not permit it, and th
   expect((await berth.cli('template', 'remove', 'fixed')).stderr).toContain('Remove it there');
 });
 
-withChromium('an owner makes a template in the console, watches its build, and sees it fail', async () => {
+needs('chromium')('an owner makes a template in the console, watches its build, and sees it fail', async () => {
   const page = await web.open(await addPerson(berth, 'owner'), '/settings/templates');
   await button(page, 'New template').click();
   await dialog(page).getByLabel(/^Name/).fill('site');

@@ -1,8 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { Berth } from '../support/berth.ts';
 import { folderOf, foldersOnDisk } from '../workspaces/support.ts';
+
+const PATIENCE = { timeout: 60_000, interval: 50 };
 
 /** Each run leaves a line of its own, so equal logs mean one set-up. It fails in a commit that has the file `broken`. */
 export const INSTALL = `[ ! -e broken ] || { echo no such package; exit 3; }
@@ -24,14 +26,15 @@ export async function templateOf(berth: Berth, name: string) {
 }
 
 /** Waits until no build is under way, and gives the latest, which must be later than `after`. */
-export async function built(berth: Berth, name: string, after = 0) {
-  const latest = async () => (await templateOf(berth, name))?.latestBuild;
-  await expect.poll(async () => latest().then((build) => build?.finishedAt && build.id > after)).toBe(true);
-  return (await latest())!;
+export function built(berth: Berth, name: string, after = 0) {
+  return vi.waitUntil(async () => {
+    const build = (await templateOf(berth, name))?.latestBuild;
+    return build?.finishedAt && build.id > after ? build : undefined;
+  }, PATIENCE);
 }
 
 export function poolHas(berth: Berth, name: string, ready: number) {
-  return expect.poll(async () => (await templateOf(berth, name)).pool.ready).toBe(ready);
+  return vi.waitFor(async () => expect((await templateOf(berth, name)).pool.ready).toBe(ready), PATIENCE);
 }
 
 export const logOf = (berth: Berth, workspace: string) => berth.sh('cat node_modules/log', { workspace });

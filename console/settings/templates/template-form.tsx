@@ -189,7 +189,14 @@ export function TemplateForm({ choices, template, taken = [] }: Props): ReactNod
   return (
     <DialogForm submit="Save" act={save} done="Template saved">
       {!template && (
-        <TextInput name="name" label="Name" description="Letters, digits and dashes." required data-autofocus {...AS_TYPED} />
+        <TextInput
+          name="name"
+          label="Name"
+          description="Letters, digits and dashes."
+          required
+          data-autofocus
+          {...AS_TYPED}
+        />
       )}
       <TextInput
         name="description"
@@ -205,7 +212,14 @@ export function TemplateForm({ choices, template, taken = [] }: Props): ReactNod
         defaultValue={earlier.git_url}
         {...AS_TYPED}
       />
-      <Textarea name="setup" label="Set-up command" placeholder="npm ci" rows={3} defaultValue={earlier.setup} {...AS_TYPED} />
+      <Textarea
+        name="setup"
+        label="Set-up command"
+        placeholder="npm ci"
+        rows={3}
+        defaultValue={earlier.setup}
+        {...AS_TYPED}
+      />
       <BuildFields earlier={earlier} isNew={!template} />
       <SandboxFields earlier={earlier} choices={choices} />
       <AccessFields earlier={earlier} />

@@ -89,7 +89,11 @@ export function TemplatesPage(): ReactNode {
   const { data } = list;
   const create = (): void =>
     data &&
-    openDialog('New template', <TemplateForm choices={data.choices} taken={data.templates.map(({ name }) => name)} />, 'lg');
+    openDialog(
+      'New template',
+      <TemplateForm choices={data.choices} taken={data.templates.map(({ name }) => name)} />,
+      'lg',
+    );
   const action = (
     <Button leftSection={<IconPlus size={16} />} disabled={!data} onClick={create}>
       New template
