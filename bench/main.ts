@@ -6,6 +6,7 @@ import { measureConsole } from './console.ts';
 import { measureHistory } from './history.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
+import { measurePrepared } from './prepared.ts';
 import { measurePreviews } from './previews.ts';
 import { measureSearch } from './search.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
@@ -17,6 +18,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   search: measureSearch,
   output: measureOutput,
   workspaces: measureWorkspaces,
+  prepared: measurePrepared,
   previews: measurePreviews,
   history: measureHistory,
   transfer: measureTransfer,

@@ -35,7 +35,9 @@ test('a workspace is a copy that already ran, and gets its secrets only then', a
   expect(await logOf(berth, 'first')).toMatch(/^\d+ key=\n$/);
   const seen = await berth.sh('echo $KEY $HIDDEN $(cat ~/hidden) $HTTPS_PROXY', { workspace: 'first' });
   expect(seen).toMatch(/^\[masked:KEY\] (berth_placeholder_\w+) (?!\1)berth_placeholder_\w+ http:/);
-  expect((await berth.api('GET', '/api/workspaces/:workspace/processes', { workspace: 'first' })).processes).toEqual([]);
+  expect((await berth.api('GET', '/api/workspaces/:workspace/processes', { workspace: 'first' })).processes).toEqual(
+    [],
+  );
 });
 
 test('a refused call takes no copy, and a used one never returns', async () => {

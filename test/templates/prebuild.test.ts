@@ -2,7 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
 import { GIT_HOST, startGitServer } from '../workspaces/git-server.ts';
 import { foldersOnDisk, view } from '../workspaces/support.ts';
-import { built, GATE, heldAtGate, INSTALL, logOf, templateOf } from './support.ts';
+import { built, GATE, heldAtGate, INSTALL, logOf, poolHas, templateOf } from './support.ts';
 
 const git = await startGitServer();
 afterAll(() => git.close());
@@ -100,6 +100,25 @@ test('a failed build is tried again, and lock files are checked, with nobody ask
   await expect.poll(async () => (await templateOf(berth, 'app')).goodBuild?.reason).toBe('retry');
   git.commit({ 'Cargo.lock': '1' });
   await expect.poll(async () => (await templateOf(berth, 'app')).goodBuild?.commit).toBe(tip().trim());
+});
+
+test('a devcontainer.json is installed once, and each copy gets its variables and its start command', async () => {
+  const file = {
+    containerEnv: { STAGE: 'dev' },
+    postCreateCommand: 'echo $RANDOM$RANDOM $STAGE >> ~/created',
+    postStartCommand: 'echo started >> ~/started',
+  };
+  git.commit({ '.devcontainer.json': JSON.stringify(file) });
+  await berth.api('PUT', '/api/templates/:name', { name: 'dev', git_url: app.git_url, devcontainer: true, pool: 1 });
+  await poolHas(berth, 'dev', 1);
+  await Promise.all(['dev-1', 'dev-2'].map((name) => create(name, { template: 'dev' })));
+  const look = 'until [ -s ~/started ]; do sleep 0.05; done; echo $STAGE; cat ~/created ~/started';
+  const seen = await berth.sh(look, { workspace: 'dev-1' });
+  expect(seen).toMatch(/^dev\n\d+ dev\nstarted\n$/);
+  expect(await berth.sh(look, { workspace: 'dev-2' })).toBe(seen);
+  await create('plain', { template: 'dev', devcontainer: false });
+  await berth.sh('[ ! -e ~/created ]', { workspace: 'plain' });
+  await berth.api('DELETE', '/api/templates/:name', { name: 'dev' });
 });
 
 test('a kill in the middle of a build leaves nothing of it, and it is run again', async () => {

@@ -47,6 +47,7 @@ function definitionFrom(fields: FormData, earlier: Definition): Definition {
     git_connection: textOf(fields, 'git_connection'),
     setup: textOf(fields, 'setup'),
     setup_timeout_minutes: numberOf('setup_timeout_minutes'),
+    devcontainer: fields.has('devcontainer'),
     prebuild: fields.has('prebuild'),
     pool: numberOf('pool'),
     image: textOf(fields, 'image'),
@@ -219,6 +220,11 @@ export function TemplateForm({ choices, template, taken = [] }: Props): ReactNod
         rows={3}
         defaultValue={earlier.setup}
         {...AS_TYPED}
+      />
+      <Checkbox
+        name="devcontainer"
+        label="Follow the repository's devcontainer.json"
+        defaultChecked={earlier.devcontainer}
       />
       <BuildFields earlier={earlier} isNew={!template} />
       <SandboxFields earlier={earlier} choices={choices} />

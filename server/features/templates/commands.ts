@@ -15,7 +15,7 @@ const POLL_MS = 500;
 
 interface SetOptions
   extends OutputOptions,
-    Pick<Definition, 'description' | 'setup' | 'prebuild' | 'pool' | 'image' | 'root' | 'members'> {
+    Pick<Definition, 'description' | 'setup' | 'devcontainer' | 'prebuild' | 'pool' | 'image' | 'root' | 'members'> {
   git?: string;
   connection?: string;
   network?: Definition['network'];
@@ -136,6 +136,8 @@ export function templatesCommands(program: Command, { api }: ApiContext<Template
     .option('--connection <owner/name>', 'your git connection, with which it is built')
     .option('--setup <command>', 'the command that installs its dependencies')
     .option('--timeout <minutes>', 'how long that may take', number)
+    .option('--devcontainer', "follow the repository's devcontainer.json")
+    .option('--no-devcontainer', 'do not follow it')
     .option('--prebuild', 'run set-up once, and make workspaces as copies')
     .option('--no-prebuild', 'run set-up in each workspace')
     .option('--pool <count>', 'keep this many copies running', number)

@@ -1,5 +1,6 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
+import type { TemplateSettings } from '../../kernel/settings/workspaces.ts';
 import type { GitSource } from '../../lib/git-url.ts';
 import type { GitReaders, Reading } from '../git/public.ts';
 import type { CreationInput, PreparedCopy, Setup } from '../workspaces/public.ts';
@@ -19,6 +20,11 @@ interface Dependencies {
 
 const short = (commit: string | undefined): string => commit?.slice(0, 10) ?? 'no commit';
 
+function asksForWhatWasBuilt(input: CreationInput, template: TemplateSettings): boolean {
+  const { git_url = template.git_url, devcontainer = template.devcontainer } = input;
+  return addressOf({ git_url }) === addressOf(template) && devcontainer === template.devcontainer;
+}
+
 /** Gives a new workspace a copy of its template's build, from the pool if that has one. */
 export class HandOver {
   constructor(private readonly deps: Dependencies) {}
@@ -26,7 +32,7 @@ export class HandOver {
   offer(name: string, input: CreationInput): PreparedCopy | undefined {
     const { settings, builds, pool, spares } = this.deps;
     const template = preparedTemplates(settings).get(name);
-    if (!template || (input.git_url !== undefined && addressOf(input) !== addressOf(template))) return undefined;
+    if (!template || !asksForWhatWasBuilt(input, template)) return undefined;
     let build = builds.isAwaited(name) ? undefined : builds.good(name);
     const [spare] = build ? pool.readyCopies(name, template, build) : [];
     return {

@@ -62,6 +62,7 @@ export class Builder {
       const order = { name, template, signal, onOutput: printed.set.bind(printed) };
       const failure = await this.inSpare(order, async (setup) => {
         await this.setUp(setup, build);
+        if (setup.notes.length > 0) printed.set({ name: 'notes', command: '' }, setup.notes.join('\n'));
         if (setup.failure) return setup.failure;
         const { workspace } = setup;
         await workspaces.dismiss(workspace);

@@ -29,6 +29,7 @@ export const definitionFields = {
     .min(0.01)
     .max(24 * 60)
     .optional(),
+  devcontainer: z.boolean().optional(),
   prebuild: z.boolean().optional(),
   pool: z.int().min(0).max(MOST_IN_POOL).optional(),
   image: z.string().trim().max(300).optional(),

@@ -1,0 +1,174 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { GIT_HOST } from '../test/workspaces/git-server.ts';
+import { type RunningBerth, withBerth } from './support/berth.ts';
+import { run } from './support/floors.ts';
+import { serveProject } from './support/project.ts';
+import { ms, type Row, times } from './support/report.ts';
+import { median, timeOf } from './support/timing.ts';
+
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+const LEAST_FILES = 40_000;
+const AT_ONCE = 10;
+const GOALS = { poolMs: 100, timesCopy: 1.5, smallCallMs: 250 };
+/** Uses a dependency as its program, so that the figure is not Node's own start. */
+const COMMAND = 'node_modules/@esbuild/*/bin/esbuild --version';
+/** Lets the disk and the processes of the last round come to rest. */
+const REST_MS = 3000;
+
+const seconds = (value: number): string => `${(value / 1000).toFixed(1)} s`;
+
+class Bench {
+  private created = 0;
+
+  constructor(private readonly berth: RunningBerth) {}
+
+  /** From `create_workspace` to the result of a command. */
+  async start(from: object, command: string): Promise<{ name: string; elapsed: number; output: string }> {
+    const { call } = this.berth;
+    const name = `bench-${this.created++}`;
+    let output = '';
+    const elapsed = await timeOf(async () => {
+      const created: { taskId?: string; name?: string } = (await call('create_workspace', { name, ...from }))
+        .structuredContent;
+      const id = created.taskId;
+      while (id && (await call('task_result', { id })).structuredContent.status === 'running');
+      const { exitCode, stdout } = (await call('run_terminal_command', { workspace: name, command })).structuredContent;
+      if (exitCode !== 0) throw new Error(`${command} failed in ${name}.`);
+      output = stdout;
+    });
+    return { name, elapsed, output };
+  }
+
+  async purge(workspace: string): Promise<void> {
+    const { api } = this.berth.server;
+    await api('DELETE', '/api/workspaces/:workspace', { workspace });
+    await api('DELETE', '/api/deleted-workspaces/:workspace', { workspace });
+  }
+
+  async timeStart(from: object, command: string, before?: () => Promise<unknown>): Promise<number> {
+    await before?.();
+    await rest();
+    const { name, elapsed } = await this.start(from, command);
+    await this.purge(name);
+    return elapsed;
+  }
+
+  /** Waits for the template's build, and for its pool to be full. */
+  async whenReady(): Promise<{ buildMs: number }> {
+    for (; ; await delay(250)) {
+      const [template] = (await this.berth.server.api('GET', '/api/managed-templates')).templates;
+      const { failure, startedAt, finishedAt } = template?.latestBuild ?? {};
+      if (failure) throw new Error(`The build failed: ${failure}`);
+      if (startedAt && finishedAt && template?.pool.ready === template?.pool.wanted)
+        return { buildMs: Date.parse(finishedAt) - Date.parse(startedAt) };
+    }
+  }
+
+  /** The slowest of the small reads that another workspace makes while `work` runs. */
+  async slowestCallDuring(work: Promise<unknown>): Promise<number> {
+    let [slowest, isOver] = [0, false];
+    const ended = work.finally(() => {
+      isOver = true;
+    });
+    ended.catch(() => {});
+    for (; !isOver; await delay(20))
+      slowest = Math.max(slowest, await timeOf(() => this.berth.call('read_text_file', { path: 'small.txt' })));
+    await ended;
+    return slowest;
+  }
+}
+
+async function rest(): Promise<void> {
+  await run('sync', []);
+  await delay(REST_MS);
+}
+
+async function timeCopy(tree: string): Promise<number> {
+  const folder = mkdtempSync(join(tmpdir(), 'berth-copy-'));
+  await rest();
+  return timeOf(() => run('cp', ['-a', tree, folder])).finally(() => rmSync(folder, { recursive: true }));
+}
+
+function copyRow(work: string, samples: number[], copyMs: number): Row {
+  const ratio = median(samples) / copyMs;
+  return {
+    work,
+    figure: `${seconds(median(samples))}, ${times(ratio)}`,
+    beside: `\`cp -a\` of the tree: ${seconds(copyMs)}`,
+    goal: times(GOALS.timesCopy),
+    met: ratio <= GOALS.timesCopy,
+  };
+}
+
+/** The project is Berth itself, with the dependencies of this checkout. */
+export async function measurePrepared(): Promise<Row[]> {
+  const project = await serveProject();
+  const env = { BERTH_NETWORK_PRIVATE_HOSTS: GIT_HOST, BERTH_QUOTA_WORKSPACES: '50' };
+  return withBerth({ env }, async (berth) => {
+    const { server, call } = berth;
+    const bench = new Bench(berth);
+    const template = 'project';
+    const setup = `${project.install} && echo $RANDOM$RANDOM > ~/set-up`;
+    const save = (pool: number): Promise<unknown> =>
+      server.api('PUT', '/api/templates/:name', { name: template, git_url: project.url, setup, prebuild: true, pool });
+
+    await call('write_text_file', { path: 'small.txt', content: 'A small file.\n' });
+    await save(0);
+    const began = performance.now();
+    const crowd = Promise.all(
+      Array.from({ length: AT_ONCE }, () => bench.start({ template }, `${COMMAND} && cat ~/set-up`)),
+    );
+    const slowest = await bench.slowestCallDuring(crowd);
+    const crowdMs = performance.now() - began;
+    const setUps = new Set((await crowd).map(({ output }) => output)).size;
+    const [parent = '', ...others] = (await crowd).map(({ name }) => name);
+    for (const name of others) await bench.purge(name);
+    const { buildMs } = await bench.whenReady();
+
+    const { id } = await server.api('GET', '/api/workspaces/:workspace', { workspace: parent });
+    const tree = join(server.dataDir, 'workspaces', id, 'files');
+    const files = (await run('find', [tree, '-type', 'f', '-printf', '.'])).length;
+    if (files < LEAST_FILES) throw new Error(`The project has only ${files} files.`);
+
+    const samples: Record<'copy' | 'prepared' | 'fork' | 'empty' | 'pool', number[]> = {
+      copy: [],
+      prepared: [],
+      fork: [],
+      empty: [],
+      pool: [],
+    };
+    for (let round = 0; round < ROUNDS; round++) {
+      samples.copy.push(await timeCopy(tree));
+      samples.prepared.push(await bench.timeStart({ template }, COMMAND));
+      samples.fork.push(await bench.timeStart({ from_workspace: parent }, COMMAND));
+    }
+    await save(1);
+    for (let round = 0; round < ROUNDS; round++) {
+      samples.empty.push(await bench.timeStart({}, 'true', () => bench.whenReady()));
+      samples.pool.push(await bench.timeStart({ template }, COMMAND));
+    }
+
+    const [copyMs, emptyMs, poolMs] = [median(samples.copy), median(samples.empty), median(samples.pool)];
+    return [
+      {
+        work: `A project of ${files.toLocaleString('en')} files from a pool, to the result of a command that uses a dependency`,
+        figure: ms(poolMs),
+        beside: `an empty workspace: ${ms(emptyMs)}`,
+        goal: `no slower than that; aim for ${ms(GOALS.poolMs)}`,
+        met: poolMs <= emptyMs,
+      },
+      copyRow('The same, prepared, with the pool empty', samples.prepared, copyMs),
+      copyRow('The same, as a whole fork', samples.fork, copyMs),
+      {
+        work: `${AT_ONCE} at once, from a template that is not built yet`,
+        figure: `all ready in ${seconds(crowdMs)}; set-ups: ${setUps}; slowest small call elsewhere: ${ms(slowest)}`,
+        beside: `the build: ${seconds(buildMs)}`,
+        goal: `1 set-up; ${ms(GOALS.smallCallMs)}`,
+        met: setUps === 1 && slowest <= GOALS.smallCallMs,
+      },
+    ];
+  }).finally(project.close);
+}
