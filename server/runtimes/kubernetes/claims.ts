@@ -5,8 +5,8 @@ import { ANNOTATIONS, LABELS, podName } from './names.ts';
 import { nameOf } from './pods.ts';
 import type { ClusterOptions } from './settings.ts';
 
-/** A claim cannot be renamed, so a label says whether it is in use, being filled by a restore, or set aside. */
-export type ClaimUse = 'current' | 'staged' | 'replaced';
+/** A claim cannot be renamed, so a label says whether it is in use, being filled, or set aside. */
+export type ClaimUse = 'current' | 'copying' | 'restoring' | 'replaced';
 
 export interface Claim {
   name: string;
@@ -20,7 +20,7 @@ const AS_MERGE_PATCH = setHeaderOptions('Content-Type', PatchStrategy.MergePatch
 
 function claimOf(claim: V1PersistentVolumeClaim): Claim {
   const id = claim.metadata?.labels?.[LABELS.workspace] as string;
-  return { name: nameOf(claim), id, isBound: claim.status?.phase !== 'Pending' };
+  return { name: nameOf(claim), id, isBound: Boolean(claim.spec?.volumeName) };
 }
 
 /** The volume claims of workspaces. */
@@ -56,12 +56,10 @@ export class Claims {
     );
   }
 
-  async remove(which: { use?: ClaimUse; id?: string }): Promise<void> {
-    for (const { name } of await this.list(which)) {
-      await this.cluster.ask((core, namespace) =>
-        core.deleteNamespacedPersistentVolumeClaim({ name, namespace }).catch(ignoreStatus(404)),
-      );
-    }
+  async remove({ name }: Claim): Promise<void> {
+    await this.cluster.ask((core, namespace) =>
+      core.deleteNamespacedPersistentVolumeClaim({ name, namespace }).catch(ignoreStatus(404)),
+    );
   }
 
   private async create(id: string, use: ClaimUse): Promise<Claim> {

@@ -3,9 +3,11 @@ import type { V1Pod } from '@kubernetes/client-node';
 import type { ProgramResult, ProgramRun } from '../../lib/run-program.ts';
 import { type Cluster, quoted, unavailable } from './cluster.ts';
 import { exec } from './exec.ts';
-import { hasEnded } from './pod-state.ts';
+import { LABELS } from './names.ts';
+import { secondsSince } from './pod-state.ts';
 import { nameOf, type Pods } from './pods.ts';
 
+const LEFT_OVER_SECONDS = 3600;
 const KEPT_STDOUT_BYTES = 64 * 1024;
 /** The API server can report success for a stream that was cut short, so the program's end is marked in the stream. */
 const MARKING_THE_END = ['sh', '-c', '"$@"; echo "berth-exit $?" >&2', 'sh'];
@@ -33,8 +35,16 @@ export class Jobs {
     }
   }
 
+  /** Removes the jobs that a process which died has left on a workspace's volumes, and which would keep them. */
+  async removeOn(claims: string[]): Promise<void> {
+    for (const pod of await this.pods.list('job'))
+      if (claims.includes(pod.metadata?.labels?.[LABELS.claim] ?? '')) await this.pods.remove(nameOf(pod));
+  }
+
   async run(pod: string, { command, stdin, stdout, signal }: ProgramRun): Promise<ProgramResult> {
     const { stdio, ended } = await exec(this.cluster, pod, [...MARKING_THE_END, ...command]);
+    // The loop below reports a failure. One that comes after it is of no interest.
+    stdio.on('error', () => {});
     const abort = (): void => void stdio.destroy(signal?.reason);
     signal?.addEventListener('abort', abort);
     stdin?.on('error', (error) => stdio.destroy(error)).pipe(stdio);
@@ -57,7 +67,7 @@ export class Jobs {
   }
 }
 
-/** A job that failed has a process that waits to read why. One that slept to its end has none. */
+/** Of a process that died. A job that has just failed stays, since its owner is about to read why. */
 function isLeftOver(pod: V1Pod): boolean {
-  return hasEnded(pod) && pod.status?.phase === 'Succeeded';
+  return pod.status?.phase !== 'Running' && secondsSince(pod.metadata?.creationTimestamp) > LEFT_OVER_SECONDS;
 }

@@ -12,7 +12,7 @@ export const LABELS = {
 export const ANNOTATIONS = {
   /** What cannot change while the pod runs. */
   shape: 'berth.shape',
-  /** The images and the daemon, which change once nothing runs in the pod. */
+  /** The images, the placement and the daemon, which change once nothing runs in the pod. */
   version: 'berth.version',
   /** On a claim that was set aside: when, or by which restore. */
   keptAs: 'berth.kept-as',

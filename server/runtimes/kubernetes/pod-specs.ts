@@ -15,6 +15,11 @@ const JOB_LIFE_SECONDS = 12 * 3600;
 /** It asks for little, so that a backup finds room beside a workspace on a busy node. */
 const JOB_RESOURCES = { requests: { cpu: '10m', memory: '32Mi' }, limits: { cpu: '1', memory: '512Mi' } };
 
+const NOT_TO_CONSOLIDATE = {
+  'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false',
+  'karpenter.sh/do-not-disrupt': 'true',
+};
+
 type Network = SandboxSpec['network'];
 
 function container(own: V1Container): V1Container {
@@ -61,11 +66,11 @@ function fenceArguments(network: Network, witnesses: string[]): string[] {
   return [...witnesses.map((address) => `--witness=${address}`), ...closed.map((each) => `--closed=${each}`)];
 }
 
+function amounts(cpus: number, memoryMb: number): Record<string, string> {
+  return { cpu: `${Math.ceil(cpus * 1000)}m`, memory: `${memoryMb}Mi` };
+}
+
 function resourcesOf({ limits }: SandboxSpec, { requests, scratchSize }: ClusterOptions): V1ResourceRequirements {
-  const amounts = (cpus: number, memoryMb: number): Record<string, string> => ({
-    cpu: `${Math.ceil(cpus * 1000)}m`,
-    memory: `${memoryMb}Mi`,
-  });
   return {
     requests: {
       ...amounts(Math.min(requests.cpus, limits.cpus), Math.min(requests.memoryMb, limits.memoryMb)),
@@ -75,7 +80,7 @@ function resourcesOf({ limits }: SandboxSpec, { requests, scratchSize }: Cluster
   };
 }
 
-export interface Placement {
+interface Placement {
   image: string;
   claim: string;
   witnesses: string[];
@@ -118,7 +123,8 @@ export function workspacePod(options: ClusterOptions, spec: SandboxSpec, placeme
     metadata: {
       name: podName(spec.id),
       labels: { ...labelsOf('workspace', spec.network, claim), [LABELS.workspace]: spec.id },
-      annotations,
+      // The autoscaler would otherwise end a workspace's processes to save a node. An idle one frees it anyway.
+      annotations: { ...annotations, ...NOT_TO_CONSOLIDATE },
     },
     spec: confined(options, spec.network, {
       // The pod's pause process is then process 1, and reaps orphans.
@@ -136,27 +142,35 @@ export function workspacePod(options: ClusterOptions, spec: SandboxSpec, placeme
   };
 }
 
-function job(options: ClusterOptions, claim: string | undefined, own: Partial<V1PodSpec>): V1Pod {
+function job(options: ClusterOptions, { claim, resources = JOB_RESOURCES }: { claim?: string; resources?: V1ResourceRequirements }, own: Partial<V1PodSpec>): V1Pod {
   const main = container({
     name: MAIN_CONTAINER,
     image: options.serverImage,
     command: ['sleep', String(JOB_LIFE_SECONDS)],
-    resources: JOB_RESOURCES,
+    resources,
     volumeMounts: claim ? [{ name: 'storage', mountPath: VOLUME }] : [],
   });
+  const volumes = claim ? [{ name: 'storage', persistentVolumeClaim: { claimName: claim } }] : [];
   return {
     metadata: { generateName: 'job-', labels: labelsOf('job', 'loopback', claim) },
-    spec: confined(options, 'loopback', { containers: [main], ...own }),
+    spec: confined(options, 'loopback', { containers: [main], volumes, ...own }),
   };
 }
 
-/** A pod in which the server's own programs see one volume. */
-export function storagePod(options: ClusterOptions, claim: string): V1Pod {
+/** A pod that fills a new volume. It decides where the volume is made, so it asks for the room of a workspace. */
+export function fillingPod(options: ClusterOptions, claim: string): V1Pod {
+  const { cpus, memoryMb } = options.requests;
+  const resources = { requests: amounts(cpus, memoryMb), limits: amounts(Math.max(cpus, 1), Math.max(memoryMb, 512)) };
+  return job(options, { claim, resources }, {});
+}
+
+/** A pod on a volume that has its place already, which may be a cordoned node. */
+export function visitingPod(options: ClusterOptions, claim: string): V1Pod {
   // A volume is attached to one node at a time. With no other pod on it, this rule allows any node.
   const besideOthers = { labelSelector: { matchLabels: { [LABELS.claim]: claim } }, topologyKey: 'kubernetes.io/hostname' };
-  return job(options, claim, {
+  return job(options, { claim }, {
     affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [besideOthers] } },
-    volumes: [{ name: 'storage', persistentVolumeClaim: { claimName: claim } }],
+    tolerations: [...(options.tolerations ?? []), { key: 'node.kubernetes.io/unschedulable', operator: 'Exists' }],
   });
 }
 
@@ -164,5 +178,5 @@ export function storagePod(options: ClusterOptions, claim: string): V1Pod {
 export function fencePod(options: ClusterOptions, witnesses: string[]): V1Pod {
   const command = [...POD_PROGRAM, ...fenceArguments('loopback', witnesses)];
   const setUp = container({ name: 'set-up', image: options.serverImage, command, resources: JOB_RESOURCES });
-  return job(options, undefined, { initContainers: [setUp] });
+  return job(options, {}, { initContainers: [setUp] });
 }

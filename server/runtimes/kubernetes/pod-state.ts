@@ -10,9 +10,9 @@ const CREATE_FAILURES = ['CreateContainerError', 'CreateContainerConfigError'];
 const NODE_IS_COMING = ['TriggeredScaleUp', 'Nominated'];
 const BIND_FAILURES = ['ProvisioningFailed', 'FailedBinding'];
 const REBUILD =
-  'If the node is gone for good with its disk, `berth workspace rebuild <name>` brings the workspace back on another, from its last checkpoint.';
+  'If the node is gone for good with its disk, a person can bring the files back on another, from the last checkpoint: `berth checkpoint rebuild --workspace <name>`.';
 
-export const IMAGE_NEEDS = 'Its image needs bash, glibc, libstdc++ and libatomic.';
+const IMAGE_NEEDS = 'Its image needs bash, glibc, libstdc++ and libatomic.';
 
 function condition({ status }: V1Pod, type: string, value: 'True' | 'False'): V1PodCondition | undefined {
   return status?.conditions?.find((each) => each.type === type && each.status === value);
@@ -27,24 +27,30 @@ export function hasEnded(pod: V1Pod): boolean {
   return hasExited || pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded';
 }
 
+export function hasStarted(pod: V1Pod): boolean {
+  return pod.status?.containerStatuses?.[0]?.state?.running !== undefined;
+}
+
 export function isReady(pod: V1Pod): boolean {
-  return condition(pod, 'Ready', 'True') !== undefined && !pod.metadata?.deletionTimestamp;
+  return condition(pod, 'Ready', 'True') !== undefined && !pod.metadata?.deletionTimestamp && !hasEnded(pod);
 }
 
 /** The control plane marks the pods of a silent node as not ready, and leaves what their kubelet last said. */
 export function isOnLostNode(pod: V1Pod): boolean {
   if (hasEnded(pod)) return false;
-  if (condition(pod, 'DisruptionTarget', 'True')?.reason === 'DeletionByTaintManager' && !isReady(pod))
-    return secondsSince(pod.metadata?.deletionTimestamp) > 30;
-  return pod.status?.containerStatuses?.[0]?.ready === true && condition(pod, 'Ready', 'False') !== undefined;
+  if (pod.status?.containerStatuses?.[0]?.ready && condition(pod, 'Ready', 'False')) return true;
+  // A pod that had not started shows the loss only by outstaying its eviction.
+  const isEvicted = condition(pod, 'DisruptionTarget', 'True')?.reason === 'DeletionByTaintManager';
+  return isEvicted && secondsSince(pod.metadata?.deletionTimestamp) > 30;
 }
 
 export function lostNode(pod: V1Pod): string {
   return `The workspace's node, ${pod.spec?.nodeName}, does not answer. Try again when it is back. ${REBUILD}`;
 }
 
-export function secondsSince(time: Date | undefined): number {
-  return time ? (Date.now() - time.getTime()) / 1000 : 0;
+/** A pod that comes from a watch has its times as text. */
+export function secondsSince(time: Date | string | undefined): number {
+  return time ? (Date.now() - new Date(time).getTime()) / 1000 : 0;
 }
 
 /** Why the cluster ended a pod, if it did. */
@@ -95,6 +101,6 @@ export function obstacleOf(pod: V1Pod, events: CoreV1Event[]): string | undefine
   // A provisioner that has not failed may just be slow.
   if (/unbound immediate/.test(why) && events.some(({ reason }) => reason === 'Provisioning')) return undefined;
   if (/unbound immediate|available persistent volumes/.test(why)) return unbound(why);
-  const isTied = /volume node affinity|PersistentVolume's node affinity|unreachable|not-ready|non-existent/i.test(why);
+  const isTied = /volume node affinity|PersistentVolume's node affinity|non-existent/i.test(why);
   return `No node can run the workspace: ${quoted(why)}${isTied ? ` ${REBUILD}` : ''}`;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import { type CoreV1Event, setHeaderOptions, type V1Pod } from '@kubernetes/client-node';
 import { type Cluster, ignoreStatus, quoted, unavailable } from './cluster.ts';
 import { LABELS, type Role } from './names.ts';
 import { failureOf, isOnLostNode, isReady, lostNode, obstacleOf, secondsSince } from './pod-state.ts';
@@ -12,6 +12,7 @@ const SCHEDULING_GRACE_SECONDS = 15;
 /** The kubelet retries mounts and networks, and a volume takes a while to leave its last node. */
 const NODE_GRACE_SECONDS = 120;
 const NODE_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox'];
+const METADATA_ONLY = setHeaderOptions('Accept', 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1');
 
 export const nameOf = ({ metadata }: { metadata?: { name?: string } }): string => metadata?.name as string;
 
@@ -37,6 +38,19 @@ export class Pods {
     return (await this.cluster.ask((core, namespace) => core.listNamespacedPod({ namespace, labelSelector }))).items;
   }
 
+  async runningWorkspaces(): Promise<string[]> {
+    const which = { labelSelector: `${LABELS.role}=workspace`, fieldSelector: 'status.phase=Running' };
+    const { items } = await this.cluster.ask((core, namespace) =>
+      core.listNamespacedPod({ namespace, ...which }, METADATA_ONLY),
+    );
+    return items.flatMap(({ metadata }) => (metadata?.deletionTimestamp ? [] : (metadata?.labels?.[LABELS.workspace] ?? [])));
+  }
+
+  /** Those that still wait, or have ended, too. */
+  async removeWorkspaces(): Promise<void> {
+    for (const pod of await this.list('workspace')) await this.remove(nameOf(pod));
+  }
+
   create(body: V1Pod): Promise<V1Pod> {
     return this.cluster.ask((core, namespace) => core.createNamespacedPod({ namespace, body }));
   }
@@ -44,8 +58,10 @@ export class Pods {
   /** The addresses of the witnesses that are ready. Just after an installation they may still be starting. */
   async witnesses(signal?: AbortSignal): Promise<string[]> {
     for await (const _ of polling(SCHEDULING_GRACE_SECONDS * 1000, signal)) {
-      const ready = (await this.list('witness')).filter(isReady).flatMap(({ status }) => status?.podIP ?? []);
+      const pods = await this.list('witness');
+      const ready = pods.filter(isReady).flatMap(({ status }) => status?.podIP ?? []);
       if (ready.length > 0) return ready;
+      if (pods.length === 0) break;
     }
     throw unavailable(
       `No witness pod is ready, so Berth cannot check that the network is fenced, and starts nothing. The operator finds the cause with \`kubectl --namespace ${this.cluster.namespace} describe pods --selector ${LABELS.role}=witness\`.`,
@@ -86,7 +102,7 @@ export class Pods {
     );
   }
 
-  /** Gives the pod back if its node is lost, since nothing can then confirm that it has ended. */
+  /** Returns the pod if its node is lost, since nothing can then confirm that it has ended. */
   async removeAndWait(name: string): Promise<V1Pod | undefined> {
     await this.remove(name);
     for await (const _ of polling(END_LIMIT_MS)) {

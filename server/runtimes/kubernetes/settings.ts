@@ -1,10 +1,14 @@
 import { z } from 'zod';
+import type { Settings } from '../../kernel/settings/settings.ts';
+import type { SettingsOf } from '../../lib/settings/values.ts';
 
 const quantity = z.string().regex(/^\d+(\.\d+)?([KMGT]i|[kMGT])$/, { error: 'expected a size such as 20Gi' });
 
 const clusterOptions = z.strictObject({
   /** Holds this installation's workspaces, and nothing of another's. */
   namespace: z.string().min(1),
+  /** Of a workspace that names none. */
+  image: z.string().min(1),
   /** The daemon is copied out of it, and jobs run in it. */
   serverImage: z.string().min(1),
   runtimeClass: z.string().optional(),
@@ -35,4 +39,10 @@ export const kubernetesVariables = {
     .pipe(clusterOptions)
     .optional()
     .describe('Where and how pods run on the `kubernetes` runtime, as JSON. The Helm chart writes it from its values.'),
+  KUBECONFIG: z
+    .string()
+    .optional()
+    .describe("The file that names the `kubernetes` runtime's cluster. Unset: the cluster that the server runs in."),
 };
+
+export type KubernetesSettings = Settings & SettingsOf<typeof kubernetesVariables>;
