@@ -129,11 +129,11 @@ export class ClaimStorage implements WorkspaceStorage {
     };
   }
 
-  /** The pod goes first, so that none is ever found that mounts a claim which was set aside. */
+  /** The pod goes last, so that a call in between starts no new one on the old claim. */
   async setAside(id: string): Promise<void> {
     const claim = await this.claims.find(id);
-    await this.pods.remove(podName(id), { force: true });
     if (claim) await this.claims.mark(claim, 'replaced', new Date().toISOString());
+    await this.pods.remove(podName(id), { force: true });
   }
 
   async remove(id: string): Promise<void> {
