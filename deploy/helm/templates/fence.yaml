@@ -37,7 +37,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions: [{ key: berth.role, operator: In, values: [workspace, job] }]
-  policyTypes: [Egress]
+  policyTypes: [Ingress, Egress]
   egress:
     - to:
         - podSelector:
