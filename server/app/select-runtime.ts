@@ -18,6 +18,8 @@ interface Dependencies {
 
 async function createRuntime(deps: Dependencies): Promise<Runtime> {
   if (deps.settings.BERTH_RUNTIME === 'local') return createLocalRuntime(deps);
+  if (deps.settings.BERTH_RUNTIME === 'kubernetes')
+    return (await import('../runtimes/kubernetes/index.ts')).createKubernetesRuntime(deps);
   return (await import('../runtimes/docker/index.ts')).createDockerRuntime(deps);
 }
 

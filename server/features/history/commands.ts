@@ -78,6 +78,21 @@ async function restore(
   if (restored.problemCount > 0 || restored.heldBy.some(({ stopped }) => !stopped)) process.exitCode = 1;
 }
 
+async function rebuild(api: HistoryApi, options: Options): Promise<void> {
+  const { workspace } = options;
+  const reply = await api('POST', '/api/workspaces/:workspace/rebuild', { workspace });
+  const { from, restored } = reply;
+  const lines = [
+    from
+      ? `Rebuilt ${workspace} from checkpoint ${from.id}, of ${from.createdAt.slice(0, 19)} UTC.`
+      : `${workspace} had no checkpoint, so it starts empty.`,
+    'Its home folder is empty, and its dependencies need installing again.',
+    ...(restored ? [...restored.problems, ...describeOmissions(restored.leftOut)] : []),
+  ];
+  print(options, reply, lines.join('\n'));
+  if (restored?.problemCount) process.exitCode = 1;
+}
+
 async function remove(api: HistoryApi, id: string, options: Options): Promise<void> {
   const reply = await api('DELETE', '/api/workspaces/:workspace/checkpoints/:id', { workspace: options.workspace, id });
   print(options, reply, `Deleted ${id}.`);
@@ -102,5 +117,6 @@ export function historyCommands(program: Command, { api }: ApiContext<HistoryEnd
   command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it')
     .option('--stop-processes', 'first end the processes that hold files which it replaces')
     .action((id, paths, options) => restore(api, id, paths, options));
+  command('rebuild', 'bring back a workspace whose node is lost, from its last checkpoint').action((options) => rebuild(api, options));
   command('delete <id>', 'delete a checkpoint for good').action((id, options) => remove(api, id, options));
 }

@@ -7,6 +7,7 @@ import { flag, wholeNumber } from '../../lib/settings/values.ts';
 import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
 import { changesSchema, checkpointSchema, inputs, omissionsSchema, restoredSchema } from './model.ts';
+import type { Rebuilder } from './rebuild.ts';
 
 const DIFF_CHARACTERS = 9_000_000;
 
@@ -19,7 +20,7 @@ interface Dependencies {
 }
 
 export const historyEndpoints = defineEndpoints(
-  ({ workspaces, guard }: Dependencies, history: History, automatic: AutomaticCheckpoints) => {
+  ({ workspaces, guard }: Dependencies, history: History, automatic: AutomaticCheckpoints, rebuilder: Rebuilder) => {
     return [
       endpoint({
         method: 'GET',
@@ -74,6 +75,15 @@ export const historyEndpoints = defineEndpoints(
             stopProcesses,
             author: member.name,
           }),
+      }),
+      endpoint({
+        method: 'POST',
+        path: '/api/workspaces/:workspace/rebuild',
+        access: 'member',
+        summary: 'Bring back a workspace whose node is lost with its disk, from its last checkpoint',
+        input: { workspace },
+        output: z.object({ from: checkpointSchema.optional(), restored: restoredSchema.optional() }),
+        handle: ({ workspace: name }, { member }) => rebuilder.rebuild(guard.workspaceToManage(member, name), member.name),
       }),
       endpoint({
         method: 'GET',

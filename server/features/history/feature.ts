@@ -9,6 +9,7 @@ import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { AutomaticCheckpoints } from './automatic.ts';
 import { historyEndpoints } from './endpoints.ts';
 import { History } from './history.ts';
+import { Rebuilder } from './rebuild.ts';
 import type { HistorySettings } from './settings.ts';
 import { historyTools } from './tools/index.ts';
 
@@ -39,7 +40,7 @@ export const historyFeature = defineFeature((deps: Dependencies) => {
   return {
     tools: historyTools(history),
     steps: { checkpoint: automatic.step },
-    endpoints: historyEndpoints(deps, history, automatic),
+    endpoints: historyEndpoints(deps, history, automatic, new Rebuilder(deps, history)),
     describe(workspace): Record<string, unknown> {
       const problem = automatic.problemOf(workspace);
       return problem ? { checkpointProblem: problem.message } : {};

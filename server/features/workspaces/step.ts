@@ -29,6 +29,8 @@ export function workspaceStep({ workspaces, guard }: Dependencies, lifecycle: Li
     lifecycle.requireCreated(workspace);
     if (tool.fillsDisk) await guard.requireRoom(workspace);
     let result = await next();
+    const incident = workspaces.runtime.takeIncident?.(workspace.id);
+    if (incident) result = withNotice(result, `${incident} Its processes ended then.`);
     const problem = !tool.annotations.readOnlyHint && (await budgetProblem(disk, workspace));
     if (problem) result = withNotice(result, problem);
     const warning = nearExpiry(workspace);

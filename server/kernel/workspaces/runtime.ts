@@ -15,7 +15,7 @@ export interface SandboxSpec extends StorageRef {
 
 export interface RuntimeDescription {
   /** For display only. Code asks for a capability instead. */
-  name: 'local' | 'docker';
+  name: 'local' | 'docker' | 'kubernetes';
   isolation: 'container' | 'bubblewrap' | 'none';
   enforcesLimits: boolean;
   /** Whether it honours `root`. Where it does not, the setting is refused. */
@@ -55,6 +55,8 @@ export interface Runtime {
   running(): Promise<string[]>;
   /** What each running sandbox uses now, by its id. */
   usage?(): Promise<Map<string, SandboxUsage>>;
+  /** Why a sandbox was ended from outside, as by an eviction, if nobody has been told yet. */
+  takeIncident?(id: string): string | undefined;
   /** The runtime's lines in `berth doctor`. */
   checks(): Check[];
   /**

@@ -46,6 +46,11 @@ export interface WorkspaceStorage {
   export(part: StoragePart, output: Writable, signal: AbortSignal): Promise<PackResult>;
   /** Begins to replace all storage. It discards an earlier import that was cut short. */
   beginImport(): Promise<StorageImport>;
+  /**
+   * Gives up a sandbox and its storage without hearing from their machine, so that the next start is an empty one
+   * elsewhere. What is set aside is kept until `remove`. Absent where all storage is on the server's machine.
+   */
+  setAside?(id: string): Promise<void>;
   /** Removes the storage of a stopped workspace, but never an operator's `dir`. Safe to repeat. */
   remove(id: string): Promise<void>;
   /** Removes every workspace's storage, and what imports have set aside. No sandbox may be running. */
