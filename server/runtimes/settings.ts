@@ -4,7 +4,9 @@ import { dockerVariables } from './docker/settings.ts';
 import { kubernetesVariables } from './kubernetes/settings.ts';
 
 export const runtimeVariables = {
-  BERTH_RUNTIME: choice(['local', 'docker', 'kubernetes']).default('local').describe('What runs workspaces: `local`, `docker` or `kubernetes`.'),
+  BERTH_RUNTIME: choice(['local', 'docker', 'kubernetes'])
+    .default('local')
+    .describe('What runs workspaces: `local`, `docker` or `kubernetes`.'),
   ...dockerVariables,
   ...kubernetesVariables,
 };

@@ -62,7 +62,13 @@ export class Installation {
     // This ends every process of the pod but its first, and the exec with them.
     await this.inServer('sh', '-c', 'kill -9 -1').catch(() => {});
     await expect.poll(restarts).toBeGreaterThan(before);
-    await this.kubectl.run('wait', '--for=condition=Ready', `pod/${(await this.serverPod()).metadata.name}`, this.inServers, '--timeout=20m');
+    await this.kubectl.run(
+      'wait',
+      '--for=condition=Ready',
+      `pod/${(await this.serverPod()).metadata.name}`,
+      this.inServers,
+      '--timeout=20m',
+    );
     await this.reach();
   }
 

@@ -7,14 +7,22 @@ export function isolation(berth: Installation) {
     (await sh(`timeout 10 bash -c ': </dev/tcp/${address}/${port}' && echo yes || echo no`, workspace)) === 'yes\n';
 
   test('it has no token, none of the volume but its parts, and the limits of its settings', async () => {
-    const script = 'ls -d /var/run/secrets /run/secrets /volume 2>/dev/null; id -u; cat /sys/fs/cgroup/{memory,cpu}.max';
+    const script =
+      'ls -d /var/run/secrets /run/secrets /volume 2>/dev/null; id -u; cat /sys/fs/cgroup/{memory,cpu}.max';
     expect(await sh(script, 'small')).toBe(`1000\n${400 * 2 ** 20}\n100000 100000\n`);
   });
 
   test('running out of memory is named as the cause', async () => {
     const { metadata } = await berth.podOf('small');
     await berth.agent.attempt('run_terminal_command', { command: 'tail /dev/zero', workspace: 'small' });
-    const status = () => berth.kubectl.run('get', 'pod', metadata.name, berth.inWorkspaces, '--output=jsonpath={.status.phase}/{.metadata.uid}');
+    const status = () =>
+      berth.kubectl.run(
+        'get',
+        'pod',
+        metadata.name,
+        berth.inWorkspaces,
+        '--output=jsonpath={.status.phase}/{.metadata.uid}',
+      );
     await expect.poll(status).not.toBe(`Running/${metadata.uid}`);
     const { text } = await berth.agent.call('list_background_processes', { workspace: 'small' });
     expect(text).toContain('ran out of memory: its limit is 400Mi');

@@ -13,7 +13,8 @@ const VITEST = ['npx', 'vitest', 'run', 'test/cluster', '--reporter=verbose'];
 const POLLING = ['--expect.poll.timeout=600000', '--expect.poll.interval=2000'];
 
 const args = process.argv.slice(2);
-const runSuite = (env = {}) => show([...VITEST, ...POLLING, ...args], { cwd: PROJECT, env: { ...process.env, ...env } });
+const runSuite = (env = {}) =>
+  show([...VITEST, ...POLLING, ...args], { cwd: PROJECT, env: { ...process.env, ...env } });
 
 function refuse(message: string): never {
   console.error(message);

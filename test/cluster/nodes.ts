@@ -35,7 +35,9 @@ export function nodes(berth: Installation) {
 
   test('a process outlives an outage of the API server', async (context) => {
     const flip = requireGuests(context);
-    const { id } = (await call('start_background_process', { command: 'echo started; sleep 3600', wait_for: 'started' })).data;
+    const { id } = (
+      await call('start_background_process', { command: 'echo started; sleep 3600', wait_for: 'started' })
+    ).data;
     await flip('stop-api-server');
     await flip('start-api-server');
     await berth.reach();
@@ -68,7 +70,8 @@ export function nodes(berth: Installation) {
     const { labels } = (await berth.podOf('child')).metadata;
     await call('delete_workspace', { name: 'child' });
     await berth.berth('workspace', 'purge', 'child');
-    const left = () => kubectl.run('get', 'pods,pvc', `--selector=berth.workspace=${labels['berth.workspace']}`, berth.inWorkspaces);
+    const left = () =>
+      kubectl.run('get', 'pods,pvc', `--selector=berth.workspace=${labels['berth.workspace']}`, berth.inWorkspaces);
     await expect.poll(left).toBe('');
   });
 }

@@ -5,12 +5,22 @@ export function operator(berth: Installation) {
   test('`berth doctor` passes the rights, the admission, the fence and a real call', async () => {
     const report = await berth.berth('doctor', '--json');
     const statuses = JSON.parse(report).findings.map(({ name, status }: any) => [name, status]);
-    expect(Object.fromEntries(statuses), report).toMatchObject({ cluster: 'ok', admission: 'ok', fence: 'ok', mcp: 'ok' });
+    expect(Object.fromEntries(statuses), report).toMatchObject({
+      cluster: 'ok',
+      admission: 'ok',
+      fence: 'ok',
+      mcp: 'ok',
+    });
   });
 
   test('a backup of the running server restores files and tokens, and keeps the volume that it replaced', async () => {
     // Each part of each volume takes a pod, so the other tests' volumes go first.
-    await berth.kubectl.run('delete', 'pods,pvc', '--selector=berth.workspace,berth.workspace!=default', berth.inWorkspaces);
+    await berth.kubectl.run(
+      'delete',
+      'pods,pvc',
+      '--selector=berth.workspace,berth.workspace!=default',
+      berth.inWorkspaces,
+    );
     await berth.agent.sh('echo then | tee ~/dated > dated; chmod 750 dated');
     await berth.berth('backup', 'backups/first');
     await berth.agent.sh('echo now | tee ~/dated > dated');

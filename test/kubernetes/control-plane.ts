@@ -8,7 +8,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../deploy/free-port.ts';
 import { Kubectl } from './kubectl.ts';
 
-export const CONTROL_PLANE_PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl', 'helm'];
+export const CONTROL_PLANE_PROGRAMS = [
+  'etcd',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kube-scheduler',
+  'kubectl',
+  'helm',
+];
 
 /** The address of the `kubernetes` service, the first of its range. The API server's certificate names it. */
 export const API_ADDRESS = '10.0.2.97';
@@ -98,7 +105,10 @@ export class ControlPlane {
   private run(program: string, args: string[]) {
     const log = openSync(join(this.dir, `${program}.log`), 'a');
     // It ends with this process, however that ends.
-    const child = spawn('setpriv', ['--pdeathsig=KILL', program, ...args], { cwd: this.dir, stdio: ['ignore', log, log] });
+    const child = spawn('setpriv', ['--pdeathsig=KILL', program, ...args], {
+      cwd: this.dir,
+      stdio: ['ignore', log, log],
+    });
     this.processes.set(program, child);
     return child;
   }

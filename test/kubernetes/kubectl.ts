@@ -26,7 +26,10 @@ export class Kubectl {
   }
 
   helm(args: string[], values?: object) {
-    return output(['helm', ...args, ...(values ? ['--values=-'] : [])], { env: this.env, input: JSON.stringify(values) });
+    return output(['helm', ...args, ...(values ? ['--values=-'] : [])], {
+      env: this.env,
+      input: JSON.stringify(values),
+    });
   }
 
   /** Installs or upgrades the chart as a release that is named after its namespace. */

@@ -117,6 +117,8 @@ export function historyCommands(program: Command, { api }: ApiContext<HistoryEnd
   command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it')
     .option('--stop-processes', 'first end the processes that hold files which it replaces')
     .action((id, paths, options) => restore(api, id, paths, options));
-  command('rebuild', 'bring back a workspace whose node is lost, from its last checkpoint').action((options) => rebuild(api, options));
+  command('rebuild', 'bring back a workspace whose node is lost, from its last checkpoint').action((options) =>
+    rebuild(api, options),
+  );
   command('delete <id>', 'delete a checkpoint for good').action((id, options) => remove(api, id, options));
 }

@@ -83,7 +83,8 @@ export const historyEndpoints = defineEndpoints(
         summary: 'Bring back a workspace whose node is lost with its disk, from its last checkpoint',
         input: { workspace },
         output: z.object({ from: checkpointSchema.optional(), restored: restoredSchema.optional() }),
-        handle: ({ workspace: name }, { member }) => rebuilder.rebuild(guard.workspaceToManage(member, name), member.name),
+        handle: ({ workspace: name }, { member }) =>
+          rebuilder.rebuild(guard.workspaceToManage(member, name), member.name),
       }),
       endpoint({
         method: 'GET',

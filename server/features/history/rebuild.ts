@@ -41,7 +41,12 @@ export class Rebuilder {
       const { checkpoints } = await this.history.list(workspace, 0, SEARCHED_CHECKPOINTS);
       const from = checkpoints.find(({ kind }) => kind !== 'undo');
       await storage.setAside(workspace.id);
-      this.deps.audit.record({ event: 'workspace.rebuilt', member: author, workspace: workspace.name, detail: from?.id });
+      this.deps.audit.record({
+        event: 'workspace.rebuilt',
+        member: author,
+        workspace: workspace.name,
+        detail: from?.id,
+      });
       if (!from) return {};
       try {
         return { from, restored: await this.history.restore(workspace, { checkpoint: from.id, author }) };

@@ -32,13 +32,16 @@ export function clusterChecks(cluster: Cluster, options: ClusterOptions, pods: P
 async function checkRights(cluster: Cluster): Promise<Verdict> {
   const may = async (resourceAttributes: V1ResourceAttributes): Promise<boolean> => {
     const body = { spec: { resourceAttributes } };
-    return (await cluster.ask(() => cluster.authorization.createSelfSubjectAccessReview({ body }))).status?.allowed === true;
+    return (
+      (await cluster.ask(() => cluster.authorization.createSelfSubjectAccessReview({ body }))).status?.allowed === true
+    );
   };
   const { namespace } = cluster;
   const missing: string[] = [];
   for (const [name, verbs] of Object.entries(NEEDED_RIGHTS)) {
     const [resource, subresource] = name.split('/');
-    for (const verb of verbs) if (!(await may({ namespace, verb, resource, subresource }))) missing.push(`${verb} ${name}`);
+    for (const verb of verbs)
+      if (!(await may({ namespace, verb, resource, subresource }))) missing.push(`${verb} ${name}`);
   }
   if (missing.length > 0) return failed(`In ${namespace} the server may not: ${missing.join(', ')}.`, REINSTALL);
   if ((await Promise.all(EXCESS_RIGHTS.map(may))).includes(true))

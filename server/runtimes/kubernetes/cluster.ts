@@ -96,7 +96,10 @@ export class Cluster {
     }
     const reason = quoted(reasonIn(error.body));
     if (reason.includes('exceeded quota'))
-      return unavailable(`The workspaces' quota is used up: ${reason} Stop or delete a workspace, then try again.`, error);
+      return unavailable(
+        `The workspaces' quota is used up: ${reason} Stop or delete a workspace, then try again.`,
+        error,
+      );
     return unavailable(`The cluster refused: ${reason} The operator can run \`berth doctor\`.`, error);
   }
 }

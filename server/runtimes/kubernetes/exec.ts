@@ -59,7 +59,8 @@ function join(socket: WebSocket, ending: Ending): Exec {
   const send = (message: Buffer, done: () => void): void => socket.send(message, () => done());
   const stdio = new Duplex({
     read: () => socket.resume(),
-    writev: (pieces, done) => send(Buffer.concat([Buffer.of(CHANNEL.stdin), ...pieces.map(({ chunk }) => chunk)]), done),
+    writev: (pieces, done) =>
+      send(Buffer.concat([Buffer.of(CHANNEL.stdin), ...pieces.map(({ chunk }) => chunk)]), done),
     final: (done) => send(Buffer.of(CHANNEL.close, CHANNEL.stdin), done),
     destroy(error, done): void {
       socket.terminate();

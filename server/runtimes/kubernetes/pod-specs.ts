@@ -142,7 +142,11 @@ export function workspacePod(options: ClusterOptions, spec: SandboxSpec, placeme
   };
 }
 
-function job(options: ClusterOptions, { claim, resources = JOB_RESOURCES }: { claim?: string; resources?: V1ResourceRequirements }, own: Partial<V1PodSpec>): V1Pod {
+function job(
+  options: ClusterOptions,
+  { claim, resources = JOB_RESOURCES }: { claim?: string; resources?: V1ResourceRequirements },
+  own: Partial<V1PodSpec>,
+): V1Pod {
   const main = container({
     name: MAIN_CONTAINER,
     image: options.serverImage,
@@ -167,11 +171,18 @@ export function fillingPod(options: ClusterOptions, claim: string): V1Pod {
 /** A pod on a volume that has its place already, which may be a cordoned node. */
 export function visitingPod(options: ClusterOptions, claim: string): V1Pod {
   // A volume is attached to one node at a time. With no other pod on it, this rule allows any node.
-  const besideOthers = { labelSelector: { matchLabels: { [LABELS.claim]: claim } }, topologyKey: 'kubernetes.io/hostname' };
-  return job(options, { claim }, {
-    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [besideOthers] } },
-    tolerations: [...(options.tolerations ?? []), { key: 'node.kubernetes.io/unschedulable', operator: 'Exists' }],
-  });
+  const besideOthers = {
+    labelSelector: { matchLabels: { [LABELS.claim]: claim } },
+    topologyKey: 'kubernetes.io/hostname',
+  };
+  return job(
+    options,
+    { claim },
+    {
+      affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [besideOthers] } },
+      tolerations: [...(options.tolerations ?? []), { key: 'node.kubernetes.io/unschedulable', operator: 'Exists' }],
+    },
+  );
 }
 
 /** A pod that starts only if the network is fenced. */

@@ -43,7 +43,9 @@ export class Pods {
     const { items } = await this.cluster.ask((core, namespace) =>
       core.listNamespacedPod({ namespace, ...which }, METADATA_ONLY),
     );
-    return items.flatMap(({ metadata }) => (metadata?.deletionTimestamp ? [] : (metadata?.labels?.[LABELS.workspace] ?? [])));
+    return items.flatMap(({ metadata }) =>
+      metadata?.deletionTimestamp ? [] : (metadata?.labels?.[LABELS.workspace] ?? []),
+    );
   }
 
   /** Those that still wait, or have ended, too. */

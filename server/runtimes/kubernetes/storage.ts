@@ -32,7 +32,10 @@ function tarTarget(run: Run, { id, part }: StoragePart, leftOut: string[] = []):
     name: `workspaces/${id}/${part}`,
     path,
     run: ({ command: [tar, ...rest], ...streams }) =>
-      run({ ...streams, command: [...ENSURING_FOLDER, path, tar as string, ...(leftOut[0] ? exclusions : []), ...rest] }),
+      run({
+        ...streams,
+        command: [...ENSURING_FOLDER, path, tar as string, ...(leftOut[0] ? exclusions : []), ...rest],
+      }),
   };
 }
 
@@ -100,7 +103,10 @@ export class ClaimStorage implements WorkspaceStorage {
       await this.remove(id).catch(() => {});
       if (!(error instanceof OperatorError)) throw error;
       const code = /No space left|quota exceeded/.test(error.message) ? 'E_NO_SPACE' : 'E_CONFLICT';
-      throw new BerthError(code, `The files could not all be copied, and nothing of the copy is left: ${error.message}`);
+      throw new BerthError(
+        code,
+        `The files could not all be copied, and nothing of the copy is left: ${error.message}`,
+      );
     }
   }
 
@@ -122,7 +128,8 @@ export class ClaimStorage implements WorkspaceStorage {
       },
       commit: async (keepAs) => {
         await this.pods.removeWorkspaces();
-        for (const claim of await this.claims.list({ use: 'current' })) await this.claims.mark(claim, 'replaced', keepAs);
+        for (const claim of await this.claims.list({ use: 'current' }))
+          await this.claims.mark(claim, 'replaced', keepAs);
         for (const claim of await this.claims.list({ use: 'restoring' })) await this.claims.mark(claim, 'current');
       },
       discard,
@@ -150,7 +157,11 @@ export class ClaimStorage implements WorkspaceStorage {
     for (const claim of claims) await this.claims.remove(claim);
   }
 
-  private visiting<Result>({ name }: Claim, work: (run: Run) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  private visiting<Result>(
+    { name }: Claim,
+    work: (run: Run) => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     return this.jobs.inNewPod(visitingPod(this.options, name), work, signal);
   }
 

@@ -94,7 +94,10 @@ export class GuestCluster {
     config.loadFromFile(this.plane.kubeconfig);
     const [core, networking] = [config.makeApiClient(CoreV1Api), config.makeApiClient(NetworkingV1Api)];
     for (let applied = ''; !this.isStopped && guest.isUp(); await sleep(1500)) {
-      const lists = await Promise.all([networking.listNetworkPolicyForAllNamespaces(), core.listPodForAllNamespaces()]).catch(() => {});
+      const lists = await Promise.all([
+        networking.listNetworkPolicyForAllNamespaces(),
+        core.listPodForAllNamespaces(),
+      ]).catch(() => {});
       const rules = lists ? rulesFor(lists[0].items, lists[1].items) : applied;
       if (rules === applied) continue;
       try {

@@ -1,8 +1,17 @@
-import type { V1LabelSelector, V1NetworkPolicy, V1NetworkPolicyPeer, V1NetworkPolicyPort, V1Pod } from '@kubernetes/client-node';
+import type {
+  V1LabelSelector,
+  V1NetworkPolicy,
+  V1NetworkPolicyPeer,
+  V1NetworkPolicyPort,
+  V1Pod,
+} from '@kubernetes/client-node';
 
 /** A stand-in for a network plugin's controller: it turns any NetworkPolicies into nftables rules. */
 
-function selects({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector = {}, labels: Record<string, string> = {}) {
+function selects(
+  { matchLabels = {}, matchExpressions = [] }: V1LabelSelector = {},
+  labels: Record<string, string> = {},
+) {
   const unknown = matchExpressions.find(({ operator }) => operator !== 'In');
   if (unknown) throw new Error(`The stand-in lacks the operator ${unknown.operator}`);
   return (
@@ -15,7 +24,8 @@ function selects({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector = 
 function peerMatches(peers: V1NetworkPolicyPeer[] | undefined, field: string, namespace: string, pods: V1Pod[]) {
   if (!peers?.length) return [''];
   return peers.flatMap(({ ipBlock, namespaceSelector, podSelector }) => {
-    if (ipBlock) return [`${field} ${ipBlock.cidr}`, ...(ipBlock.except ?? []).map((range) => `${field} != ${range}`)].join(' ');
+    if (ipBlock)
+      return [`${field} ${ipBlock.cidr}`, ...(ipBlock.except ?? []).map((range) => `${field} != ${range}`)].join(' ');
     const isIn = (name: string) =>
       namespaceSelector ? selects(namespaceSelector, { 'kubernetes.io/metadata.name': name }) : name === namespace;
     return pods

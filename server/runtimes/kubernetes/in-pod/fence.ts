@@ -39,7 +39,11 @@ async function connects(host: string, port: number, withinMs: number): Promise<b
 }
 
 /** The directions that a witness shows to be open, or nothing if it cannot be reached. */
-async function gapsSeenBy(host: string, directions: Direction[], ports = WITNESS_PORTS): Promise<Direction[] | undefined> {
+async function gapsSeenBy(
+  host: string,
+  directions: Direction[],
+  ports = WITNESS_PORTS,
+): Promise<Direction[] | undefined> {
   const startedAt = performance.now();
   if (!(await connects(host, ports.open, ROUND_MS))) return undefined;
   const silenceMs = SILENCE_MS + 4 * (performance.now() - startedAt);
