@@ -20,6 +20,7 @@ const SERVER_ENTRIES = {
   'diff-hunks': 'server/lib/diff/hunks.entry.ts',
   'history-store': 'server/features/history/store/history-store.entry.ts',
   'markdown-parser': 'server/features/notion/markdown/parser.entry.ts',
+  pod: 'server/runtimes/kubernetes/in-pod/pod.entry.ts',
 };
 
 const shared: BuildOptions = {
