@@ -22,6 +22,7 @@ import { processHandlers } from './processes/handlers.ts';
 import { ProcessTable } from './processes/table.ts';
 import { searchHandlers } from './search/handlers.ts';
 import { secretHandlers } from './secrets/handlers.ts';
+import { Supervisor } from './services/supervisor.ts';
 import { sessionHandlers } from './session.ts';
 import { transferHandlers } from './transfer/handlers.ts';
 
@@ -46,7 +47,8 @@ const context: DaemonContext = {
 };
 const table = new ProcessTable(context);
 const processes = processHandlers(context, table);
-const ports = portHandlers(context, table);
+const supervisor = new Supervisor(table);
+const ports = portHandlers(context, table, supervisor);
 const history = historyHandlers(context, table);
 const egress = egressHandlers(context);
 const transfer = transferHandlers(context);
@@ -57,6 +59,7 @@ const server = createLinkServer(
     ...fileHandlers(context),
     ...searchHandlers(context),
     ...processes.calls,
+    ...supervisor.calls,
     ...ports.calls,
     ...browserHandlers(context, table),
     ...history.calls,

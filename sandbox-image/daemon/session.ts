@@ -38,7 +38,11 @@ export function sessionHandlers(
       paths.fullAccess = fullAccess;
       // The login shell then runs beside the first command's checkpoint, not after it.
       setImmediate(() => environment.variables());
-      return { protocolVersion: PROTOCOL_VERSION, runningProcesses: processes.runningCount() };
+      return {
+        protocolVersion: PROTOCOL_VERSION,
+        runningProcesses: processes.runningCount(),
+        keptProcesses: processes.keptCount(),
+      };
     },
     'session.toolchains': async () => {
       const env = await environment.variables();

@@ -10,6 +10,7 @@ import { portOperations, portStreams } from './ports.ts';
 import { processOperations, processStreams } from './processes.ts';
 import { searchOperations } from './search.ts';
 import { secretOperations } from './secrets.ts';
+import { serviceOperations } from './services.ts';
 import { sessionOperations } from './session.ts';
 import { transferOperations, transferStreams } from './transfer.ts';
 
@@ -19,6 +20,7 @@ export const operations = {
   ...fileOperations,
   ...searchOperations,
   ...processOperations,
+  ...serviceOperations,
   ...portOperations,
   ...browserOperations,
   ...historyOperations,

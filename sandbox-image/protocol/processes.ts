@@ -7,6 +7,16 @@ export const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGKILL'
 const id = z.string().max(100);
 const size = { cols: z.number().optional(), rows: z.number().optional() };
 
+const kept = z.object({
+  /** Since its workspace started. */
+  restarts: z.number(),
+  /** Set while it waits to be started again. */
+  startsAt: z.string().max(40).optional(),
+  /** It has ended several times in a row, each time soon after its start. */
+  isFailing: z.boolean(),
+});
+export type Kept = z.output<typeof kept>;
+
 export const processState = z.object({
   id,
   pid: z.number(),
@@ -19,6 +29,8 @@ export const processState = z.object({
   wasStopped: z.boolean().optional(),
   /** When its time limit ends it. Set only while it runs. */
   killAt: z.string().max(40).optional(),
+  /** Set for a service, which is started again when it ends. */
+  kept: kept.optional(),
 });
 export type ProcessState = z.output<typeof processState>;
 
@@ -117,7 +129,7 @@ export const processOperations = {
   /** Ends the whole tree. `stopped` counts the operating system's processes that were in it. */
   'processes.stop': {
     input: z.object({ id, signal: z.enum(STOP_SIGNALS).optional() }),
-    output: processState.extend({ stopped: z.number() }),
+    output: processState.extend({ stopped: z.number(), wasKept: z.boolean().optional() }),
   },
   /** Stops what a `processes.run` or `processes.start` that is still waiting has started. */
   'processes.cancel': { input: z.object({ cancelKey: z.string() }), output: z.object({}) },

@@ -12,7 +12,9 @@ const judge = new Judge();
 function judging(tier, ...given) {
   const { rules } = policyDocument.parse({ rules: given });
   return (input, name = 'run_terminal_command') => {
-    const tool = [...fileTools, ...processTools].find((each) => each.name === name)!;
+    const tool = [...fileTools, ...processTools(undefined as never, undefined as never)].find(
+      (each) => each.name === name,
+    )!;
     const call = typeof input === 'string' ? { command: input } : input;
     return judge.verdict({ enabled: true, tier, rules }, { tool, input: call, subjects: tool.subjects!(call) }).tier;
   };

@@ -7,20 +7,35 @@ import { api, route } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
 import type { ProcessSummary } from '../../api/types.ts';
 import { confirm } from '../../components/dialogs.tsx';
-import { visible } from '../../components/format.ts';
+import { count, visible } from '../../components/format.ts';
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Mono } from '../../components/text.tsx';
-import { Time } from '../../components/time.tsx';
+import { exactTime, Time } from '../../components/time.tsx';
 import { endingOf } from './ending.ts';
 import { Log } from './log.tsx';
 import { useProcesses } from './queries.ts';
 
-const isAlive = ({ status, childrenRunning }: ProcessSummary): boolean => status === 'running' || childrenRunning;
+const isRunning = ({ status, childrenRunning }: ProcessSummary): boolean => status === 'running' || childrenRunning;
+const isAlive = (process: ProcessSummary): boolean => isRunning(process) || process.kept !== undefined;
 
 function ProcessBadge({ process }: { process: ProcessSummary }): ReactNode {
   const ending = endingOf(process);
-  if (!ending || isAlive(process)) return <Badge color="green">Running</Badge>;
+  if (process.kept?.isFailing) {
+    return (
+      <Badge color="red" flex="none">
+        Keeps crashing
+      </Badge>
+    );
+  }
+  if (process.kept && !isRunning(process)) {
+    return (
+      <Badge color="yellow" flex="none">
+        Restarting
+      </Badge>
+    );
+  }
+  if (!ending || isRunning(process)) return <Badge color="green">Running</Badge>;
   const { verdict, words } = ending;
   return (
     <Badge color={verdict === 'failed' ? 'red' : 'gray'} flex="none">
@@ -30,7 +45,7 @@ function ProcessBadge({ process }: { process: ProcessSummary }): ReactNode {
 }
 
 function Details({ workspace, process }: { workspace: string; process: ProcessSummary }): ReactNode {
-  const { id, command, cwd, pid, ports, tty, status, startedAt } = process;
+  const { id, command, cwd, pid, ports, tty, status, startedAt, kept } = process;
   const { canChange } = useSession();
 
   const stop = (): void =>
@@ -38,6 +53,7 @@ function Details({ workspace, process }: { workspace: string; process: ProcessSu
       'Stop this process?',
       <>
         <Mono>{command}</Mono> ends, with everything that it started.
+        {kept && ' It is no longer kept running. A configured service is back when the workspace next starts.'}
       </>,
       {
         submit: 'Stop',
@@ -56,6 +72,13 @@ function Details({ workspace, process }: { workspace: string; process: ProcessSu
               Started <Time at={startedAt} /> in {cwd === '.' ? 'the top folder' : visible(cwd)} · pid {pid}
               {ports.length > 0 && ` · listens on ${ports.join(', ')}`}
             </Text>
+            {kept && (
+              <Text size="xs" c="dimmed">
+                A service: it comes back after a crash, a stop or a reboot.
+                {kept.restarts > 0 && ` Restarted ${count(kept.restarts, 'time')}.`}
+                {kept.startsAt && !isRunning(process) && ` Next start at ${exactTime(kept.startsAt)}.`}
+              </Text>
+            )}
           </Box>
           {canChange && isAlive(process) && (
             <Group gap="xs">
@@ -86,13 +109,15 @@ export function ProcessesTab({ workspace }: { workspace: string }): ReactNode {
   const { chosen, linkTo } = useChoices();
   return (
     <Loaded query={list}>
-      {({ processes, isStopped }) => {
+      {({ processes, isStopped, services }) => {
         const ordered = processes.toReversed().sort((a, b) => Number(isAlive(b)) - Number(isAlive(a)));
         const [first] = ordered;
         if (!first) {
           return (
             <Empty icon={IconCpu} title={isStopped ? 'The workspace is stopped' : 'Nothing is running'}>
-              Servers, watchers and long commands that an agent starts appear here, with their output.
+              {isStopped && services.length > 0
+                ? `These services start with it: ${services.map(({ name }) => visible(name)).join(', ')}.`
+                : 'Servers, watchers and long commands that an agent starts appear here, with their output.'}
             </Empty>
           );
         }
@@ -115,6 +140,7 @@ export function ProcessesTab({ workspace }: { workspace: string }): ReactNode {
                     </Group>
                     <Text size="xs" c="dimmed">
                       <Time at={process.startedAt} />
+                      {process.kept && ' · service'}
                       {process.tty && ' · terminal'}
                       {process.ports.length > 0 && ` · port ${process.ports.join(', ')}`}
                     </Text>

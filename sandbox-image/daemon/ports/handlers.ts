@@ -8,6 +8,7 @@ import { splice } from '../../protocol/splice.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
+import type { Supervisor } from '../services/supervisor.ts';
 import type { Listeners } from './listeners.ts';
 import { leavesProject } from './project.ts';
 
@@ -19,18 +20,23 @@ const NO_IPV6 = new Set(['EADDRNOTAVAIL', 'ENETUNREACH']);
 export function portHandlers(
   { paths }: DaemonContext,
   { listeners }: ProcessTable,
+  supervisor: Supervisor,
 ): { calls: Handlers<typeof portOperations>; streams: StreamHandlers<typeof portStreams> } {
   const connections = new Map<string, Duplex>();
+  const listenerOn = async (port: number, signal: AbortSignal): Promise<ListeningPort> => {
+    await supervisor.awaitPort(port, signal);
+    return requireListener(listeners, port);
+  };
   return {
     calls: {
       'ports.list': () => ({ ports: listeners.list() }),
-      'ports.find': ({ port }) => requireListener(listeners, port),
+      'ports.find': ({ port }, { signal }) => listenerOn(port, signal),
       'ports.request': async (input, { signal }) => {
         const { probe } = await import('./probe.ts');
-        return probe(await dial(requireListener(listeners, input.port).address, input.port), input, signal);
+        return probe(await dial((await listenerOn(input.port, signal)).address, input.port), input, signal);
       },
-      'ports.leavesProject': ({ port, ...files }) => ({
-        leaves: leavesProject(paths.root, requireListener(listeners, port).cwd, files),
+      'ports.leavesProject': async ({ port, ...files }, { signal }) => ({
+        leaves: leavesProject(paths.root, (await listenerOn(port, signal)).cwd, files),
       }),
       'ports.hangUp': ({ connection }) => {
         connections.get(connection)?.destroy();
@@ -38,8 +44,8 @@ export function portHandlers(
       },
     },
     streams: {
-      'ports.dial': async ({ port }) => {
-        const listener = requireListener(listeners, port);
+      'ports.dial': async ({ port }, { signal }) => {
+        const listener = await listenerOn(port, signal);
         const socket = await dial(listener.address, port);
         const connection = randomUUID();
         return {

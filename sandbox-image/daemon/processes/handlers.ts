@@ -116,8 +116,9 @@ export function processHandlers(
     'processes.list': () => ({ processes: summaries(table) }),
     'processes.stop': async ({ id, signal }) => {
       const target = table.find(id);
+      const wasKept = target.record.kept && true;
       const stopped = await table.stop(target, signal);
-      return { ...target.state, stopped };
+      return { ...target.state, stopped, wasKept };
     },
     'processes.cancel': async ({ cancelKey }) => {
       const target = await cancellable.get(cancelKey);
@@ -149,7 +150,7 @@ function summaries(table: ProcessTable): ProcessSummary[] {
   const recent = new Set(latestFirst(ended).slice(0, LISTED_ENDED));
   return table
     .all()
-    .filter((entry) => alive.has(entry.record.id) || recent.has(entry))
+    .filter((entry) => alive.has(entry.record.id) || entry.record.kept || recent.has(entry))
     .map(({ record: { background: _background, lastScreen: _lastScreen, ...record }, child }) => ({
       ...record,
       childrenRunning: !child && alive.has(record.id),

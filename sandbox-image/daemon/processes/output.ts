@@ -32,11 +32,11 @@ export class ProcessOutput {
   /** Without `live`, it is the record of a process of an earlier daemon. */
   constructor(
     path: string,
-    private readonly live?: { filters: Partial<Record<Channel, OutputFilter>> },
+    private readonly live?: { filters: Partial<Record<Channel, OutputFilter>>; continuesLog?: boolean },
   ) {
     this.growing = live !== undefined;
     this.file = new FileStorage(path, capacityOf(LOG_LIMITS));
-    this.log = new Log(this.file, LOG_LIMITS, live ? 0 : this.file.size());
+    this.log = new Log(this.file, LOG_LIMITS, live && !live.continuesLog ? 0 : this.file.size());
   }
 
   accept(chunk: Buffer, channel: Channel): void {

@@ -23,8 +23,8 @@ export class ManagedProcess {
   }
 
   get state(): ProcessState {
-    const { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt } = this.record;
-    return { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt };
+    const { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt, kept } = this.record;
+    return { id, pid, status, exitCode, signal, timedOut, wasStopped, killAt, kept };
   }
 
   /** Returns the way to stop listening. */

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, rmSync, statSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, readSync, rmSync, statSync, writeSync } from 'node:fs';
 
 /** Bytes by position. What was never written reads as zeros. */
 export interface Storage {
@@ -77,7 +77,7 @@ export class FileStorage implements Storage {
 
   private writeToFile(bytes: Buffer, position: number): boolean {
     try {
-      this.descriptor ??= openSync(this.path, 'w+', 0o600);
+      this.descriptor ??= openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
       return writeSync(this.descriptor, bytes, 0, bytes.length, position) === bytes.length;
     } catch {
       return false;

@@ -18,6 +18,8 @@ const NAME_CHARACTERS = 100;
 const EXIT_PATIENCE_MS = 5000;
 
 export interface Start extends Launch {
+  /** For a service, whose runs share an id and a log. */
+  id?: string;
   name?: string;
   timeoutMs?: number;
   background: boolean;
@@ -29,6 +31,8 @@ export interface Start extends Launch {
 export class ProcessTable {
   /** Makes the filter for each stream of each process started from now on. */
   createFilter: (isTerminal: boolean) => OutputFilter | undefined = () => undefined;
+  /** Hears of a stop before it begins. */
+  onStop: (id: string) => void = () => {};
   readonly listeners: Listeners;
   private readonly processes = new Map<string, ManagedProcess>();
   private readonly folder: string;
@@ -50,9 +54,17 @@ export class ProcessTable {
     return [...this.processes.values()];
   }
 
-  /** Commands that run, or whose children do. While there are any, stopping the workspace would lose work. */
+  byId(id: string): ManagedProcess | undefined {
+    return this.processes.get(id);
+  }
+
+  /** Commands that run, or whose children do, less the kept ones. Stopping the workspace would lose their work. */
   runningCount(): number {
-    return this.alive().size;
+    return [...this.alive()].filter((id) => !this.byId(id)?.record.kept).length;
+  }
+
+  keptCount(): number {
+    return this.all().filter(({ record }) => record.kept).length;
   }
 
   alive(): Set<string> {
@@ -81,13 +93,19 @@ export class ProcessTable {
 
   async start(start: Start): Promise<ManagedProcess> {
     this.checkRoom();
-    const id = newProcessId();
+    const id = start.id ?? newProcessId();
     const isTerminal = start.terminal !== undefined;
     const filters = { stdout: this.createFilter(isTerminal), stderr: this.createFilter(isTerminal) };
-    const output = new ProcessOutput(this.logPath(id), { filters });
+    const output = new ProcessOutput(this.logPath(id), { filters, continuesLog: start.id !== undefined });
     start.observe?.(output);
     this.starting++;
-    const { child, cwd } = await this.launcher.launch(id, start, output).finally(() => this.starting--);
+    const { child, cwd } = await this.launcher
+      .launch(id, start, output)
+      .catch((error) => {
+        output.end();
+        throw error;
+      })
+      .finally(() => this.starting--);
     const record: ProcessRecord = {
       id,
       pid: child.pid,
@@ -116,8 +134,14 @@ export class ProcessTable {
     return started;
   }
 
+  /** Ends a process for good, even a kept one. */
+  stop(target: ManagedProcess, signal?: NodeJS.Signals): Promise<number> {
+    this.onStop(target.record.id);
+    return this.end(target, signal);
+  }
+
   /** Ends a process and all that it started. Returns how many of the system's processes that was. */
-  async stop(target: ManagedProcess, signal: NodeJS.Signals = 'SIGTERM'): Promise<number> {
+  async end(target: ManagedProcess, signal: NodeJS.Signals = 'SIGTERM'): Promise<number> {
     const { id, pid, tty, timedOut } = target.record;
     if (target.child && !timedOut) target.record.wasStopped = true;
     const members = (): number[] => {
@@ -165,7 +189,8 @@ export class ProcessTable {
 
   private sweep(): void {
     const alive = this.alive();
-    for (const old of expired(this.all().filter(({ record, output }) => !alive.has(record.id) && !output.growing))) {
+    const ended = this.all().filter(({ record, output }) => !alive.has(record.id) && !output.growing && !record.kept);
+    for (const old of expired(ended)) {
       this.processes.delete(old.record.id);
       old.output.remove();
     }
@@ -174,6 +199,7 @@ export class ProcessTable {
 
   private recover(): void {
     for (const record of this.journal.load()) {
+      record.kept = undefined;
       if (record.status === 'running') {
         Object.assign(record, { status: 'interrupted', background: true, endedAt: new Date().toISOString() });
         record.killAt = undefined;
@@ -193,7 +219,7 @@ export class ProcessTable {
   }
 }
 
-function shortened(command: string): string {
+export function shortened(command: string): string {
   // Copied through a buffer: a slice would keep the whole command in memory, and may end within a character.
   return command.length > COMMAND_CHARACTERS ? `${Buffer.from(command.slice(0, COMMAND_CHARACTERS))}…` : command;
 }

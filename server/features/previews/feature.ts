@@ -7,6 +7,7 @@ import { defineFeature } from '../../kernel/feature.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { KeptProcesses } from '../processes/public.ts';
 import { previewEndpoints } from './endpoints.ts';
 import { Gateway } from './gateway.ts';
 import { Previews } from './previews.ts';
@@ -26,6 +27,7 @@ interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;
   events: Events;
+  keptProcesses: KeptProcesses;
 }
 
 export const previewsFeature = defineFeature((deps: Dependencies) => {

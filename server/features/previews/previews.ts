@@ -7,6 +7,7 @@ import { asMember, type Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { newId } from '../../lib/ids.ts';
+import type { KeptProcesses } from '../processes/public.ts';
 import { PreviewOrigins } from './origins.ts';
 import { type Preview, PreviewRecords } from './records.ts';
 import type { PreviewsSettings } from './settings.ts';
@@ -31,6 +32,7 @@ interface Dependencies {
   members: Members;
   guard: Guard;
   events: Events;
+  keptProcesses: KeptProcesses;
 }
 
 /** Which previews exist, and whose they are. */
@@ -84,9 +86,14 @@ export class Previews {
     return { preview, url: access === 'team' ? `${origin}/` : this.link(preview, null, preview.expiresAt), replaced };
   }
 
-  /** Keeps a preview's workspace from being stopped as idle, until the preview ends. */
+  /**
+   * Keeps a preview's workspace from being stopped as idle, until the preview ends. One with services is let sleep:
+   * a request brings them back, and any other app keeps it awake by running.
+   */
   keepAwake(preview: Preview): void {
-    const release = this.workspaceOf(preview)?.hold();
+    const workspace = this.workspaceOf(preview);
+    if (workspace && !preview.allowUnmanaged && this.deps.keptProcesses.has(workspace)) return;
+    const release = workspace?.hold();
     const letGo = (): void => {
       clearTimeout(timer);
       this.holds.delete(preview.id);

@@ -8,12 +8,16 @@ import { isAwake } from '../../kernel/workspaces/awake.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { wholeNumber } from '../../lib/settings/values.ts';
 import { LARGEST_PAGE_BYTES } from './log-route.ts';
+import type { Services } from './services/services.ts';
 
 const workspace = z.string();
 const id = z.string().max(100);
 
 const processList = processOperations['processes.list'].output.extend({
   isStopped: z.boolean().describe('A stopped workspace is not started to be asked, and lists nothing.'),
+  services: z
+    .array(z.object({ id: z.string(), name: z.string(), isFailing: z.boolean() }))
+    .describe('The processes that are kept running, and so start with the workspace.'),
 });
 
 const outputPage = processOperations['processes.read'].output.pick({
@@ -32,7 +36,7 @@ interface Dependencies {
 }
 
 /** Reading does not wake a stopped workspace, so that a page which is left open and polls cannot undo a stop. */
-export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }: Dependencies) => {
+export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }: Dependencies, services: Services) => {
   return [
     endpoint({
       method: 'GET',
@@ -43,13 +47,14 @@ export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }:
       output: processList,
       async handle(input, { member }) {
         const subject = guard.workspaceToView(member, input.workspace);
-        if (!(await isAwake(workspaces, subject))) return { processes: [], isStopped: true };
+        if (!(await isAwake(workspaces, subject)))
+          return { processes: [], isStopped: true, services: services.list(subject) };
         const { processes } = await subject.call('processes.list', {});
         const masked = processes.map((each) => ({
           ...each,
           command: redactCredentials(masking.text(each.command)).slice(0, 1000),
         }));
-        return { processes: masked, isStopped: false };
+        return { processes: masked, isStopped: false, services: services.list(subject) };
       },
     }),
     endpoint({
@@ -84,8 +89,7 @@ export const processEndpoints = defineEndpoints(({ workspaces, guard, masking }:
       summary: 'Stop a process and all that it started',
       input: { workspace, id },
       output: processOperations['processes.stop'].output,
-      handle: ({ workspace: name, id }, { member }) =>
-        guard.workspaceToChange(member, name).call('processes.stop', { id }),
+      handle: ({ workspace: name, id }, { member }) => services.stop(guard.workspaceToChange(member, name), { id }),
     }),
   ];
 });

@@ -1,4 +1,5 @@
 import type { ProcessReading, ProcessState } from '../../../../sandbox-image/protocol/processes.ts';
+import { counted } from '../../../lib/wording.ts';
 
 const WAIT_NOTES = {
   met: '',
@@ -7,7 +8,21 @@ const WAIT_NOTES = {
   pattern_too_slow: 'wait_for took too long to match and was given up. Use plain text, or no nested repetition.',
 };
 
-export function describeState({ status, exitCode, signal, timedOut }: ProcessState): string {
+export function describeState(state: ProcessState): string {
+  const { kept, status, wasStopped } = state;
+  if (!kept) return describeRun(state);
+  const isPaused = status === 'interrupted' || (status === 'exited' && wasStopped);
+  return [
+    isPaused ? 'waiting to start' : describeRun(state),
+    kept.isFailing ? 'kept, and keeps crashing' : 'kept',
+    kept.restarts > 0 && counted(kept.restarts, 'restart'),
+    !isPaused && status !== 'running' && kept.startsAt && `starts again at ${kept.startsAt}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function describeRun({ status, exitCode, signal, timedOut }: ProcessState): string {
   if (status === 'running') return timedOut ? 'timed out, being stopped' : 'running';
   if (status === 'interrupted') return 'interrupted: its workspace stopped, and it was not started again';
   const end = signal ? `ended by ${signal}` : `exit code ${exitCode}`;
