@@ -23,6 +23,11 @@ export class CommandEnvironment {
     this.forNetwork = (variables) => added(variables, this.configured);
   }
 
+  /** For when the home folder, and so the profile, was replaced. */
+  forgetLogin(): void {
+    this.login = undefined;
+  }
+
   async variables(): Promise<Variables> {
     const variables = { ...(await this.ofImage()), ...this.configured };
     return { ...variables, ...this.forNetwork(variables) };

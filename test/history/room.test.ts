@@ -85,6 +85,8 @@ test('a store of the first format opens whole, and its content counts against th
   const store = new Sqlite(join(berth.dataDir, 'history/default.db'));
   const ids = store.prepare('SELECT id FROM checkpoints ORDER BY position DESC').pluck().all();
   store.exec(`DROP TABLE usage; ALTER TABLE checkpoints DROP COLUMN deletion_place;
+    ALTER TABLE checkpoints DROP COLUMN home_root; ALTER TABLE checkpoints DROP COLUMN whole_root;
+    ALTER TABLE last_scans DROP COLUMN home_root;
     ALTER TABLE upkeep ADD COLUMN bytes_after_sweep INTEGER NOT NULL DEFAULT 0; PRAGMA user_version = 1`);
   store.close();
   await berth.start();

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stopSandbox } from '../../server/runtimes/local/record.ts';
@@ -11,7 +11,7 @@ import { needs } from '../support/programs.ts';
 import { folderOf, isSandboxRunning, QUICK_POLL, statusOf, view } from '../workspaces/support.ts';
 
 const SLOW_APP = `node -e "setTimeout(() => require('http').createServer((_, r) => r.end('hello')).listen(3000), 500)"`;
-const PG = dirname(POSTGRES);
+const PG = dirname(existsSync(POSTGRES) ? realpathSync(POSTGRES) : POSTGRES);
 const COUNTING = 'echo run >> runs; echo up $GREETING; exec sleep 600';
 
 const berth = useBerth({

@@ -1,4 +1,4 @@
-import { ActionIcon, Alert, Badge, Button, Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import { ActionIcon, Alert, Badge, Button, Checkbox, Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import { IconFlag, IconGitCompare, IconGitFork, IconRefresh, IconRestore } from '@tabler/icons-react';
 import { useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
@@ -33,6 +33,7 @@ function Timeline({ checkpoints, current }: { checkpoints: Checkpoint[]; current
               {clockTime(each.createdAt)}, <Time at={each.createdAt} /> · {each.changed} changed
               {each.author && ` · ${each.author}`}
             </Text>
+            {each.whole && <Badge color="blue">Whole</Badge>}
             {each.beforeMassDeletion && <Badge color="orange">Before a mass deletion</Badge>}
           </Link>
         </li>
@@ -55,11 +56,20 @@ export function ChangesTab({ workspace }: { workspace: string }): ReactNode {
     <DialogForm
       submit="Take it"
       act={(fields) =>
-        api('POST', '/api/workspaces/:workspace/checkpoints', { workspace, label: textOf(fields, 'label') })
+        api('POST', '/api/workspaces/:workspace/checkpoints', {
+          workspace,
+          label: textOf(fields, 'label'),
+          whole: fields.has('whole'),
+        })
       }
       done="Checkpoint taken"
     >
       <TextInput name="label" label="Label" description="Optional." data-autofocus />
+      <Checkbox
+        name="whole"
+        label="Whole"
+        description="With dependencies, caches and large files. It takes longer, and a fork of it needs no set-up."
+      />
     </DialogForm>
   );
   const take = canChange && (

@@ -84,8 +84,10 @@ export function Comparison({ workspace, from, to, path }: Props): ReactNode {
         return (
           <>
             {lines.length === 0 ? (
-              <Empty icon={IconEqual} title="Nothing differs">
-                Choose an earlier checkpoint to see what has changed since.
+              <Empty icon={IconEqual} title={read[0]?.isCompared === false ? 'Not compared' : 'Nothing differs'}>
+                {read[0]?.isCompared === false
+                  ? 'Checkpoints leave this path out, unless they are whole.'
+                  : 'Dependencies and the home folder were not compared. Choose an earlier checkpoint to see what has changed since.'}
               </Empty>
             ) : (
               <Paper style={{ overflow: 'hidden' }}>

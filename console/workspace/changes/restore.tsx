@@ -6,7 +6,7 @@ import { count, visible } from '../../components/format.ts';
 import { Block, Mono } from '../../components/text.tsx';
 import { exactTime } from '../../components/time.tsx';
 
-type RestoreRequest = { workspace: string; id: string; paths?: string[] };
+type RestoreRequest = { workspace: string; id: string; paths?: string[]; home?: boolean };
 
 export function titleOf({ label, kind }: Checkpoint): string {
   return visible(label) || (kind === 'automatic' ? 'Automatic' : 'Unnamed');
@@ -22,8 +22,9 @@ function restore(request: RestoreRequest, stop_processes: boolean): Promise<Rest
   return api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', { ...request, stop_processes });
 }
 
-function summary({ written, removed }: Restored): string {
-  return `Restored: ${written} written, ${removed} removed`;
+function summary({ written, removed, restarted }: Restored): string {
+  const services = restarted.length > 0 ? `, ${count(restarted.length, 'service')} restarted` : '';
+  return `Restored: ${written} written, ${removed} removed${services}`;
 }
 
 /** Opens a dialog if the restore left something for the person to know or do. */
@@ -66,14 +67,17 @@ function report(request: RestoreRequest, { problemCount, problems, heldBy, note 
 }
 
 export function askToRestore(workspace: string, checkpoint: Checkpoint, path?: string): void {
-  const request = { workspace, id: checkpoint.id, paths: path ? [path] : undefined };
+  const request: RestoreRequest = { workspace, id: checkpoint.id, paths: path ? [path] : undefined };
   const when = `“${titleOf(checkpoint)}” of ${exactTime(checkpoint.createdAt)}`;
   openDialog(
     path ? 'Restore this file?' : 'Restore all files?',
     <DialogForm
       danger
       submit="Restore"
-      act={(fields) => restore(request, fields.has('stop'))}
+      act={(fields) => {
+        request.home = fields.has('home');
+        return restore(request, fields.has('stop'));
+      }}
       done={summary}
       onSuccess={(restored) => report(request, restored)}
     >
@@ -81,10 +85,22 @@ export function askToRestore(workspace: string, checkpoint: Checkpoint, path?: s
         {path ? <Mono>{path}</Mono> : 'Every file'} goes back to how it was at {when}; what did not exist then is
         removed. A checkpoint is taken first, so you can undo this.
       </Text>
+      {!path && (
+        <Checkbox
+          name="home"
+          label="Restore the home folder too"
+          disabled={!checkpoint.home}
+          description={
+            checkpoint.home
+              ? 'Settings, logins and data in ~. Its changes are never shown here.'
+              : 'This checkpoint does not cover it.'
+          }
+        />
+      )}
       <Checkbox
         name="stop"
         label="First stop programs that have these files open"
-        description="Such as a database. The command or terminal that started one ends with it."
+        description="Such as a database. The command or terminal that started one ends with it. Services restart by themselves."
       />
     </DialogForm>,
   );

@@ -1,8 +1,10 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { opendirSync, statSync } from 'node:fs';
+import { existsSync, opendirSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { historyOperations, historyStreams } from '../../protocol/history.ts';
+import type { InputOf } from '../../protocol/operation.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Handlers, StreamHandlers } from '../handlers.ts';
 import type { ProcessTable } from '../processes/table.ts';
@@ -15,7 +17,7 @@ type Scanner = ChildProcessByStdio<Writable, Readable, null>;
 
 /** A child does the work, so that a large tree neither holds up other calls nor grows the daemon. */
 export function historyHandlers(
-  { paths, stateDir, bundleDir }: DaemonContext,
+  { paths, environment, stateDir, bundleDir }: DaemonContext,
   table: ProcessTable,
 ): {
   calls: Handlers<typeof historyOperations>;
@@ -23,9 +25,10 @@ export function historyHandlers(
 } {
   let idle: { scanner: Scanner; timer: NodeJS.Timeout } | undefined;
   let wantedUntil = 0;
+  const home = homedir();
 
   function start(): Scanner {
-    const args = [join(bundleDir, 'history-scanner.js'), paths.root, join(stateDir, 'history-cache')];
+    const args = [join(bundleDir, 'history-scanner.js'), paths.root, join(stateDir, 'history-cache'), home];
     const scanner = spawn(process.execPath, args, { env: {}, stdio: ['pipe', 'pipe', 'inherit'] }) as Scanner;
     scanner.on('error', () => scanner.stdout.destroy());
     scanner.stdin.on('error', () => {});
@@ -40,7 +43,10 @@ export function historyHandlers(
     return scanner;
   }
 
-  function serve(stream: Duplex, { isLast, lingerMs = 0 }: { isLast?: boolean; lingerMs?: number }): void {
+  function serve(
+    stream: Duplex,
+    { isLast, lingerMs = 0, changesHome }: InputOf<(typeof historyStreams)['history.exchange']>,
+  ): void {
     if (stream.destroyed) return;
     const scanner = takeIdle() ?? start();
     const abandon = (): void => void scanner.kill('SIGKILL');
@@ -52,6 +58,7 @@ export function historyHandlers(
       if ((stream as Duplex & { aborted: boolean }).aborted) return;
       scanner.stdout.off('close', reset).unpipe(stream);
       stream.off('close', abandon).unpipe(scanner.stdin);
+      if (changesHome) environment.forgetLogin();
       takeIdle()?.stdin.end();
       wantedUntil = isLast ? 0 : Math.max(wantedUntil, performance.now() + Math.max(lingerMs, LINGER_MS));
       if (isLast) scanner.stdin.end();
@@ -62,8 +69,11 @@ export function historyHandlers(
 
   return {
     calls: {
-      'history.modeIfEmpty': () => ({ mode: modeIfEmpty(paths.root) }),
-      'history.openFiles': () => ({ processes: listOpenFiles(table, paths.root) }),
+      'history.modeIfEmpty': () => {
+        const [mode, homeMode] = [modeIfEmpty(paths.root), existsSync(home) ? modeIfEmpty(home) : undefined];
+        return mode === undefined || homeMode === undefined ? {} : { mode, homeMode };
+      },
+      'history.openFiles': ({ inHome }) => ({ processes: listOpenFiles(table, inHome ? home : paths.root) }),
       'history.stopHolders': ({ pids }) => stopHolders(table, pids).then(() => ({})),
     },
     streams: { 'history.exchange': async (input) => ({ output: {}, serve: (stream) => serve(stream, input) }) },

@@ -28,6 +28,7 @@ export class Scan {
   changes = 0;
   private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   private readonly skipFolders: Set<string>;
+  private readonly skipPaths: Set<string>;
   private readonly startedAt = Date.now();
   /** Read after `startedAt`, so that a file which is mapped later has a timestamp too recent to be trusted. */
   private readonly mapped = inodesMappedForWriting();
@@ -37,6 +38,7 @@ export class Scan {
     private readonly rules: ScanRules,
   ) {
     this.skipFolders = new Set(rules.skipFolders.map(toByteString));
+    this.skipPaths = new Set(rules.skipPaths?.map(toByteString));
   }
 
   /** The root is a page that holds the workspace's folder, as an entry with no name. */
@@ -71,6 +73,7 @@ export class Scan {
   private folder(path: string, name: string, stats: Stats, before: Scanned | undefined, depth: number): Scanned {
     if (depth > MAX_DEPTH) return omitted(name, 'deep', before);
     if (depth > 0 && this.skipFolders.has(name) && !isInGit(path)) return omitted(name, 'cache', before);
+    if (this.skipPaths.has(path)) return omitted(name, 'cache', before);
     this.channel.showLife();
     const earlier = before?.children;
     const hasSameNames = earlier !== undefined && isUnchanged(before as Scanned, stats);
@@ -100,7 +103,7 @@ export class Scan {
   /** Nothing, for a folder that turns out to be a cache. */
   private list(path: string, earlier: Scanned[], depth: number): Scanned[] | undefined {
     const names = readdirSync(onDisk(path), 'latin1').sort();
-    if (depth > 0 && isMarkedAsCache(path, names)) return undefined;
+    if (depth > 0 && !this.rules.whole && isMarkedAsCache(path, names)) return undefined;
     const byName = new Map(earlier.map((before) => [before.entry.name, before]));
     return names.flatMap((name) => {
       if (name === RESTORE_DRAFT) removeDraft(childPath(path, name));

@@ -18,11 +18,19 @@ export interface Frame {
 
 export interface ScanRules {
   skipFolders: string[];
+  /** Relative to the folder that is scanned. */
+  skipPaths?: string[];
   maxFileBytes: number;
+  /** Folders that mark themselves as caches are covered too. */
+  whole?: boolean;
 }
 
-/** `fresh` disregards what earlier scans are thought to have sent. */
-export type HistoryRequest = { action: 'scan'; rules: ScanRules; fresh: boolean } | { action: 'restore' };
+/**
+ * `fresh` disregards what earlier scans are thought to have sent. An older scanner knows nothing of `inHome` and
+ * `rules.whole`, and its answer to a scan lacks `knowsHome`.
+ */
+export type HistoryRequest =
+  { action: 'scan'; rules: ScanRules; fresh: boolean; inHome?: boolean } | { action: 'restore' | 'restoreHome' };
 
 /** `was` is what the undo checkpoint holds. Anything else found at the path is in no checkpoint, and stays. */
 export type RestoreStep =

@@ -6,9 +6,10 @@ import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
-import type { History, ScanOptions } from './history.ts';
+import type { History } from './history.ts';
 import { describeCall } from './labels.ts';
 import type { NewCheckpoint } from './model.ts';
+import type { ScanOptions } from './scanner.ts';
 import type { HistorySettings } from './settings.ts';
 
 const LULL_MS = 2000;
@@ -177,11 +178,14 @@ export class AutomaticCheckpoints {
     burst.unsavedSince = undefined;
     const startedAt = performance.now();
     try {
-      const { mode } = await workspace.call('history.modeIfEmpty', {});
+      const { mode, homeMode } = await workspace.call('history.modeIfEmpty', {});
       // The start counts as taken even if this fails, because a retry would fail too and slow every call.
       burst.hasStart = true;
       if (mode === undefined) await this.take(workspace, burst, details);
-      else this.history.createEmpty(workspace, mode, details).catch((error) => this.report(workspace, error));
+      else
+        this.history
+          .createEmpty(workspace, { mode, homeMode }, details)
+          .catch((error) => this.report(workspace, error));
     } catch (error) {
       burst.retryAt = performance.now() + REST_FACTOR * (performance.now() - startedAt);
       this.report(workspace, error);

@@ -3,7 +3,14 @@ import type { Api } from '../../../client/api.ts';
 import type { ApiContext, EndpointsOf } from '../../kernel/cli/context.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import type { historyEndpoints } from './endpoints.ts';
-import { describeCreated, describeFile, describeOmissions, describeRestored, labelOf } from './wording.ts';
+import {
+  describeCreated,
+  describeFile,
+  describeOmissions,
+  describeRestored,
+  describeUncompared,
+  labelOf,
+} from './wording.ts';
 
 type HistoryEndpoint = EndpointsOf<typeof historyEndpoints>;
 type HistoryApi = Api<HistoryEndpoint>;
@@ -31,8 +38,16 @@ async function list(api: HistoryApi, options: Options & { limit: string }): Prom
   print(options, reply, lines.join('\n'));
 }
 
-async function create(api: HistoryApi, label: string | undefined, options: Options): Promise<void> {
-  const created = await api('POST', '/api/workspaces/:workspace/checkpoints', { workspace: options.workspace, label });
+async function create(
+  api: HistoryApi,
+  label: string | undefined,
+  options: Options & { whole?: boolean },
+): Promise<void> {
+  const created = await api('POST', '/api/workspaces/:workspace/checkpoints', {
+    workspace: options.workspace,
+    label,
+    whole: options.whole,
+  });
   print(options, created, describeCreated(created));
 }
 
@@ -52,7 +67,9 @@ async function changes(
     limit: 5000,
   });
   const lines = [
-    `${reply.total} changed since ${reply.from.id} ${labelOf(reply.from)}`.trim(),
+    reply.isCompared
+      ? `${reply.total} changed since ${reply.from.id} ${labelOf(reply.from)}`.trim()
+      : describeUncompared(path ?? '.'),
     ...reply.files.map(describeFile),
     ...describeOmissions(reply.leftOut),
   ];
@@ -65,16 +82,17 @@ async function restore(
   api: HistoryApi,
   id: string,
   paths: string[],
-  options: Options & { stopProcesses?: boolean },
+  options: Options & { stopProcesses?: boolean; home?: boolean },
 ): Promise<void> {
   const input = {
     workspace: options.workspace,
     id,
     paths: paths.length > 0 ? paths : undefined,
+    home: options.home,
     stop_processes: options.stopProcesses,
   };
   const restored = await api('POST', '/api/workspaces/:workspace/checkpoints/:id/restore', input);
-  print(options, restored, describeRestored(restored, '--stop-processes'));
+  print(options, restored, describeRestored(restored, { stop: '--stop-processes', home: '--home' }));
   if (restored.problemCount > 0 || restored.heldBy.some(({ stopped }) => !stopped)) process.exitCode = 1;
 }
 
@@ -109,12 +127,15 @@ export function historyCommands(program: Command, { api }: ApiContext<HistoryEnd
   command('list', 'list checkpoints, newest first', true)
     .option('-n, --limit <count>', 'how many', '50')
     .action((options) => list(api, options));
-  command('create [label]', 'take a checkpoint').action((label, options) => create(api, label, options));
+  command('create [label]', 'take a checkpoint')
+    .option('--whole', 'with dependencies, caches and large files')
+    .action((label, options) => create(api, label, options));
   command('changes [from] [to]', 'show what changed since a checkpoint, or between two')
     .option('--path <path>', 'only this file or folder')
     .option('--no-diff', 'only list the files')
     .action((from, to, options) => changes(api, from, to, options));
   command('restore <id> [paths...]', 'restore a checkpoint, or some paths of it')
+    .option('--home', "the home folder too, or only its paths that begin with '~/'")
     .option('--stop-processes', 'first end the processes that hold files which it replaces')
     .action((id, paths, options) => restore(api, id, paths, options));
   command('rebuild', 'bring back a workspace whose node is lost, from its last checkpoint').action((options) =>

@@ -6,7 +6,7 @@ import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { flag, wholeNumber } from '../../lib/settings/values.ts';
 import type { AutomaticCheckpoints } from './automatic.ts';
 import type { History } from './history.ts';
-import { changesSchema, checkpointSchema, inputs, omissionsSchema, restoredSchema } from './model.ts';
+import { changesSchema, checkpointSchema, createdSchema, inputs, restoredSchema } from './model.ts';
 import type { Rebuilder } from './rebuild.ts';
 
 const DIFF_CHARACTERS = 9_000_000;
@@ -44,10 +44,14 @@ export const historyEndpoints = defineEndpoints(
         path: '/api/workspaces/:workspace/checkpoints',
         access: 'member',
         summary: 'Take a checkpoint',
-        input: { workspace, label: inputs.label },
-        output: checkpointSchema.extend({ leftOut: omissionsSchema }),
-        handle: ({ workspace: name, label = '' }, { member }) =>
-          history.create(guard.workspaceToChange(member, name), { kind: 'manual', label, author: member.name }),
+        input: { workspace, label: inputs.label, whole: inputs.whole },
+        output: createdSchema,
+        handle: ({ workspace: name, label = '', whole }, { member }) =>
+          history.create(
+            guard.workspaceToChange(member, name),
+            { kind: 'manual', label, author: member.name },
+            { whole },
+          ),
       }),
       endpoint({
         method: 'DELETE',
@@ -66,12 +70,19 @@ export const historyEndpoints = defineEndpoints(
         path: '/api/workspaces/:workspace/checkpoints/:id/restore',
         access: 'member',
         summary: 'Restore a checkpoint, or some paths of it',
-        input: { workspace, id: inputs.checkpoint, paths: inputs.paths, stop_processes: inputs.stopProcesses },
+        input: {
+          workspace,
+          id: inputs.checkpoint,
+          paths: inputs.paths,
+          home: inputs.home,
+          stop_processes: inputs.stopProcesses,
+        },
         output: restoredSchema,
-        handle: ({ workspace: name, id, paths, stop_processes: stopProcesses }, { member }) =>
+        handle: ({ workspace: name, id, paths, home, stop_processes: stopProcesses }, { member }) =>
           history.restore(guard.workspaceToChange(member, name), {
             checkpoint: id,
             paths,
+            home,
             stopProcesses,
             author: member.name,
           }),

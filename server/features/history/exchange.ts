@@ -36,7 +36,8 @@ export interface Exchange<Answer> {
 /** One request to a workspace's scanner, bounded in bytes and in time. */
 export async function exchange<Answer>(daemon: Daemon, details: Exchange<Answer>): Promise<Answer> {
   const { request, signals, isLast, lingerMs } = details;
-  const { stream } = await daemon.open('history.exchange', { isLast, lingerMs }, { signal: signals[0] });
+  const changesHome = request.action === 'restoreHome';
+  const { stream } = await daemon.open('history.exchange', { isLast, lingerMs, changesHome }, { signal: signals[0] });
   let cause: unknown;
   const fail = (error: unknown): void => {
     cause ??= error;

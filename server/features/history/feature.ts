@@ -6,12 +6,14 @@ import { defineFeature } from '../../kernel/feature.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { KeptProcesses } from '../processes/public.ts';
 import { AutomaticCheckpoints } from './automatic.ts';
 import { historyEndpoints } from './endpoints.ts';
 import { History } from './history.ts';
 import { Rebuilder } from './rebuild.ts';
 import type { HistorySettings } from './settings.ts';
 import { historyTools } from './tools/index.ts';
+import { describeFilled } from './wording.ts';
 
 interface Dependencies {
   settings: HistorySettings;
@@ -22,6 +24,7 @@ interface Dependencies {
   guard: Guard;
   events: Events;
   masking: Masking;
+  keptProcesses: KeptProcesses;
 }
 
 export const historyFeature = defineFeature((deps: Dependencies) => {
@@ -29,8 +32,10 @@ export const historyFeature = defineFeature((deps: Dependencies) => {
   const automatic = new AutomaticCheckpoints(deps, history);
   deps.workspaces.use({
     async fill(workspace, { source, checkpoint, signal }) {
-      await history.fill(workspace, source, checkpoint, signal);
-      return { isWhole: false };
+      const { whole, home } = await history.fill(workspace, source, checkpoint, signal);
+      // No checkpoint holds system packages, so where there can be some, set-up has to run again.
+      const isWhole = whole && !workspace.definition.settings.root;
+      return { isWhole, note: describeFilled({ whole, home }, isWhole) };
     },
     // If this fails, the checkpoint before the first change is tried all the same, and reports its failure.
     copied: (workspace, source) => history.begin(workspace, source).catch(() => {}),

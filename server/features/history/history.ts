@@ -1,18 +1,16 @@
-import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import { z } from 'zod';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import { MAX_LISTED_PROBLEMS, malformed } from '../../../sandbox-image/protocol/history/frames.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Database } from '../../kernel/store/database.ts';
+import { CREDENTIAL_FILES } from '../../kernel/workspaces/credential-files.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
-import { explainError } from '../../lib/explain-error.ts';
 import { Mutex } from '../../lib/mutex.ts';
 import { withNote } from '../../lib/wording.ts';
-import { exchange } from './exchange.ts';
-import { type Found, Holders, listHolders } from './holders.ts';
-import type { Changes, ChangesQuery, Checkpoint, NewCheckpoint, Omissions, Restored } from './model.ts';
+import type { KeptProcesses } from '../processes/public.ts';
+import type { Changes, ChangesQuery, Checkpoint, Created, EmptyModes, NewCheckpoint, Restored } from './model.ts';
 import { treePath } from './paths.ts';
+import { type RestoreRequest, Restorer } from './restorer.ts';
+import { Scanner, type ScanOptions } from './scanner.ts';
 import type { HistorySettings } from './settings.ts';
 import type { StoreClient } from './store-thread.ts';
 import { Stores } from './stores.ts';
@@ -23,79 +21,46 @@ declare module '../../kernel/events.ts' {
   }
 }
 
-/** A scan may send this many times the store's limit, because the store compresses and deduplicates what it gets. */
-const SENT_PER_STORED_BYTE = 20;
-/** The scan before a restore is not held to the limit, so it may send this much however small the limit is. */
-const LEAST_SENT_TO_RESTORE = 2 ** 30;
-
-const HOLDERS_UNKNOWN =
-  'This workspace has run since before an upgrade, and cannot tell which processes hold its files. Stop any database in it, then restore without stop_processes.';
-
-const scanAnswer = z.object({ root: z.string().regex(/^[0-9a-f]{64}$/) });
-const restoreAnswer = z.object({
-  problems: z.array(z.string().transform((text) => text.slice(0, 500))).max(MAX_LISTED_PROBLEMS),
-  problemCount: z.int().min(0),
-});
-
-export interface RestoreRequest {
-  checkpoint: string;
-  paths?: string[];
-  /** Ends the processes that hold files which the restore replaces. */
-  stopProcesses?: boolean;
-  author?: string;
-  signal?: AbortSignal;
-}
-
-export interface ScanOptions {
-  signal?: AbortSignal;
-  /** Fails rather than wake a workspace that has stopped. */
-  staysAsleep?: boolean;
-  /** This scan ends a burst, so the scanner need not wait for more work. */
-  isLast?: boolean;
-  /** How long the scanner stays ready for the next scan, if longer than usual. */
-  lingerMs?: number;
-  /** Stores what it finds even past the limit, so that a full store prevents no restore. */
-  mayOverdraw?: boolean;
-}
-
 interface Dependencies {
   settings: HistorySettings;
   log: Logger;
   database: Database;
   events: Events;
+  keptProcesses: KeptProcesses;
 }
-
-class StaleCache extends Error {}
 
 /** Checkpoints, changes and restores. The caller must have checked access to the workspace. */
 export class History {
   private readonly stores: Stores;
-  private readonly holders = new Holders();
+  private readonly scanner: Scanner;
+  private readonly restorer: Restorer;
   private readonly scans = new Mutex();
   private readonly restores = new Mutex();
-  private readonly closing = new AbortController();
 
   constructor(private readonly deps: Dependencies) {
     this.stores = new Stores(deps);
-    setMaxListeners(0, this.closing.signal);
+    this.scanner = new Scanner(deps);
+    this.restorer = new Restorer(deps, this.scanner);
   }
 
   create(
     workspace: Workspace,
     details: NewCheckpoint,
-    options: ScanOptions = {},
-  ): Promise<Checkpoint & { leftOut: Omissions }> {
+    options: ScanOptions & { whole?: boolean } = {},
+  ): Promise<Created> {
     return this.exclusively(workspace, async (store) => {
-      const scanned = await this.scan(workspace, store, options);
-      const { root, ...checkpoint } = await store('add', workspace.id, scanned, details);
+      const isAsked = details.kind === 'manual';
+      const { trees: scanned, homeProblem } = await this.scanner.scanAll(workspace, store, { ...options, isAsked });
+      const { trees, ...checkpoint } = await store('add', workspace.id, scanned, details);
       this.deps.events.emit('checkpoint.saved', workspace);
-      return { ...checkpoint, leftOut: await store('omissions', root) };
+      const leftOut = await store('omissions', trees.whole ?? trees.files);
+      return withNote({ ...checkpoint, leftOut }, homeProblem && `The home folder is not covered. ${homeProblem}`);
     });
   }
 
   /** Records an empty checkpoint without scanning, because the workspace may have changed since it was found empty. */
-  async createEmpty(workspace: Workspace, mode: number, details: NewCheckpoint): Promise<void> {
-    await this.exclusively(workspace, (store) => store('addEmpty', workspace.id, mode, details));
+  async createEmpty(workspace: Workspace, modes: EmptyModes, details: NewCheckpoint): Promise<void> {
+    await this.exclusively(workspace, (store) => store('addEmpty', workspace.id, modes, details));
     this.deps.events.emit('checkpoint.saved', workspace);
   }
 
@@ -107,7 +72,10 @@ export class History {
     return this.stores.use(id, (store) => store('list', id, offset, limit));
   }
 
-  /** Without `to`, compares with the files as they are now. Comparing two checkpoints does not wake the workspace. */
+  /**
+   * Without `to`, compares with the files as they are now. Comparing two checkpoints does not wake the workspace.
+   * Dependencies are compared only where `path` leads into them, and the home folder never.
+   */
   changes(
     workspace: Workspace,
     { from, to, ...query }: ChangesQuery & { from?: string; to?: string },
@@ -115,53 +83,19 @@ export class History {
   ): Promise<Changes> {
     const path = treePath(query.path ?? '.');
     return this.stores.use(workspace.id, async (store) => {
-      const { root, ...start } = await store('find', workspace.id, from);
-      const end =
-        to === undefined
-          ? await this.exclusively(workspace, () => this.scan(workspace, store, options))
-          : (await store('find', workspace.id, to)).root;
-      return { from: start, ...(await store('changes', root, end, { ...query, path })) };
+      const { trees, ...start } = await store('find', workspace.id, from);
+      const end = to === undefined ? undefined : await store('find', workspace.id, to);
+      const whole = start.whole && (end?.whole ?? true) && (await store('leavesOut', trees.files, path));
+      const tree = whole ? 'whole' : 'files';
+      const after =
+        end?.trees[tree] ??
+        (await this.exclusively(workspace, () => this.scanner.scan(workspace, store, { whole }, options))).root;
+      return { from: start, ...(await store('changes', trees[tree] ?? trees.files, after, { ...query, path })) };
     });
   }
 
   restore(workspace: Workspace, request: RestoreRequest): Promise<Restored> {
-    const { checkpoint, paths = ['.'], author, signal } = request;
-    const chosen = paths.map(treePath);
-    const restoring = this.exclusively(workspace, async (store) => {
-      const { id, root } = await store('find', workspace.id, checkpoint);
-      const plan = async (): Promise<{ now: string; running?: Found[] }> => {
-        const now = await this.scan(workspace, store, { signal, mayOverdraw: true });
-        await store('planRestore', workspace.id, now, root, chosen);
-        return {
-          now,
-          running: await this.holders.find(workspace, (held) => store('replacedAmong', workspace.id, held)),
-        };
-      };
-      const first = await plan();
-      const stopped = request.stopProcesses ? first.running : [];
-      if (!stopped) throw new BerthError('E_UNSUPPORTED', `${HOLDERS_UNKNOWN} Nothing was changed.`);
-      if (stopped.length > 0) await this.holders.stop(workspace, stopped);
-      // Programs write as they end, so the plan is made again.
-      const { now, running } = stopped.length > 0 ? await plan() : first;
-      this.holders.noteLeftRunning(workspace, running ?? []);
-      const undo = await store('add', workspace.id, now, {
-        kind: 'undo',
-        label: `Before restoring ${id}`,
-        author,
-        target: id,
-      });
-      this.deps.events.emit('checkpoint.saved', workspace);
-      const outcome = await this.carryOut(workspace, store, signal).catch((thrown) => {
-        const { code, message } = explainError(thrown, this.deps.log);
-        throw new BerthError(
-          code,
-          `The restore stopped half-way: ${message} Restoring ${id} again finishes it; restoring ${undo.id} takes it back.`,
-        );
-      });
-      const heldBy = [...listHolders(running ?? [], false), ...listHolders(stopped, true)];
-      const restored = { id, undoId: undo.id, ...outcome, heldBy, leftOut: await store('omissions', root) };
-      return withNote(restored, running ? undefined : HOLDERS_UNKNOWN);
-    });
+    const restoring = this.exclusively(workspace, (store) => this.restorer.restore(workspace, store, request));
     void this.restores.run(workspace.id, () => restoring.catch(() => {}));
     return restoring;
   }
@@ -171,20 +105,32 @@ export class History {
     return this.restores.pending(id);
   }
 
-  /** Copies another workspace's files into a new one, which then shares its store. */
-  async fill(workspace: Workspace, source: Workspace, checkpoint?: string, signal?: AbortSignal): Promise<void> {
-    await this.stores.use(source.id, async (store) => {
-      const root =
-        checkpoint === undefined
-          ? await this.exclusively(source, () => this.scan(source, store, { signal }))
-          : (await store('find', source.id, checkpoint)).root;
+  /** Gives a new workspace another's checkpoint, less the logins in its home folder. They then share a store. */
+  fill(workspace: Workspace, source: Workspace, name: string, signal?: AbortSignal): Promise<Checkpoint> {
+    const { scanner } = this;
+    return this.stores.use(source.id, async (store) => {
+      const { trees, ...checkpoint } = await store('find', source.id, name);
+      const { whole } = checkpoint;
+      const copy = async (target: string, inHome: boolean): Promise<void> => {
+        const { root: now } = await scanner.scan(workspace, store, { whole, inHome }, { signal });
+        await store('planRestore', workspace.id, { now, target, paths: [''], spared: inHome ? CREDENTIAL_FILES : [] });
+        const { problems } = await scanner.carryOut(workspace, store, { key: workspace.id, inHome, signal });
+        if (problems[0]) throw new BerthError('E_CONFLICT', `The files could not all be copied: ${problems[0]}`);
+      };
       this.stores.share(workspace.id, source.id);
       await this.exclusively(workspace, async () => {
-        await store('add', workspace.id, root, { kind: 'origin', label: `Forked from ${source.name}` });
-        await store('planRestore', workspace.id, await this.scan(workspace, store, { signal }), root, ['']);
-        const { problems } = await this.carryOut(workspace, store, signal);
-        if (problems[0]) throw new BerthError('E_CONFLICT', `The files could not all be copied: ${problems[0]}`);
+        await copy(trees.whole ?? trees.files, false);
+        if (trees.home) await copy(trees.home, true);
+        // Its home is scanned, because the source's tree holds the logins.
+        const { root: home } = await scanner.scan(workspace, store, { inHome: true }, { signal, mayOverdraw: true });
+        await store(
+          'add',
+          workspace.id,
+          { files: trees.files, home },
+          { kind: 'origin', label: `Forked from ${source.name}` },
+        );
       });
+      return checkpoint;
     });
   }
 
@@ -203,61 +149,12 @@ export class History {
   }
 
   close(): Promise<void> {
-    this.closing.abort();
+    this.scanner.close();
     return this.stores.close();
   }
 
   /** A workspace does one scan or restore at a time, so that no checkpoint sees half of a restore. */
   private exclusively<Result>({ id }: Workspace, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
     return this.stores.use(id, (store) => this.scans.run(id, () => work(store)));
-  }
-
-  /** Brings the store up to date with the workspace, and returns the hash of its tree. */
-  private async scan(workspace: Workspace, store: StoreClient, options: ScanOptions, fresh = false): Promise<string> {
-    const { signal, staysAsleep, isLast, lingerMs, mayOverdraw } = options;
-    if (staysAsleep && !workspace.isLinked)
-      throw new BerthError('E_WORKSPACE_UNAVAILABLE', 'The workspace has stopped.');
-    const { BERTH_HISTORY_SKIP, BERTH_HISTORY_FILE_MB, BERTH_HISTORY_MB } = this.deps.settings;
-    const rules = { skipFolders: BERTH_HISTORY_SKIP, maxFileBytes: BERTH_HISTORY_FILE_MB * 2 ** 20 };
-    // Starts the store's thread while the workspace scans. If that fails, so do the calls below.
-    store('isEmpty').catch(() => {});
-    try {
-      const { root } = await exchange(workspace, {
-        request: { action: 'scan', rules, fresh },
-        answer: scanAnswer,
-        signals: [signal, this.closing.signal],
-        isLast,
-        lingerMs,
-        maxBytes: Math.max(SENT_PER_STORED_BYTE * BERTH_HISTORY_MB * 2 ** 20, mayOverdraw ? LEAST_SENT_TO_RESTORE : 0),
-        async receive(frames) {
-          if (!(await store('receive', workspace.id, frames, mayOverdraw))) throw new StaleCache();
-        },
-      });
-      if (await store('acceptScan', workspace.id, root)) return root;
-    } catch (error) {
-      if (!(error instanceof StaleCache)) throw error;
-    }
-    if (fresh) throw malformed('a tree with parts missing');
-    return this.scan(workspace, store, options, true);
-  }
-
-  private async carryOut(
-    workspace: Workspace,
-    store: StoreClient,
-    signal?: AbortSignal,
-  ): Promise<Pick<Restored, 'written' | 'removed' | 'problems' | 'problemCount'>> {
-    const answer = await exchange(workspace, {
-      request: { action: 'restore' },
-      answer: restoreAnswer,
-      signals: [signal, this.closing.signal],
-      maxBytes: 2 ** 20,
-      supply: () => store('restoreBytes', workspace.id),
-    });
-    const plan = await store('endRestore', workspace.id);
-    return {
-      ...plan,
-      problemCount: plan.problemCount + answer.problemCount,
-      problems: [...plan.problems, ...answer.problems].slice(0, MAX_LISTED_PROBLEMS),
-    };
   }
 }

@@ -15,12 +15,14 @@ export class Holders {
   /** Those that a restore left running. They still work from the old content, so the next restore names them too. */
   private readonly leftRunning = new WeakMap<Workspace, Map<string, string[]>>();
 
+  constructor(private readonly inHome = false) {}
+
   /** Undefined if the workspace's daemon is too old to tell. */
   async find(
     workspace: Workspace,
     replacedAmong: (held: HeldPaths) => Promise<string[]>,
   ): Promise<Found[] | undefined> {
-    const running = await openFilesOf(workspace);
+    const running = await openFilesOf(workspace, this.inHome);
     if (!running) return undefined;
     const earlier = this.leftRunning.get(workspace);
     const keys = new Set(running.map(keyOf));
@@ -36,10 +38,6 @@ export class Holders {
       const { pid, program, processId } = each;
       return paths.length > 0 ? { pid, program, processId, paths: paths.slice(0, LISTED_PATHS) } : [];
     });
-  }
-
-  async stop(workspace: Workspace, found: Found[]): Promise<void> {
-    await workspace.call('history.stopHolders', { pids: found.map(({ pid }) => pid) });
   }
 
   noteLeftRunning(workspace: Workspace, found: Found[]): void {
@@ -64,9 +62,9 @@ function keyOf({ pid, program, processId }: Omit<Found, 'paths'>): string {
   return `${pid} ${processId} ${program}`;
 }
 
-async function openFilesOf(workspace: Workspace): Promise<OpenFiles[] | undefined> {
+async function openFilesOf(workspace: Workspace, inHome: boolean): Promise<OpenFiles[] | undefined> {
   try {
-    return (await workspace.call('history.openFiles', {})).processes;
+    return (await workspace.call('history.openFiles', { inHome })).processes;
   } catch (error) {
     if (error instanceof BerthError && error.code === 'E_UNSUPPORTED') return undefined;
     throw error;

@@ -10,6 +10,8 @@ export const inputs = {
   path,
   paths: z.array(path).min(1).max(1000).optional(),
   stopProcesses: z.boolean().optional(),
+  whole: z.boolean().optional(),
+  home: z.boolean().optional(),
 };
 
 export const checkpointSchema = z.object({
@@ -24,12 +26,16 @@ export const checkpointSchema = z.object({
   bytes: z.number(),
   changed: z.number().describe('Entries that differ from the checkpoint before.'),
   beforeMassDeletion: z.boolean(),
+  home: z.boolean().describe('It covers the home folder. No count includes that.'),
+  whole: z.boolean().describe('It covers dependencies, caches and large files too.'),
 });
 
 export const omissionsSchema = z.object({
   count: z.number(),
   first: z.array(z.object({ path: z.string(), reason: z.enum(OMISSIONS) })),
 });
+
+export const createdSchema = checkpointSchema.extend({ leftOut: omissionsSchema, note: z.string().optional() });
 
 const side = z.object({
   type: z.enum(['file', 'folder', 'link', 'omitted']),
@@ -47,6 +53,7 @@ const changedFileSchema = z.object({
 export const changesSchema = z.object({
   from: checkpointSchema,
   total: z.number(),
+  isCompared: z.boolean().describe('False if one of the two states leaves `path` out, so that its content is unknown.'),
   files: z.array(changedFileSchema),
   diff: z.string(),
   diffTruncated: z.boolean(),
@@ -69,19 +76,51 @@ export const restoredSchema = z.object({
   problemCount: z.number(),
   problems: z.array(z.string()),
   heldBy: z.array(holderSchema),
+  restarted: z.array(z.string()).describe('The services that were stopped for it, and started again.'),
+  home: z
+    .enum(['restored', 'same', 'differs', 'unknown'])
+    .describe('Unless it was `restored`, the home folder is left alone, and this says how it compares.'),
   note: z.string().optional(),
   leftOut: omissionsSchema,
 });
 
 export type Checkpoint = z.output<typeof checkpointSchema>;
+export type Created = z.output<typeof createdSchema>;
 export type Omissions = z.output<typeof omissionsSchema>;
 export type ChangedFile = z.output<typeof changedFileSchema>;
 export type Changes = z.output<typeof changesSchema>;
 export type Holder = z.output<typeof holderSchema>;
 export type Restored = z.output<typeof restoredSchema>;
 
-/** A checkpoint with the hash of its tree, which only the server needs. */
-export type StoredCheckpoint = Checkpoint & { root: string };
+/** The hashes of a checkpoint's trees, which only the server needs. One that is absent was not looked at. */
+export interface Trees {
+  /** The workspace's folder, less what checkpoints leave out. */
+  files: string;
+  /** The same with nothing left out. Then `home` is whole too. */
+  whole?: string;
+  home?: string;
+}
+
+export type StoredCheckpoint = Checkpoint & { trees: Trees };
+
+export interface ScanKind {
+  inHome?: boolean;
+  whole?: boolean;
+}
+
+/** Of a workspace with nothing in it. An older daemon does not look at the home folder. */
+export interface EmptyModes {
+  mode: number;
+  homeMode?: number;
+}
+
+/** What a restore makes of one tree. */
+export interface Plan {
+  now: string;
+  target: string;
+  paths: string[];
+  spared?: string[];
+}
 
 export interface NewCheckpoint {
   kind: Checkpoint['kind'];

@@ -14,6 +14,17 @@ export function treePath(typed: string): string {
   if (path !== '..' && !path.startsWith('../')) return toByteString(path);
   throw new BerthError(
     'E_OUTSIDE_WORKSPACE',
-    `${typed.slice(0, 300)} is outside the workspace. Checkpoints cover what is under ${SANDBOX.files}.`,
+    `${typed.slice(0, 300)} is outside the workspace. Only what is under ${SANDBOX.files} is compared. A restore with home takes paths that begin with ~/.`,
   );
+}
+
+export function isHomePath(typed: string): boolean {
+  return typed === '~' || typed.startsWith('~/');
+}
+
+/** The same as `treePath`, for a path that begins with `~`. */
+export function homeTreePath(typed: string): string {
+  const path = posix.normalize(`.${typed.slice(1)}`);
+  if (path !== '..' && !path.startsWith('../')) return treePath(path);
+  throw new BerthError('E_OUTSIDE_WORKSPACE', `${typed.slice(0, 300)} is outside the home folder. Leave out the "..".`);
 }

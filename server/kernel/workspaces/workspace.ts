@@ -34,7 +34,7 @@ export interface WorkspaceHooks {
   fill?(
     workspace: Workspace,
     from: { source: Workspace; checkpoint: string; signal?: AbortSignal },
-  ): Promise<{ isWhole: boolean } | undefined>;
+  ): Promise<{ isWhole: boolean; note: string }>;
   /** It has just started with a whole copy of files: those of `source`, if it is a fork. It must not throw. */
   copied?(workspace: Workspace, source?: Workspace): Promise<void>;
   /** It is a new fork of `source`, and nothing has run in it yet. Rules stored for `source` are copied here. */

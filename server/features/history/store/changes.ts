@@ -30,7 +30,8 @@ export async function describeChanges(
     if (total % 10_000 === 0) await setImmediate();
   }
   const diff = diffCharacters > 0 ? await diffOf(objects, page, diffCharacters) : { diff: '', diffTruncated: false };
-  return { total, files: page.map(describeFile), ...diff, leftOut: omissionsOf(objects, to) };
+  const isCompared = whole.before?.type !== 'omitted' && whole.after?.type !== 'omitted';
+  return { total, isCompared, files: page.map(describeFile), ...diff, leftOut: omissionsOf(objects, to) };
 }
 
 export function notInEitherTree(path: string): BerthError {

@@ -1,20 +1,26 @@
 import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { newId } from '../../../lib/ids.ts';
-import type { NewCheckpoint, StoredCheckpoint } from '../model.ts';
+import type { NewCheckpoint, StoredCheckpoint, Trees } from '../model.ts';
 import { durably } from './database.ts';
 import { measureLoss } from './loss.ts';
 import type { Objects } from './objects.ts';
 import { CHURN_MS, type Dated, isMassDeletion, outdated } from './retention.ts';
 
 const COLUMNS = `id, label, created_at AS createdAt, kind, author, files, bytes, changed, root,
-  before_mass_deletion AS beforeMassDeletion`;
+  home_root AS homeRoot, whole_root AS wholeRoot,  before_mass_deletion AS beforeMassDeletion`;
 
-type Row = Omit<StoredCheckpoint, 'createdAt' | 'author' | 'beforeMassDeletion'> & {
+type Row = Omit<StoredCheckpoint, 'createdAt' | 'author' | 'beforeMassDeletion' | 'home' | 'whole' | 'trees'> & {
+  root: string;
+  homeRoot: string | null;
+  wholeRoot: string | null;
   createdAt: number;
   author: string | null;
   beforeMassDeletion: number;
 };
+
+/** A checkpoint with the hashes of all its trees. */
+export type Rooted = Dated & { roots: string[] };
 
 /** The records of one store's checkpoints. Each belongs to one workspace, and is found only through it. */
 export class Checkpoints {
@@ -55,13 +61,16 @@ export class Checkpoints {
   }
 
   /** Adds a checkpoint. An automatic one that equals the newest is not added, and the newest is returned. */
-  add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
+  add(workspace: string, trees: Trees, details: NewCheckpoint): StoredCheckpoint {
     const [previous] = this.select(workspace, 'TRUE');
-    const isRepeat = previous?.root === root && details.kind === 'automatic';
+    const isRepeat =
+      details.kind === 'automatic' &&
+      previous?.trees.files === trees.files &&
+      (trees.home === undefined || trees.home === previous.trees.home);
     if (isRepeat && !details.startsBurst) return previous;
     const id = isRepeat ? previous.id : newId('cp');
     durably(this.database, () => {
-      if (!isRepeat) this.insert(id, workspace, root, details, previous);
+      if (!isRepeat) this.insert(id, workspace, trees, details, previous);
       if (details.startsBurst) this.database.prepare('UPDATE checkpoints SET starts_burst = 1 WHERE id = ?').run(id);
       this.drop(outdated(this.dated(workspace), this.keep, Date.now()));
     });
@@ -70,7 +79,13 @@ export class Checkpoints {
 
   /** Keeps the tree of a workspace's last scan, since its next one sends only what differs from it. */
   noteScan(workspace: string, root: string): void {
-    this.database.prepare('INSERT OR REPLACE INTO last_scans VALUES (?, ?)').run(workspace, root);
+    this.database
+      .prepare('INSERT INTO last_scans (workspace, root) VALUES (?, ?) ON CONFLICT DO UPDATE SET root = excluded.root')
+      .run(workspace, root);
+  }
+
+  noteHomeScan(workspace: string, root: string): void {
+    this.database.prepare('UPDATE last_scans SET home_root = ? WHERE workspace = ?').run(root, workspace);
   }
 
   drop(checkpoints: { id: string }[]): void {
@@ -78,11 +93,11 @@ export class Checkpoints {
     this.database.prepare('UPDATE upkeep SET dropped = dropped + ?').run(checkpoints.length);
   }
 
-  lastScan(workspace: string): string | undefined {
-    return this.database
-      .prepare<[string], string>('SELECT root FROM last_scans WHERE workspace = ?')
-      .pluck()
-      .get(workspace);
+  lastScans(workspace: string): string[] {
+    const select = this.database.prepare<[string], (string | null)[]>(
+      'SELECT root, home_root FROM last_scans WHERE workspace = ?',
+    );
+    return (select.raw().get(workspace) ?? []).filter((root) => root !== null);
   }
 
   forgetScan(workspace: string): void {
@@ -103,39 +118,72 @@ export class Checkpoints {
 
   roots(): string[] {
     return this.database
-      .prepare<[], string>('SELECT root FROM checkpoints UNION SELECT root FROM last_scans')
+      .prepare<[], string>(
+        `SELECT root FROM (
+           SELECT root FROM checkpoints UNION SELECT home_root FROM checkpoints UNION SELECT whole_root FROM checkpoints
+           UNION SELECT root FROM last_scans UNION SELECT home_root FROM last_scans
+         ) WHERE root IS NOT NULL`,
+      )
       .pluck()
       .all();
   }
 
   /** Oldest first. */
-  dated(workspace: string): (Dated & { root: string })[] {
+  dated(workspace: string): Rooted[] {
     return this.database
-      .prepare<[string], Dated & { root: string }>(
-        `SELECT id, root, kind, created_at AS createdAt, target, starts_burst AS startsBurst,
+      .prepare<[string], Dated & { roots: string }>(
+        `SELECT id, concat_ws(' ', root, home_root, whole_root) AS roots, kind,
+           created_at AS createdAt, target, starts_burst AS startsBurst,
            before_mass_deletion AS beforeMassDeletion
          FROM checkpoints WHERE workspace = ? ORDER BY position`,
       )
-      .all(workspace);
+      .all(workspace)
+      .map((row) => ({ ...row, roots: row.roots.split(' ') }));
   }
 
   private insert(
     id: string,
     workspace: string,
-    root: string,
+    trees: Trees,
     details: NewCheckpoint,
     previous?: StoredCheckpoint,
   ): void {
-    const { files, bytes } = this.objects.totals(root);
-    const loss = previous && measureLoss(this.objects, previous.root, root);
-    if (loss && isMassDeletion(loss.lost, previous.files)) this.markMassDeletion(workspace, previous.id, loss.place);
+    const { files, bytes } = this.objects.totals(trees.whole ?? trees.files);
+    const loss = previous && measureLoss(this.objects, previous.trees.files, trees.files);
+    if (loss && isMassDeletion(loss.lost, this.objects.totals(previous.trees.files).files))
+      this.markMassDeletion(workspace, previous.id, loss.place);
+    else if (previous && this.hasLostHome(previous.trees, trees)) this.markMassDeletion(workspace, previous.id, 'home');
     const { kind, label, author = null, target = null } = details;
     this.database
       .prepare(
-        `INSERT INTO checkpoints (id, workspace, root, kind, label, author, created_at, files, bytes, changed, target)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO checkpoints (id, workspace, root, kind, label, author, created_at, files, bytes, changed, target,
+           home_root, whole_root)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       )
-      .run(id, workspace, root, kind, label, author, Date.now(), files, bytes, loss?.changed ?? 0, target);
+      .run(
+        id,
+        workspace,
+        trees.files,
+        kind,
+        label,
+        author,
+        Date.now(),
+        files,
+        bytes,
+        loss?.changed ?? 0,
+        target,
+        trees.home ?? null,
+        trees.whole ?? null,
+      );
+  }
+
+  /** A whole checkpoint's home is not compared with an ordinary one's, whose lack of caches would look like a loss. */
+  private hasLostHome(before: Trees, after: Trees): boolean {
+    if (!before.home || !after.home || before.whole) return false;
+    return isMassDeletion(
+      measureLoss(this.objects, before.home, after.home).lost,
+      this.objects.totals(before.home).files,
+    );
   }
 
   /** Of repeated deletions in one place only the first and the latest stay marked, so that churn ages out. */
@@ -164,8 +212,11 @@ export class Checkpoints {
         `SELECT ${COLUMNS} FROM checkpoints WHERE workspace = ? AND ${condition} ORDER BY position DESC LIMIT ? OFFSET ?`,
       )
       .all(workspace, ...values, limit, offset)
-      .map((row) => ({
+      .map(({ root, homeRoot, wholeRoot, ...row }) => ({
         ...row,
+        trees: { files: root, home: homeRoot ?? undefined, whole: wholeRoot ?? undefined },
+        home: homeRoot !== null,
+        whole: wholeRoot !== null,
         createdAt: new Date(row.createdAt).toISOString(),
         author: row.author ?? undefined,
         beforeMassDeletion: row.beforeMassDeletion === 1,

@@ -49,8 +49,15 @@ const USE_BY_WORKSPACE = `
   UPDATE upkeep SET dropped = 1000 WHERE EXISTS (SELECT 1 FROM chunks);
 `;
 
+/** An earlier checkpoint has no `home`, which says that it was not looked at. */
+const HOME_AND_WHOLE = `
+  ALTER TABLE checkpoints ADD COLUMN home_root TEXT;
+  ALTER TABLE checkpoints ADD COLUMN whole_root TEXT;
+  ALTER TABLE last_scans ADD COLUMN home_root TEXT;
+`;
+
 /** A store's format is the number of these that it has been through. */
-const MIGRATIONS = [FIRST_SCHEMA, USE_BY_WORKSPACE];
+const MIGRATIONS = [FIRST_SCHEMA, USE_BY_WORKSPACE, HOME_AND_WHOLE];
 const FORMAT = MIGRATIONS.length;
 
 export function openStoreFile(file: string): Sqlite.Database {

@@ -25,8 +25,8 @@ export class Tally {
     private readonly scale: number,
   ) {}
 
-  /** Adds a tree, unless that takes the total over `ceiling`. Says whether it did. */
-  add(root: string, ceiling = Number.POSITIVE_INFINITY): boolean {
+  /** Adds trees, unless that takes the total over `ceiling`. Says whether it did. */
+  add(roots: string[], ceiling = Number.POSITIVE_INFINITY): boolean {
     const added: Node[] = [];
     let bytes = 0;
     const count = (node: Node | undefined): void => {
@@ -35,7 +35,7 @@ export class Tally {
       bytes += node.bytes * this.scale;
       added.push(node);
     };
-    count(this.pages.get(root));
+    for (const root of roots) count(this.pages.get(root));
     for (const node of added) node.children?.forEach(count);
     const fits = bytes === 0 || this.bytes + bytes <= ceiling;
     if (fits) this.bytes += bytes;
@@ -83,7 +83,7 @@ export class ObjectGraph {
    */
   async sweep(roots: string[]): Promise<void> {
     const used = this.tally();
-    for (const root of roots) used.add(root);
+    used.add(roots);
     for (const table of ['pages', 'chunks'] as const) {
       const unused = [...this.nodes[table].values()].flatMap(({ tally, rowid }) => (tally === used ? [] : rowid));
       unused.reverse();

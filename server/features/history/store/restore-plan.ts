@@ -39,6 +39,8 @@ export class RestorePlan {
     private readonly now: string,
     private readonly target: string,
     paths: string[],
+    /** These stay as they are. */
+    private readonly spared: string[] = [],
   ) {
     this.chosen = new Set(paths);
     for (const path of paths) for (const folder of foldersAbove(path)) this.ways.add(folder);
@@ -70,7 +72,7 @@ export class RestorePlan {
     const held = new Set(open);
     if (held.size === 0) return [...replaced];
     // Another plan is walked, because a walk adds to its plan's summary.
-    const trial = new RestorePlan(this.objects, this.now, this.target, [...this.chosen]);
+    const trial = new RestorePlan(this.objects, this.now, this.target, [...this.chosen], this.spared);
     for (const step of trial.select(this.whole)) {
       if (step.do === 'write' || step.do === 'remove')
         for (const path of [step.path, ...foldersAbove(step.path)]) if (held.has(path)) replaced.add(path);
@@ -104,7 +106,7 @@ export class RestorePlan {
   }
 
   private *restore(pair: Pair): Generator<RestoreStep> {
-    if (this.isUncovered(pair)) return;
+    if (this.spared.includes(pair.path) || this.isUncovered(pair)) return;
     const { path, before, after } = pair;
     const was = before?.type === 'file' || before?.type === 'link' ? before : undefined;
     // Git's locks are not brought back, because the command that would remove them has ended.

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import type { Checkpoints } from './checkpoints.ts';
+import type { Checkpoints, Rooted } from './checkpoints.ts';
 import { ObjectGraph, type Tally } from './object-graph.ts';
 import type { Objects } from './objects.ts';
-import { byWorth, type Dated, isPermanent } from './retention.ts';
+import { byWorth, isPermanent } from './retention.ts';
 
 /** Above this share of its limit, a workspace gives up old checkpoints. */
 const CROWDED_SHARE = 0.8;
@@ -77,10 +77,10 @@ export class Room {
     );
     const tally = graph.tally();
     // The latest restore's two states are not counted, so that a restore in a full store does not block what follows.
-    const uncounted = new Set(lastRestore.map(({ root }) => root));
-    for (const each of needed) if (isPermanent(each) || !uncounted.has(each.root)) tally.add(each.root);
-    const lastScan = this.checkpoints.lastScan(workspace);
-    if (lastScan && !uncounted.has(lastScan) && !tally.add(lastScan, this.maxBytes))
+    const uncounted = new Set(lastRestore.flatMap(({ roots }) => roots));
+    const counted = (roots: string[]): string[] => roots.filter((root) => !uncounted.has(root));
+    for (const each of needed) tally.add(isPermanent(each) ? each.roots : counted(each.roots));
+    if (!tally.add(counted(this.checkpoints.lastScans(workspace)), this.maxBytes))
       this.checkpoints.forgetScan(workspace);
     await this.keepWithin(this.maxBytes, lastDeletion, tally);
 
@@ -95,9 +95,9 @@ export class Room {
     return Math.round(tally.bytes);
   }
 
-  private async keepWithin(ceiling: number, candidates: (Dated & { root: string })[], tally: Tally): Promise<void> {
+  private async keepWithin(ceiling: number, candidates: Rooted[], tally: Tally): Promise<void> {
     for (const candidate of candidates) {
-      if (!tally.add(candidate.root, ceiling)) this.checkpoints.drop([candidate]);
+      if (!tally.add(candidate.roots, ceiling)) this.checkpoints.drop([candidate]);
       await setImmediate();
     }
   }

@@ -2,7 +2,18 @@ import type Sqlite from 'better-sqlite3';
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import { FRAME, malformed } from '../../../../sandbox-image/protocol/history/frames.ts';
 import { type FolderEntry, fromByteString, hashOf } from '../../../../sandbox-image/protocol/history/tree.ts';
-import type { Changes, ChangesQuery, HeldPaths, NewCheckpoint, Omissions, StoredCheckpoint } from '../model.ts';
+import type {
+  Changes,
+  ChangesQuery,
+  EmptyModes,
+  HeldPaths,
+  NewCheckpoint,
+  Omissions,
+  Plan,
+  ScanKind,
+  StoredCheckpoint,
+  Trees,
+} from '../model.ts';
 import { describeChanges, notInEitherTree } from './changes.ts';
 import { Checkpoints } from './checkpoints.ts';
 import { entryAt, omissionsOf } from './compare.ts';
@@ -48,25 +59,25 @@ export class Store {
     });
   }
 
-  /** Records a finished scan. Returns false if its tree is missing. */
-  acceptScan(workspace: string, root: string): boolean {
+  /** Records a finished scan. Returns false if its tree is missing. A whole one is kept only by its checkpoint. */
+  acceptScan(workspace: string, root: string, { inHome, whole }: ScanKind = {}): boolean {
     return this.ifComplete(() => {
       this.objects.totals(root);
       this.objects.top(root);
-      this.checkpoints.noteScan(workspace, root);
+      if (whole) return;
+      if (inHome) this.checkpoints.noteHomeScan(workspace, root);
+      else this.checkpoints.noteScan(workspace, root);
     });
   }
 
-  add(workspace: string, root: string, details: NewCheckpoint): StoredCheckpoint {
+  add(workspace: string, trees: Trees, details: NewCheckpoint): StoredCheckpoint {
     if (details.kind === 'manual' || details.kind === 'automatic') this.room.requireWithinLimit(workspace);
-    return this.checkpoints.add(workspace, root, details);
+    return this.checkpoints.add(workspace, trees, details);
   }
 
-  addEmpty(workspace: string, mode: number, details: NewCheckpoint): void {
-    const top: FolderEntry = { name: '', type: 'folder', mode, parts: [] };
-    const page = Buffer.from(JSON.stringify([top]));
-    this.objects.addPage(page);
-    this.checkpoints.add(workspace, hashOf(page), details);
+  addEmpty(workspace: string, { mode, homeMode }: EmptyModes, details: NewCheckpoint): void {
+    const home = homeMode === undefined ? undefined : this.emptyTree(homeMode);
+    this.checkpoints.add(workspace, { files: this.emptyTree(mode), home }, details);
   }
 
   list(workspace: string, offset: number, limit: number): ReturnType<Checkpoints['list']> & { storedBytes: number } {
@@ -89,12 +100,16 @@ export class Store {
     return omissionsOf(this.objects, root);
   }
 
+  leavesOut(root: string, path: string): boolean {
+    return entryAt(this.objects, root, path)?.type === 'omitted';
+  }
+
   changes(from: string, to: string, query: ChangesQuery): Promise<Omit<Changes, 'from'>> {
     return describeChanges(this.objects, from, to, query);
   }
 
-  /** Makes the plan that `restoreBytes` reads, until `endRestore`. A workspace has one at a time. */
-  planRestore(workspace: string, now: string, target: string, paths: string[]): void {
+  /** Makes the plan that `restoreBytes` reads, until `endRestore`. It replaces an earlier one with its key. */
+  planRestore(key: string, { now, target, paths, spared }: Plan): void {
     for (const path of paths) {
       const wanted = entryAt(this.objects, target, path);
       if (!wanted && !entryAt(this.objects, now, path)) throw notInEitherTree(path);
@@ -104,21 +119,21 @@ export class Store {
         `The checkpoint leaves out ${fromByteString(path).slice(0, 300)}, so it cannot be restored. Nothing was changed.`,
       );
     }
-    this.plans.set(workspace, new RestorePlan(this.objects, now, target, paths));
+    this.plans.set(key, new RestorePlan(this.objects, now, target, paths, spared));
   }
 
-  /** Of the paths that processes hold, those that the workspace's plan concerns. */
-  replacedAmong(workspace: string, held: HeldPaths): Promise<string[]> {
-    return (this.plans.get(workspace) as RestorePlan).replacedAmong(held);
+  /** Of the paths that processes hold, those that a plan concerns. */
+  replacedAmong(key: string, held: HeldPaths): Promise<string[]> {
+    return (this.plans.get(key) as RestorePlan).replacedAmong(held);
   }
 
-  restoreBytes(workspace: string): Uint8Array {
-    return this.plans.get(workspace)?.nextBytes() ?? new Uint8Array();
+  restoreBytes(key: string): Uint8Array {
+    return this.plans.get(key)?.nextBytes() ?? new Uint8Array();
   }
 
-  endRestore(workspace: string): PlanSummary {
-    const { summary } = this.plans.get(workspace) as RestorePlan;
-    this.plans.delete(workspace);
+  endRestore(key: string): PlanSummary {
+    const { summary } = this.plans.get(key) as RestorePlan;
+    this.plans.delete(key);
     return summary;
   }
 
@@ -132,6 +147,13 @@ export class Store {
 
   close(): void {
     this.database.close();
+  }
+
+  private emptyTree(mode: number): string {
+    const top: FolderEntry = { name: '', type: 'folder', mode, parts: [] };
+    const page = Buffer.from(JSON.stringify([top]));
+    this.objects.addPage(page);
+    return hashOf(page);
   }
 
   private ifComplete(work: () => void): boolean {

@@ -3,7 +3,7 @@ import { defineTools, READS, type ToolResult, workspaceTool } from '../../../ker
 import { counted } from '../../../lib/wording.ts';
 import type { History } from '../history.ts';
 import { type Changes, inputs } from '../model.ts';
-import { describeFile, describeOmissions, labelOf } from '../wording.ts';
+import { describeFile, describeOmissions, describeUncompared, labelOf } from '../wording.ts';
 
 const MAX_FILES = 200;
 const LIST_CHARACTERS = 10_000;
@@ -37,7 +37,7 @@ export const showChanges = defineTools((history: History) => {
   });
 });
 
-function render({ from, total, leftOut, ...changes }: Changes, { path }: { path?: string }): ToolResult {
+function render({ from, total, isCompared, leftOut, ...changes }: Changes, { path }: { path?: string }): ToolResult {
   const listed = fitting(changes.files, LIST_CHARACTERS, (file) => JSON.stringify(describeFile(file)).length + 30);
   const files = listed.map(({ path, status, before, after }) => ({ path, status, type: (after ?? before)?.type }));
   const room = RESULT_CHARACTERS - FRAME_CHARACTERS - JSON.stringify([files, leftOut]).length;
@@ -47,14 +47,28 @@ function render({ from, total, leftOut, ...changes }: Changes, { path }: { path?
     ? 'Truncated. "path" narrows this to a folder or file; read_text_file shows a file.'
     : undefined;
   const since = `${from.id} (${[labelOf(from), `${from.createdAt.slice(0, 19)}Z`].filter(Boolean).join(', ')})`;
+  const scope = isCompared ? scopeOf(total, leftOut, path) : describeUncompared(path ?? '.');
+  const outcome = `${total === 0 ? 'No changes' : counted(total, 'change')}${path ? ` in ${path.slice(0, 200)}` : ''} since ${since}`;
   const lines = [
-    `${total === 0 ? 'No changes' : counted(total, 'change')}${path ? ` in ${path.slice(0, 200)}` : ''} since ${since}.`,
+    ...(isCompared || total > 0
+      ? [`${outcome}${total === 0 && leftOut.count > 0 ? ', in what was compared' : ''}.`]
+      : []),
     ...listed.map(describeFile),
     ...describeOmissions(leftOut),
+    ...(scope ? [scope] : []),
     ...(diff ? ['', diff.slice(0, -1)] : []),
     ...(note ? [`[${note}]`] : []),
   ];
-  return { text: lines.join('\n'), data: { since: from.id, total, files, diff, truncated, leftOut, note } };
+  return {
+    text: lines.join('\n'),
+    data: { since: from.id, total, isCompared, files, diff, truncated, leftOut, note: note ?? scope },
+  };
+}
+
+/** Says where "No changes" ends. */
+function scopeOf(total: number, { count }: Changes['leftOut'], path: string | undefined): string | undefined {
+  if (total > 0 || (path && count === 0)) return undefined;
+  return `Not compared: ${count > 0 ? 'what is not covered, ' : ''}the home folder and system packages.`;
 }
 
 /** The first items whose sizes add up to no more than `room`. */
