@@ -51,8 +51,9 @@ export const MARK = '.mark';
 export function scanners(berth) {
   return readdirSync('/proc').flatMap((pid) => {
     try {
-      const isScanner = readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('history-scanner');
-      return isScanner && readFileSync(`/proc/${pid}/cwd/${MARK}`, 'utf8') === berth.dir ? [Number(pid)] : [];
+      const [, program, folder] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+      const isScanner = program!.includes('history-scanner');
+      return isScanner && readFileSync(`/proc/${pid}/root${folder}/${MARK}`, 'utf8') === berth.dir ? [Number(pid)] : [];
     } catch {
       return [];
     }
