@@ -104,7 +104,8 @@ async function rebuild(api: HistoryApi, options: Options): Promise<void> {
     from
       ? `Rebuilt ${workspace} from checkpoint ${from.id}, of ${from.createdAt.slice(0, 19)} UTC.`
       : `${workspace} had no checkpoint, so it starts empty.`,
-    'Its home folder is empty, and its dependencies need installing again.',
+    ...(from?.home ? [] : ['Its home folder is empty.']),
+    ...(from?.whole ? [] : ['Its dependencies need installing again.']),
     ...(restored ? [...restored.problems, ...describeOmissions(restored.leftOut)] : []),
   ];
   print(options, reply, lines.join('\n'));

@@ -49,7 +49,10 @@ export class Rebuilder {
       });
       if (!from) return {};
       try {
-        return { from, restored: await this.history.restore(workspace, { checkpoint: from.id, author }) };
+        return {
+          from,
+          restored: await this.history.restore(workspace, { checkpoint: from.id, home: from.home, author }),
+        };
       } catch (error) {
         throw new BerthError(
           'E_WORKSPACE_UNAVAILABLE',
