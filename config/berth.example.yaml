@@ -59,6 +59,12 @@ templates:
     git_url: https://git.example.com/team/app.git#main
     # Runs once in each new workspace, after its files are there.
     setup: npm ci
+    # Runs `setup` once instead, and makes each workspace as a copy of the result.
+    prebuild: true
+    # How many copies are kept running, to be handed over at once.
+    pool: 1
+    # An owner's git connection, with which `prebuild` reads a private repository.
+    # git_connection: ada/git.example.com
     # How long cloning, and then `setup`, may each take.
     setup_timeout_minutes: 15
     # How long its workspaces live. Unset: BERTH_TTL_MINUTES.

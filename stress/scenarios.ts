@@ -5,12 +5,14 @@ import { fuzz } from './fuzz/index.ts';
 import { hostileDaemon } from './hostile/index.ts';
 import { kills } from './kills/index.ts';
 import { limits } from './limits/index.ts';
+import { prepared } from './prepared/index.ts';
 import { soak } from './soak/index.ts';
 import type { Scenario } from './support/run.ts';
 
 export const SCENARIOS: Record<string, Scenario> = {
   soak,
   kills,
+  prepared,
   'full-disk': fullDisk,
   'hostile-daemon': hostileDaemon,
   fuzz,

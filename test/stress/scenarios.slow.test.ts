@@ -6,6 +6,7 @@ import { needs } from '../support/programs.ts';
 const PROMISES = {
   soak: 'clients in mixed work each get their own replies',
   kills: 'SIGKILL loses no acknowledged write, tears no file and runs nothing twice',
+  prepared: 'SIGKILL leaves no half-made build or copy, and gives no copy to two members',
   'full-disk': 'a full disk gives clear errors, and room can be made',
   'hostile-daemon': 'a hostile daemon harms only its own workspace',
   fuzz: 'the parsers read or refuse any input',
