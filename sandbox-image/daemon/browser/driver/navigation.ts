@@ -32,13 +32,20 @@ export async function reload(session: Session): Promise<void> {
 /** At the start of a tab's history, goes back to the tab that opened it. */
 export async function goBack(session: Session): Promise<void> {
   const { page } = session;
-  const from = page.url();
-  const response = await page.goBack(COMMIT);
-  const isAtStart = !response && (page.url() === from || page.url() === 'about:blank');
-  if (!isAtStart) return arrive(session, response);
+  if (await hasEarlierPage(session)) return arrive(session, await page.goBack(COMMIT));
   if (session.context.pages().length > 1) return page.close();
   session.note('There is no earlier page.');
-  if (page.url() !== from) await arrive(session, await page.goForward(COMMIT));
+}
+
+/** The blank page that a tab starts on does not count. */
+async function hasEarlierPage({ context, page }: Session): Promise<boolean> {
+  const devtools = await context.newCDPSession(page);
+  try {
+    const { currentIndex, entries } = await devtools.send('Page.getNavigationHistory');
+    return currentIndex > 0 && entries[currentIndex - 1]?.url !== 'about:blank';
+  } finally {
+    await devtools.detach();
+  }
 }
 
 export async function awaitLoad(session: Session): Promise<void> {
