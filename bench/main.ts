@@ -4,6 +4,7 @@ import { measureBroker } from './broker.ts';
 import { type CallOptions, measureCalls } from './calls.ts';
 import { measureConsole } from './console.ts';
 import { measureHistory } from './history.ts';
+import { measureMany } from './many.ts';
 import { measureOutput } from './output.ts';
 import { peerAt } from './peers.ts';
 import { measurePrepared } from './prepared.ts';
@@ -19,6 +20,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   output: measureOutput,
   workspaces: measureWorkspaces,
   prepared: measurePrepared,
+  many: measureMany,
   previews: measurePreviews,
   history: measureHistory,
   transfer: measureTransfer,

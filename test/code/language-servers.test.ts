@@ -1,26 +1,15 @@
-import { chmodSync, cpSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ownBerth, useBerth } from '../support/berth.ts';
-import { findProgram, needs } from '../support/programs.ts';
+import { needs } from '../support/programs.ts';
+import { install } from './install.ts';
 
 const berth = useBerth();
 const withTypeScript = needs('typescript-language-server');
 const withPython = needs('pyright-langserver');
 const lines = async (input, on = berth) => (await on.call('lsp_query', input)).text.split('\n');
 const sessionsOf = async (on) => (await on.call('lsp_session_list')).data.sessions;
-
-/** A sandbox sees few of the host's folders, so the host's own copy goes where `npm install -g` would put it. */
-function install(on, program, ...companions) {
-  const script = realpathSync(findProgram(program)!);
-  const [modules, inside] = script.split(/(?<=\/node_modules)\//) as [string, string];
-  const prefix = join(on.dataDir, 'workspaces/default/home/.local');
-  if (mkdirSync(join(prefix, 'lib/node_modules', inside.split('/')[0]!), { recursive: true }) === undefined) return;
-  for (const name of [inside.split('/')[0]!, ...companions])
-    cpSync(join(modules, name), join(prefix, 'lib/node_modules', basename(name)), { recursive: true });
-  mkdirSync(join(prefix, 'bin'), { recursive: true });
-  symlinkSync(relative('bin', join('lib/node_modules', inside)), join(prefix, 'bin', program));
-}
 
 withTypeScript('TypeScript: each kind of question, and edits by tools and by commands are seen at once', async () => {
   install(berth, 'typescript-language-server', 'typescript');
