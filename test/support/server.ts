@@ -30,6 +30,8 @@ export interface ServerOptions {
   env?: Record<string, string | undefined>;
   /** The configuration file's content. */
   config?: object;
+  /** The program of an earlier release, to run in place of this one. */
+  main?: string;
 }
 
 const OWNER_TOKEN = 'test-token-of-the-owner-0123456789abcdef';
@@ -40,6 +42,7 @@ export class BerthServer {
   readonly dir = realpathSync(mkdtempSync(join(tmpdir(), 'berth-test-')));
   readonly dataDir = join(this.dir, 'data');
   readonly token = OWNER_TOKEN;
+  main: string;
   url = '';
   /** What the latest process printed. */
   output = '';
@@ -52,7 +55,8 @@ export class BerthServer {
   /** Calls the JSON API of the running server as the operator, and throws its error. */
   readonly api = this.control.api;
 
-  constructor({ env, config }: ServerOptions = {}) {
+  constructor({ env, config, main = MAIN }: ServerOptions = {}) {
+    this.main = main;
     this.env = {
       PATH: process.env.PATH,
       HOME: this.dir,
@@ -65,7 +69,8 @@ export class BerthServer {
       ...env,
     };
     mkdirSync(this.dataDir, { mode: 0o700 });
-    if (existsSync(BUNDLE_CACHE) && this.env.BERTH_RUNTIME !== 'docker')
+    // Another release would clear this one's bundle out of the shared folder.
+    if (main === MAIN && existsSync(BUNDLE_CACHE) && this.env.BERTH_RUNTIME !== 'docker')
       symlinkSync(BUNDLE_CACHE, join(this.dataDir, 'daemon'));
     if (config) this.configure(config);
   }
@@ -80,7 +85,7 @@ export class BerthServer {
   async start() {
     const streams = Object.assign(['pipe', 'pipe', 'pipe'] as const, this.inherits);
     const options = { cwd: this.dir, env: this.env, stdio: Array.from(streams, (each) => each ?? 'ignore') };
-    const child = spawn(process.execPath, [MAIN, 'serve'], options) as ChildProcessWithoutNullStreams;
+    const child = spawn(process.execPath, [this.main, 'serve'], options) as ChildProcessWithoutNullStreams;
     this.process = child;
     this.output = '';
     await new Promise<void>((resolve, reject) => {
@@ -117,7 +122,7 @@ export class BerthServer {
   cliWithInput(input: string, ...args: string[]) {
     return new Promise<{ exitCode: number; stdout: string; stderr: string }>((resolve) => {
       const options = { cwd: this.dir, env: this.env, maxBuffer: 2 ** 28 };
-      const child = execFile(process.execPath, [MAIN, ...args], options, (_error, stdout, stderr) =>
+      const child = execFile(process.execPath, [this.main, ...args], options, (_error, stdout, stderr) =>
         resolve({ exitCode: child.exitCode ?? -1, stdout, stderr }),
       );
       child.stdin?.on('error', () => {}).end(input);
