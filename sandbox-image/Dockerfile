@@ -10,6 +10,7 @@ RUN apt-get update \
     build-essential ca-certificates curl file gh git git-lfs jq less pkg-config procps ripgrep sudo tini \
     openssh-client openssh-server rsync unzip vim-tiny xz-utils zip \
     python3 python3-dev python3-pip python3-venv python-is-python3 \
+    python3-ipython python3-matplotlib python3-openpyxl python3-pandas \
     chromium fonts-dejavu-core fonts-liberation fonts-noto-color-emoji fonts-wqy-microhei \
   && rm -rf /var/lib/apt/lists/* /etc/ssh/ssh_host_*
 
