@@ -2,6 +2,7 @@ import { Alert, Anchor, Box, Group, Stack, Text, Title } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import {
   IconActivity,
+  IconClockPlay,
   IconCpu,
   IconFolder,
   IconGitCompare,
@@ -28,6 +29,7 @@ import { useFeed } from './activity/feed.ts';
 import { ChangesTab } from './changes/changes-tab.tsx';
 import { FilesTab } from './files/files-tab.tsx';
 import { GitLine } from './git-line.tsx';
+import { JobsTab } from './jobs/jobs-tab.tsx';
 import { PauseButton, PauseNotice } from './pause.tsx';
 import { PreviewsTab } from './previews-tab.tsx';
 import { ProcessesTab } from './processes/processes-tab.tsx';
@@ -41,6 +43,7 @@ const TABS = [
   { id: 'files', label: 'Files', icon: IconFolder, content: FilesTab },
   { id: 'changes', label: 'Changes', icon: IconGitCompare, content: ChangesTab },
   { id: 'previews', label: 'Previews', icon: IconWorldWww, content: PreviewsTab },
+  { id: 'jobs', label: 'Jobs', icon: IconClockPlay, content: JobsTab },
 ];
 
 function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {

@@ -14,6 +14,7 @@ import { fileHandlers } from './files/handlers.ts';
 import { FileWriter } from './files/writing/writer.ts';
 import { gitHandlers } from './git/handlers.ts';
 import { historyHandlers } from './history/handlers.ts';
+import { jobHandlers } from './jobs/handlers.ts';
 import { createLinkServer } from './link-server.ts';
 import { lspHandlers } from './lsp/handlers.ts';
 import { WorkspacePaths } from './paths.ts';
@@ -67,6 +68,7 @@ const server = createLinkServer(
     ...documentHandlers(context),
     ...lspHandlers(context),
     ...gitHandlers(context),
+    ...jobHandlers(context),
     ...devcontainerHandlers(context),
     ...secretHandlers(table),
     ...egress.calls,

@@ -5,6 +5,7 @@ import { egressOperations, egressStreams } from './egress.ts';
 import { fileOperations } from './files.ts';
 import { gitOperations } from './git.ts';
 import { historyOperations, historyStreams } from './history.ts';
+import { jobOperations } from './jobs.ts';
 import { lspOperations } from './lsp.ts';
 import { portOperations, portStreams } from './ports.ts';
 import { processOperations, processStreams } from './processes.ts';
@@ -28,6 +29,7 @@ export const operations = {
   ...documentOperations,
   ...lspOperations,
   ...gitOperations,
+  ...jobOperations,
   ...devcontainerOperations,
   ...secretOperations,
   ...egressOperations,

@@ -17,6 +17,7 @@ import { historyManifest } from '../features/history/manifest.ts';
 import { infoManifest } from '../features/info/manifest.ts';
 import { ingressManifest } from '../features/ingress/manifest.ts';
 import { initManifest } from '../features/init/manifest.ts';
+import { jobsManifest } from '../features/jobs/manifest.ts';
 import { logsManifest } from '../features/logs/manifest.ts';
 import { maintenanceManifest } from '../features/maintenance/manifest.ts';
 import { membersManifest } from '../features/members/manifest.ts';
@@ -78,6 +79,7 @@ export const FEATURES = [
   gitManifest,
   templatesManifest,
   notionManifest,
+  jobsManifest,
   auditManifest,
   auditPostgresManifest,
   metricsManifest,

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import type { Run } from '../support/run.ts';
 import { commands, terminalOutput } from './commands.ts';
 import { engineFrames, frameContents, historyFrames } from './frames.ts';
+import { schedules, triggerBodies } from './jobs.ts';
 import { law, type Parser, soupOf, unlessRefused } from './parser.ts';
 import { patches } from './patches.ts';
 import { paths } from './paths.ts';
@@ -25,6 +26,8 @@ export async function fuzz(run: Run): Promise<void> {
     frameContents,
     commands,
     terminalOutput,
+    schedules,
+    triggerBodies,
     paths: paths(scratch),
   };
   const cases = run.size(500, 30_000);

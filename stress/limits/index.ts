@@ -5,13 +5,14 @@ import { PROJECT } from '../../test/support/paths.ts';
 import type { Run } from '../support/run.ts';
 import { type Target, withTarget } from '../support/target.ts';
 import { fileProbes } from './files.ts';
+import { jobProbes } from './jobs.ts';
 import type { Probe, Probes, Scene } from './probe.ts';
 import { processProbes } from './processes.ts';
 import { NEEDS_APPROVAL, PAUSED_WORKSPACE, requestProbes } from './requests.ts';
 import { type StatedLimit, statedLimits } from './table.ts';
 import { HISTORY_WORKSPACE, workspaceProbes } from './workspaces.ts';
 
-const PROBES: Probes = { ...requestProbes, ...fileProbes, ...processProbes, ...workspaceProbes };
+const PROBES: Probes = { ...requestProbes, ...fileProbes, ...processProbes, ...workspaceProbes, ...jobProbes };
 const FAR_PAST = 4;
 const TIME_CAP_MS = 120_000;
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Client } from '../support/client.ts';
 import type { Random } from '../support/random.ts';
+import { runSavedJob } from './saved-job.ts';
 
 /** One client's place. Every job leaves a fresh word in its reply, so a reply meant for another cannot pass. */
 export interface Desk {
@@ -88,11 +89,27 @@ async function restore(desk: Desk): Promise<void> {
   await read(desk);
 }
 
-export const JOBS = { read, command, write, edit, search, patch, glob, mistake, converse, longOutput, restore };
+const savedJob: Job = ({ client, folder, random }) => runSavedJob(client, folder, random.word());
+
+export const JOBS = {
+  savedJob,
+  read,
+  command,
+  write,
+  edit,
+  search,
+  patch,
+  glob,
+  mistake,
+  converse,
+  longOutput,
+  restore,
+};
 type JobName = keyof typeof JOBS;
 
 const PERCENT: Record<JobName, number> = {
-  read: 30,
+  read: 28,
+  savedJob: 2,
   command: 18,
   write: 10,
   edit: 10,

@@ -1,3 +1,4 @@
+import type { Catalog } from '../../kernel/calls/catalog.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Members } from '../../kernel/identity/members.ts';
@@ -6,6 +7,7 @@ import type { Vault } from '../../kernel/store/vault.ts';
 import { connectionsCheck } from './connections/checks.ts';
 import { Connections, labelFor } from './connections/store.ts';
 import { notionEndpoints } from './endpoints.ts';
+import { NotionPages } from './pages-service.ts';
 import { listProjects } from './projects.ts';
 import type { NotionSettings } from './settings.ts';
 import { notionAccess } from './tools/access.ts';
@@ -18,6 +20,7 @@ interface Dependencies {
   database: Database;
   vault: Vault;
   members: Members;
+  catalog: Catalog;
 }
 
 export const notionFeature = defineFeature((deps: Dependencies) => {
@@ -25,6 +28,7 @@ export const notionFeature = defineFeature((deps: Dependencies) => {
   const connections = new Connections(deps);
   const access = notionAccess(settings, connections);
   return {
+    provides: { notionPages: new NotionPages(deps.catalog, access) },
     tools: [
       ...pageTools(access),
       ...notionFileTools(access, settings.BERTH_UPLOAD_MB),

@@ -1,5 +1,5 @@
 import type { Caller } from '../identity/caller.ts';
-import type { Subjects, Tool, ToolInput, ToolResult } from '../tools/tool.ts';
+import type { Subjects, Tool, ToolContext, ToolInput, ToolResult } from '../tools/tool.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
 import type { Task } from './task.ts';
 
@@ -21,6 +21,13 @@ export interface RefusedCall {
   arguments: unknown;
 }
 
+/** For a call that the server makes for a caller who is not there, such as a job's. It is answered when it has ended. */
+export interface Unattended {
+  started(task: Task): void;
+  /** Runs in the tool's place, once the steps have passed the call. `own` runs the tool itself. */
+  run(context: ToolContext, own: () => Promise<object>): Promise<object>;
+}
+
 /** A validated call on its way to its tool. */
 export interface Call {
   caller: Caller;
@@ -36,6 +43,7 @@ export interface Call {
   /** The workspace whose policy and pause apply: the one that it runs in, or the one that it is about. */
   place?: Workspace;
   task: Task;
+  unattended?: Unattended;
   /** Logs that a changing call has begun, unless that is done. Throws if the log cannot be written. */
   logStart(): void;
   /** Set by policy where it has rules on paths. */

@@ -12,7 +12,15 @@ import type { Caller } from '../identity/caller.ts';
 import type { Masking } from '../masking/masking.ts';
 import type { ToolResult } from '../tools/tool.ts';
 import { flagsFor } from './audit-flags.ts';
-import { CALL_STAGES, type Call, type CallStage, type CallStep, errorResult, withNotice } from './call.ts';
+import {
+  CALL_STAGES,
+  type Call,
+  type CallStage,
+  type CallStep,
+  errorResult,
+  type Unattended,
+  withNotice,
+} from './call.ts';
 import type { Catalog } from './catalog.ts';
 import { contextOf } from './context.ts';
 import type { KnownIds } from './known-ids.ts';
@@ -28,6 +36,7 @@ export interface CallRequest {
   address?: string;
   /** Given to `tool_execute`, for the call inside it. */
   requestId?: string;
+  unattended?: Unattended;
 }
 
 type Outcome = Pick<AuditEvent, 'outcome' | 'detail'>;
@@ -57,7 +66,7 @@ export class Dispatcher {
     }
   }
 
-  /** Never throws, and never takes longer than the wait. */
+  /** Never throws, and never takes longer than the wait unless the call is unattended. */
   async dispatch(request: CallRequest): Promise<ToolResult> {
     const result = await this.answer(request);
     return seesKeys(request.caller) ? result : withoutKeys(result);
@@ -65,7 +74,7 @@ export class Dispatcher {
 
   private async answer(request: CallRequest): Promise<ToolResult> {
     const { catalog, tasks, guard, knownIds, masking, waitMs } = this.deps;
-    const { caller, name, address } = request;
+    const { caller, name, address, unattended } = request;
     const startedAt = performance.now();
     const record: AuditEvent = {
       event: 'call',
@@ -103,10 +112,11 @@ export class Dispatcher {
         workspaceId: workspace?.id,
         memberId: caller.member.id,
       });
-      const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, place, task };
+      const call = { caller, tool, input, inputSummary: record.input, subjects, workspace, place, task, unattended };
       record.callId = task.id;
-      void this.run({ ...call, isFoundById: found !== undefined }, record, startedAt);
-      await task.wait(waitMs);
+      unattended?.started(task);
+      const running = this.run({ ...call, isFoundById: found !== undefined }, record, startedAt);
+      await (unattended ? running : task.wait(waitMs));
       if (!task.result) tasks.keep(task);
       return task.result ?? describeTask(task);
     } catch (error) {
@@ -162,8 +172,10 @@ export class Dispatcher {
   }
 
   private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
-    const { tool, input, workspace, isHidden } = call;
-    const whole = await tool.run(input, contextOf(call, startedAt, this.deps.waitMs));
+    const { tool, input, workspace, isHidden, unattended } = call;
+    const context = contextOf(call, startedAt, this.deps.waitMs);
+    const own = (): Promise<object> => tool.run(input, context);
+    const whole = await (unattended ? unattended.run(context, own) : own());
     if (tool.exactBytes && workspace)
       await refuseSecretBytes(tool.exactBytes(whole), this.deps.masking.inWorkspace(workspace.id));
     const omitted = isHidden && tool.omitQuotes?.(whole, isHidden);

@@ -9,6 +9,9 @@ import type { Tokens } from './tokens.ts';
 export const OPERATOR: Member = { id: OWNER_ID, name: 'owner', role: 'owner' };
 export const STDIO_CALLER: Caller = { id: 'stdio', name: 'stdio', member: OPERATOR, scope: {} };
 
+/** Starts the id of a caller that stands for a member in person, and lasts as long as they are one. */
+const IN_PERSON = 'member_';
+
 const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip', 'cf-connecting-ip'];
 
 /** An authorization server, whose access tokens agents may present. */
@@ -30,6 +33,10 @@ export function presentedToken({ headers }: IncomingMessage): string | undefined
 function isFromThisMachine({ socket, headers }: IncomingMessage): boolean {
   const peer = socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
   return isLoopback(peer) && isLoopback(hostnameOf(headers.host)) && !PROXY_HEADERS.some((name) => name in headers);
+}
+
+function inPerson(member: Member): Caller {
+  return { id: IN_PERSON + member.id, name: 'in person', member, scope: {} };
 }
 
 /** Says who a request is from. An agent's credential never works as a person's, nor the other way round. */
@@ -55,7 +62,15 @@ export class Credentials {
 
   /** An earlier caller as they are now, for work that outlives its request. Undefined once their access has ended. */
   current({ id }: Pick<Caller, 'id'>): Caller | undefined {
-    return id === STDIO_CALLER.id ? STDIO_CALLER : this.tokens.current(id);
+    if (!id.startsWith(IN_PERSON)) return id === STDIO_CALLER.id ? STDIO_CALLER : this.tokens.current(id);
+    const member = this.sessions.memberWithId(id.slice(IN_PERSON.length));
+    return member && inPerson(member);
+  }
+
+  /** For work that a person leaves behind, such as a job. It ends with their admin token, if they presented one. */
+  callerFor(request: IncomingMessage, member: Member): Caller {
+    const token = presentedToken(request);
+    return (token && this.tokens.identify(token, 'admin')) || inPerson(member);
   }
 
   /** Whether the secret that a caller presented has been replaced since. */

@@ -49,6 +49,11 @@ export class Sessions {
     return request.headers.origin === originOf(request, this.addresses);
   }
 
+  /** Whom a sign-in of this member would stand for now. */
+  memberWithId(id: string): Member | undefined {
+    return this.database.prepare<[string], Member>('SELECT id, name, role FROM members WHERE id = ?').get(id);
+  }
+
   /** Returns the `Set-Cookie` header. */
   begin(request: IncomingMessage, member: Member): string {
     const secret = newSecret('ses');

@@ -8,6 +8,8 @@ export interface Page {
   /** The tokens of the integrations that it is shared with. */
   tokens: string[];
   parentId?: string;
+  /** Absent: the parent is a page. */
+  parentType?: 'data_source_id' | 'block_id';
   createdTime: string;
   inTrash?: boolean;
   /** Whole values, by name, without their ids. */
@@ -19,6 +21,8 @@ export interface Source {
   object: 'data_source';
   id: string;
   databaseId: string;
+  /** The page that holds its database. */
+  parentId?: string;
   tokens: string[];
   title: string;
   schema: Record<string, any>;
@@ -41,6 +45,7 @@ export function newPage(title: string, tokens: string[], children: StoredBlock[]
 export function newRow(source: Source, values: Record<string, unknown>): Page {
   const row = newPage('', source.tokens);
   row.parentId = source.id;
+  row.parentType = 'data_source_id';
   row.createdTime = new Date(Date.UTC(2026, 0, 1, 0, Math.floor(source.rows.length / ROWS_A_MINUTE))).toISOString();
   row.properties = {};
   for (const [name, { type }] of Object.entries(source.schema)) {
@@ -50,6 +55,10 @@ export function newRow(source: Source, values: Record<string, unknown>): Page {
   }
   source.rows.push(row);
   return row;
+}
+
+export function parentResponse(id: string | undefined, type = 'page_id') {
+  return id ? { type, [type]: id } : { type: 'workspace', workspace: true };
 }
 
 /** As in Notion, a page has only the first references of a property, and rollups of only those. */
@@ -65,6 +74,7 @@ export function pageResponse(page: Page) {
     object: 'page',
     id: page.id,
     url: urlOf(page.id),
+    parent: parentResponse(page.parentId, page.parentType),
     created_time: page.createdTime,
     last_edited_time: page.createdTime,
     in_trash: page.inTrash ?? false,

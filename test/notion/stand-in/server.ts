@@ -166,8 +166,11 @@ export class NotionStandIn {
       }
       case 'POST pages':
         return this.createPage(token, body);
-      case 'GET blocks':
-        return blockResponse(this.holder(token, id) as StoredBlock, this.uploads);
+      case 'GET blocks': {
+        const page = [...this.pages.values()].find(({ children }) => children.some((each) => each.id === id));
+        const block = blockResponse(this.holder(token, id) as StoredBlock, this.uploads);
+        return { ...block, parent: content.parentResponse(page?.id) };
+      }
       case 'GET blocks children': {
         const list = paged(this.holder(token, id).children, body);
         return { ...list, results: list.results.map((block) => blockResponse(block, this.uploads)) };
@@ -184,7 +187,8 @@ export class NotionStandIn {
       case 'GET databases': {
         const data_sources = this.sourcesOf(token, id).map((source) => ({ id: source.id, name: source.title }));
         if (data_sources.length === 0) throw notFound('database', id);
-        return { object: 'database', id, title: [], data_sources };
+        const parent = content.parentResponse(this.sourcesOf(token, id)[0]!.parentId);
+        return { object: 'database', id, title: [], parent, data_sources };
       }
       case 'GET data_sources':
         return content.sourceResponse(this.shared(token, this.sources, id));

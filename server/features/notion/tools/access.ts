@@ -25,7 +25,7 @@ export const optionalId = z
 export interface NotionAccess {
   markdown: ParserThread;
   isConnected(caller: Caller): boolean;
-  open(context: ToolContext, connection: string | undefined): Promise<Notion>;
+  open(context: Pick<ToolContext, 'caller' | 'signal' | 'progress'>, connection: string | undefined): Promise<Notion>;
 }
 
 export function notionAccess(settings: NotionSettings, connections: Connections): NotionAccess {

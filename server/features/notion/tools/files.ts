@@ -3,6 +3,7 @@ import { path, pathSubject } from '../../../kernel/tools/arguments.ts';
 import { ADDS, CHANGES, defineTools, workspaceTool } from '../../../kernel/tools/tool.ts';
 import type { Exported } from '../export.ts';
 import { notionId } from '../ids.ts';
+import { PUBLISHING_TOOL } from '../pages-service.ts';
 import { connection, describeWrite, type NotionAccess, optionalId, withFewNotes } from './access.ts';
 
 export const notionFileTools = defineTools(
@@ -27,7 +28,7 @@ export const notionFileTools = defineTools(
         render: renderExport,
       }),
       workspaceTool({
-        name: 'notion_publish',
+        name: PUBLISHING_TOOL,
         title: 'Publish to Notion',
         description:
           'Puts a file on a new Notion page: Markdown with its images, others attached. pageId alone appends there; with title it is the parent.',

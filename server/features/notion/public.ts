@@ -1,0 +1,1 @@
+export type { NotionPages } from './pages-service.ts';
