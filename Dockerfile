@@ -16,7 +16,7 @@ RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
 
 FROM dependencies AS build
 COPY . .
-RUN npm run build
+RUN npm run build && npm run build:client
 
 FROM ${NODE_IMAGE}
 WORKDIR /app

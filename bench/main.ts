@@ -10,6 +10,7 @@ import { peerAt } from './peers.ts';
 import { measurePrepared } from './prepared.ts';
 import { measurePreviews } from './previews.ts';
 import { measureSearch } from './search.ts';
+import { measureSsh } from './ssh.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
 import { measureTransfer } from './transfer.ts';
 import { measureWorkspaces } from './workspaces.ts';
@@ -25,6 +26,7 @@ const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
   history: measureHistory,
   transfer: measureTransfer,
   broker: measureBroker,
+  ssh: measureSsh,
   console: measureConsole,
 };
 

@@ -21,6 +21,9 @@ RUN npm install --global --cache /tmp/npm typescript@5.9.3 typescript-language-s
 # A package manager that needs no root.
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 
+COPY rootless-sshd.c /tmp/
+RUN gcc -shared -fPIC -o /opt/rootless-sshd.so /tmp/rootless-sshd.c && rm /tmp/rootless-sshd.c && mkdir -p /run/sshd
+
 RUN usermod --login berth --home /home/berth node \
   && groupmod --new-name berth node \
   && install -d -o berth -g berth /home/berth /workspace

@@ -5,6 +5,7 @@ import { useApi } from '../api/queries.ts';
 import { SessionContext, useSessionQuery } from '../api/session.ts';
 import { Loaded, Problem } from '../components/states.tsx';
 import { AccountPage } from '../settings/account.tsx';
+import { LoginPage } from '../settings/login.tsx';
 import { WorkspacePage } from '../workspace/workspace-page.tsx';
 import { Frame } from './frame.tsx';
 import { Nowhere } from './nowhere.tsx';
@@ -36,6 +37,7 @@ export function App(): ReactNode {
         <Switch>
           <Route path="/" component={Home} />
           <Route path="/account" component={AccountPage} />
+          <Route path="/login" component={LoginPage} />
           <Route path="/workspaces/:name/:tab?">
             {({ name, tab = 'activity' }) => <WorkspacePage key={name} name={name} tab={tab} />}
           </Route>

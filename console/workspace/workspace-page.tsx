@@ -30,6 +30,7 @@ import { ChangesTab } from './changes/changes-tab.tsx';
 import { FilesTab } from './files/files-tab.tsx';
 import { GitLine } from './git-line.tsx';
 import { JobsTab } from './jobs/jobs-tab.tsx';
+import { OpenInEditor } from './open-in-editor.tsx';
 import { PauseButton, PauseNotice } from './pause.tsx';
 import { PreviewsTab } from './previews-tab.tsx';
 import { ProcessesTab } from './processes/processes-tab.tsx';
@@ -76,6 +77,7 @@ function Header({ workspace }: { workspace: WorkspaceView }): ReactNode {
           <GitLine workspace={name} />
         </Box>
         <Group gap="xs">
+          {canChange && <OpenInEditor workspace={name} />}
           {canChange && <PauseButton workspace={name} />}
           <WorkspaceMenu workspace={workspace} />
         </Group>

@@ -21,6 +21,7 @@ import { WorkspacePaths } from './paths.ts';
 import { portHandlers } from './ports/handlers.ts';
 import { processHandlers } from './processes/handlers.ts';
 import { ProcessTable } from './processes/table.ts';
+import { remoteHandlers } from './remote/handlers.ts';
 import { searchHandlers } from './search/handlers.ts';
 import { secretHandlers } from './secrets/handlers.ts';
 import { Supervisor } from './services/supervisor.ts';
@@ -52,6 +53,7 @@ const supervisor = new Supervisor(table);
 const ports = portHandlers(context, table, supervisor);
 const history = historyHandlers(context, table);
 const egress = egressHandlers(context);
+const remote = remoteHandlers(context, table);
 const transfer = transferHandlers(context);
 
 const server = createLinkServer(
@@ -72,8 +74,16 @@ const server = createLinkServer(
     ...devcontainerHandlers(context),
     ...secretHandlers(table),
     ...egress.calls,
+    ...remote.calls,
   },
-  { ...processes.streams, ...ports.streams, ...history.streams, ...transfer.streams, ...egress.streams },
+  {
+    ...processes.streams,
+    ...ports.streams,
+    ...history.streams,
+    ...transfer.streams,
+    ...remote.streams,
+    ...egress.streams,
+  },
   context.paths,
 );
 

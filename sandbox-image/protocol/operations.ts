@@ -9,6 +9,7 @@ import { jobOperations } from './jobs.ts';
 import { lspOperations } from './lsp.ts';
 import { portOperations, portStreams } from './ports.ts';
 import { processOperations, processStreams } from './processes.ts';
+import { remoteOperations, remoteStreams } from './remote.ts';
 import { searchOperations } from './search.ts';
 import { secretOperations } from './secrets.ts';
 import { serviceOperations } from './services.ts';
@@ -33,10 +34,18 @@ export const operations = {
   ...devcontainerOperations,
   ...secretOperations,
   ...egressOperations,
+  ...remoteOperations,
 };
 
 /** A small JSON message each way, then bytes in both directions. */
-export const streams = { ...processStreams, ...portStreams, ...historyStreams, ...transferStreams, ...egressStreams };
+export const streams = {
+  ...processStreams,
+  ...portStreams,
+  ...historyStreams,
+  ...transferStreams,
+  ...remoteStreams,
+  ...egressStreams,
+};
 
 export type Operations = typeof operations;
 export type Streams = typeof streams;

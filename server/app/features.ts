@@ -18,6 +18,7 @@ import { infoManifest } from '../features/info/manifest.ts';
 import { ingressManifest } from '../features/ingress/manifest.ts';
 import { initManifest } from '../features/init/manifest.ts';
 import { jobsManifest } from '../features/jobs/manifest.ts';
+import { loginsManifest } from '../features/logins/manifest.ts';
 import { logsManifest } from '../features/logs/manifest.ts';
 import { maintenanceManifest } from '../features/maintenance/manifest.ts';
 import { membersManifest } from '../features/members/manifest.ts';
@@ -28,6 +29,7 @@ import { openapiManifest } from '../features/openapi/manifest.ts';
 import { policyManifest } from '../features/policy/manifest.ts';
 import { previewsManifest } from '../features/previews/manifest.ts';
 import { processesManifest } from '../features/processes/manifest.ts';
+import { remoteManifest } from '../features/remote/manifest.ts';
 import { searchManifest } from '../features/search/manifest.ts';
 import { secretsManifest } from '../features/secrets/manifest.ts';
 import { systemPackagesManifest } from '../features/system-packages/manifest.ts';
@@ -57,6 +59,7 @@ export const FEATURES = [
   ingressManifest,
   membersManifest,
   tokensManifest,
+  loginsManifest,
   oauthManifest,
   connectManifest,
   consoleManifest,
@@ -75,6 +78,7 @@ export const FEATURES = [
   browserManifest,
   transferManifest,
   terminalsManifest,
+  remoteManifest,
   codeManifest,
   gitManifest,
   templatesManifest,

@@ -19,6 +19,8 @@ export interface FeatureManifest {
   /** Settings of every workspace and template. */
   workspaceSettings?: z.ZodRawShape;
   migrations?: Migration[];
+  /** Its commands work on the server's own files, so the client's package leaves them out. */
+  needsDataFolder?: true;
   commands?(program: Command, context: never): void;
   /** Gives the function that makes the feature, from the services that its parameter names. */
   load?(): Promise<(dependencies: never) => Feature>;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createContext, Script } from 'node:vm';
 import fc from 'fast-check';
 import type { Run } from '../support/run.ts';
+import { channelOutput } from './channels.ts';
 import { commands, terminalOutput } from './commands.ts';
 import { engineFrames, frameContents, historyFrames } from './frames.ts';
 import { schedules, triggerBodies } from './jobs.ts';
@@ -24,6 +25,7 @@ export async function fuzz(run: Run): Promise<void> {
     historyFrames,
     engineFrames,
     frameContents,
+    channelOutput,
     commands,
     terminalOutput,
     schedules,

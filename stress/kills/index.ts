@@ -8,9 +8,10 @@ import { type Actor, NEEDS_APPROVAL, RESTORED_WORKSPACE } from './actor.ts';
 import { patches, restores, writes } from './file-actors.ts';
 import { triggers } from './job-actor.ts';
 import { appends, approvals, commands, refreshes } from './once-actors.ts';
+import { sshCopies } from './ssh-actor.ts';
 import { VICTIMS } from './victims.ts';
 
-const ACTORS = { writes, patches, restores, appends, commands, approvals, refreshes, triggers };
+const ACTORS = { sshCopies, writes, patches, restores, appends, commands, approvals, refreshes, triggers };
 const WORKSPACES = ['default', RESTORED_WORKSPACE];
 const LONGEST_ROUND_MS = 800;
 

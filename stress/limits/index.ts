@@ -8,11 +8,19 @@ import { fileProbes } from './files.ts';
 import { jobProbes } from './jobs.ts';
 import type { Probe, Probes, Scene } from './probe.ts';
 import { processProbes } from './processes.ts';
+import { remoteProbes } from './remote.ts';
 import { NEEDS_APPROVAL, PAUSED_WORKSPACE, requestProbes } from './requests.ts';
 import { type StatedLimit, statedLimits } from './table.ts';
 import { HISTORY_WORKSPACE, workspaceProbes } from './workspaces.ts';
 
-const PROBES: Probes = { ...requestProbes, ...fileProbes, ...processProbes, ...workspaceProbes, ...jobProbes };
+const PROBES: Probes = {
+  ...requestProbes,
+  ...fileProbes,
+  ...processProbes,
+  ...workspaceProbes,
+  ...jobProbes,
+  ...remoteProbes,
+};
 const FAR_PAST = 4;
 const TIME_CAP_MS = 120_000;
 

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Random } from '../support/random.ts';
 import { type Run, Tally } from '../support/run.ts';
+import { sshLaptop } from '../support/ssh.ts';
 import { type Target, withTarget } from '../support/target.ts';
 import { byFifths, levelsOff, type Sample, takeSample } from './gauges.ts';
 import { type Desk, fileIn, fillLogs, JOBS, MIX, textWith } from './work.ts';
@@ -29,6 +30,7 @@ export async function soak(run: Run): Promise<void> {
       desks.push(await setUpDesk(target, name, `client-${desks.length}`, run.random.fork(desks.length)));
     if (minutes >= LEVELS_AFTER_MINUTES) for (const desk of desks) await fillLogs(desk);
 
+    const laptop = await sshLaptop(target);
     const end = new AbortController();
     setMaxListeners(0, end.signal);
     const timer = setTimeout(() => end.abort(), minutes * 60_000);
@@ -52,6 +54,13 @@ export async function soak(run: Run): Promise<void> {
       await run.check('A disposable workspace', () => forkAndDelete(target, run.random.pick(desks), run.random.word()));
       done.add('fork');
     }
+    async function visit(): Promise<void> {
+      const [name, word] = [run.random.pick(names), run.random.word()];
+      await run.check(`SSH to ${name}`, async () =>
+        assert.equal(await laptop.output('ssh', `${name}.berth`, `echo ${word} $SOAK_WORKSPACE`), `${word} ${name}\n`),
+      );
+      done.add('ssh');
+    }
     async function measure(): Promise<void> {
       const sample = await takeSample(target);
       if (samples.push(sample) % 10 === 0) run.note(describeSample(sample));
@@ -67,6 +76,7 @@ export async function soak(run: Run): Promise<void> {
         ),
       ),
       repeat(() => 5000 + 4 * pauseMs, churn),
+      repeat(() => 1000 + pauseMs, visit),
       repeat(() => Math.max(1000, (minutes * 60_000) / SAMPLES), measure),
     ]).finally(() => clearTimeout(timer));
 

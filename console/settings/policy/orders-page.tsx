@@ -74,7 +74,7 @@ function ClientOrdersForm({
   const stored = (client && edited.client_orders[client]) ?? '';
   const draft = useDraft(stored);
   const tokens = useApi('/api/tokens').data?.tokens ?? [];
-  const names = new Set(tokens.filter(({ kind }) => kind !== 'admin').map(({ name }) => name));
+  const names = new Set(tokens.filter(({ kind }) => kind === 'agent' || kind === 'grant').map(({ name }) => name));
   function save(fields: FormData): Promise<unknown> {
     const name = client ?? textOf(fields, 'client') ?? '';
     return change({

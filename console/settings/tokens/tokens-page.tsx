@@ -1,5 +1,13 @@
 import { Badge, Button, Checkbox, Menu } from '@mantine/core';
-import { IconKey, IconPencil, IconPlugConnected, IconPlus, IconRefresh, IconTrash } from '@tabler/icons-react';
+import {
+  IconKey,
+  IconPencil,
+  IconPlugConnected,
+  IconPlus,
+  IconRefresh,
+  IconTerminal2,
+  IconTrash,
+} from '@tabler/icons-react';
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useApi } from '../../api/queries.ts';
@@ -29,7 +37,7 @@ function TokenRow({ token }: { token: TokenView }): ReactNode {
   const facts = [
     `${member}’s`,
     redirectHost && `returns to ${redirectHost}`,
-    kind !== 'admin' && (scope.workspaces?.join(', ') ?? 'all workspaces'),
+    (kind === 'agent' || kind === 'grant') && (scope.workspaces?.join(', ') ?? 'all workspaces'),
     scope.groups && `only ${scope.groups.join(', ')}`,
   ];
   return (
@@ -67,13 +75,15 @@ function TokenRow({ token }: { token: TokenView }): ReactNode {
     >
       {status === 'active' && (
         <MoreMenu subject={name}>
-          <Menu.Item
-            leftSection={<IconPencil size={16} />}
-            onClick={() => openDialog(`Edit ${name}`, <EditTokenForm token={token} />, 'lg')}
-          >
-            Edit
-          </Menu.Item>
-          {kind !== 'grant' && (
+          {kind !== 'login' && (
+            <Menu.Item
+              leftSection={<IconPencil size={16} />}
+              onClick={() => openDialog(`Edit ${name}`, <EditTokenForm token={token} />, 'lg')}
+            >
+              Edit
+            </Menu.Item>
+          )}
+          {(kind === 'agent' || kind === 'admin') && (
             <Menu.Item leftSection={<IconRefresh size={16} />} onClick={rotate}>
               Rotate
             </Menu.Item>
@@ -112,7 +122,7 @@ export function TokensPage(): ReactNode {
         {({ tokens }) => (
           <>
             <Section title="Tokens">
-              <TokenRows tokens={tokens.filter(({ kind }) => kind !== 'grant')}>
+              <TokenRows tokens={tokens.filter(({ kind }) => kind === 'agent' || kind === 'admin')}>
                 <Empty icon={IconKey} title="No tokens">
                   Make one for each agent, so that you can tell them apart and revoke one alone.
                 </Empty>
@@ -122,6 +132,13 @@ export function TokensPage(): ReactNode {
               <TokenRows tokens={tokens.filter(({ kind }) => kind === 'grant')}>
                 <Empty icon={IconPlugConnected} title="No grants">
                   A client that signs in with OAuth, such as Claude or ChatGPT, appears here once approved.
+                </Empty>
+              </TokenRows>
+            </Section>
+            <Section title="Command lines">
+              <TokenRows tokens={tokens.filter(({ kind }) => kind === 'login')}>
+                <Empty icon={IconTerminal2} title="No command lines">
+                  A machine on which someone runs berth login appears here once they allow it.
                 </Empty>
               </TokenRows>
             </Section>

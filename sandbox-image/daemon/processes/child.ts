@@ -25,6 +25,8 @@ export interface Child {
   pid: number;
   /** Absent if it reads from /dev/null. */
   input?: Writable;
+  /** On pipes: holds its output back, until it has ended. */
+  flow?: { pause(): void; resume(): void };
   terminal?: { screen: Screen; resize(size: TerminalSize): void };
   /** Settles once all that the program itself printed has been passed on. */
   exited: Promise<Exit>;

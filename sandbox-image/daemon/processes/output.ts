@@ -25,6 +25,8 @@ export class ProcessOutput {
   readonly log: Log;
   /** Something may still print. */
   growing: boolean;
+  /** Takes all output in place of the filter, the log and the listeners. */
+  divert: Listener | undefined;
   private readonly file: FileStorage;
   private readonly listeners = new Set<Listener>();
   private releasing: NodeJS.Timeout | undefined;
@@ -40,6 +42,7 @@ export class ProcessOutput {
   }
 
   accept(chunk: Buffer, channel: Channel): void {
+    if (this.divert) return void this.divert(chunk, channel);
     const filter = this.live?.filters[channel];
     this.publish(filter?.push(chunk) ?? chunk, channel);
     clearTimeout(this.releasing);

@@ -14,9 +14,20 @@ export async function spawnOnPipes(invocation: Invocation, output: ProcessOutput
   const closed = Promise.all(outputs.map(endOf)).then(() => output.end());
   // A program is free to close its input. Writers learn of it from `writable`.
   input?.on('error', () => {});
+  let hasEnded = false;
+  const flow = {
+    pause(): void {
+      if (!hasEnded) for (const source of outputs) source.pause();
+    },
+    resume(): void {
+      for (const source of outputs) source.resume();
+    },
+  };
   const exited = new Promise<Exit>((resolve) => {
     ended.then((exit) => {
       input?.destroy();
+      hasEnded = true;
+      flow.resume();
       const finish = (): void => {
         clearTimeout(timer);
         resolve(exit);
@@ -26,7 +37,7 @@ export async function spawnOnPipes(invocation: Invocation, output: ProcessOutput
       closed.then(finish);
     });
   });
-  return { pid, input, exited };
+  return { pid, input, flow, exited };
 }
 
 function endOf(source: Readable): Promise<void> {

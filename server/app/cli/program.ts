@@ -1,22 +1,30 @@
-import { Command } from 'commander';
-import type { CommandContext } from '../../kernel/cli/context.ts';
-import { schemaVersionOf } from '../../kernel/store/migrations.ts';
-import { VERSION } from '../../lib/version.ts';
-import type { BerthEndpoint } from '../declarations.ts';
-import { FEATURES, MIGRATIONS } from '../features.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { findAccess, savedLogin } from '../../../client/saved-login.ts';
+import { DATABASE_FILE } from '../../kernel/store/database-file.ts';
 import { loadSettings } from '../settings/load.ts';
-import type { AppSettings } from '../settings/schema.ts';
+import { addCommands, contextFor, createProgram } from './commands.ts';
 import { Control } from './control.ts';
+import { remoteServer, type Server } from './remote-server.ts';
 
-const USAGE_EXIT_CODE = 2;
+/** `BERTH_URL` always wins. A saved login counts only on a machine that has no Berth of its own. */
+function chooseServer(control: Control): Server {
+  const isNamed = [process.env.BERTH_URL, process.env.BERTH_API_TOKEN].some((value) => value?.trim());
+  const isElsewhere = isNamed || (savedLogin() && !existsSync(join(loadSettings().BERTH_DATA_DIR, DATABASE_FILE)));
+  const access = isElsewhere && findAccess();
+  if (access) return remoteServer(access);
+  return {
+    isRemote: false,
+    connection: control,
+    settings: loadSettings,
+    runtime: async () => (await import('../select-runtime.ts')).runtimeForCommand(loadSettings()),
+  };
+}
 
-/** Commands import what they need when they run, so that `--help` and the small ones start quickly. */
-function createProgram(control: Control): Command {
-  const program = new Command('berth')
-    .description('A Linux workspace for any MCP client')
-    .version(VERSION)
-    .showHelpAfterError('(--help shows the usage)')
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT_CODE));
+/** Runs the command in `process.argv`, then closes the data folder if the command opened it. */
+export async function runProgram(): Promise<void> {
+  const control = new Control(loadSettings);
+  const program = createProgram();
   program
     .command('serve')
     .description('run the server')
@@ -25,22 +33,12 @@ function createProgram(control: Control): Command {
     .command('stdio')
     .description('serve MCP on standard input and output, for a client on this machine')
     .action(async () => (await import('./stdio.ts')).stdio(control.transport));
-  const context: CommandContext<AppSettings, BerthEndpoint> = {
-    api: control.api,
-    connection: control,
-    settings: loadSettings,
-    runtime: async () => (await import('../select-runtime.ts')).runtimeForCommand(loadSettings()),
-    schemaVersion: schemaVersionOf(MIGRATIONS),
-  };
-  for (const manifest of FEATURES) if ('commands' in manifest) manifest.commands(program, context);
-  return program;
-}
-
-/** Runs the command in `process.argv`, then closes the data folder if the command opened it. */
-export async function runProgram(): Promise<void> {
-  const control = new Control(loadSettings);
+  addCommands(
+    program,
+    contextFor(() => chooseServer(control)),
+  );
   try {
-    await createProgram(control).parseAsync();
+    await program.parseAsync();
   } finally {
     await control.close();
   }

@@ -11,6 +11,8 @@ import { variablesSchema } from './schema.ts';
 const COMPOSE_NAMES = ['COMPOSE_PROFILES', 'TUNNEL_TOKEN', 'DOCKER_SOCKET'];
 /** These are also read in lower case, the only form that many machines set. */
 const PROXY_NAMES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'];
+/** The command line reads these, to reach a Berth elsewhere. */
+const CLIENT_NAMES = ['BERTH_URL', 'BERTH_API_TOKEN'];
 const TYPING_MISTAKES = 2;
 
 const BRIDGE_NAMES = new Map([
@@ -26,6 +28,7 @@ const isOwn = (name: string): boolean => Object.hasOwn(variablesSchema.shape, na
 export function readVariables(environment: NodeJS.ProcessEnv, envFile: string): z.output<typeof variablesSchema> {
   const given = new Map<string, string>();
   for (const [name, value] of Object.entries(environment)) {
+    if (CLIENT_NAMES.includes(name)) continue;
     if (value?.trim() && (name.startsWith('BERTH_') || isOwn(name))) given.set(name, value.trim());
   }
   const lines = addFromFile(given, environment, envFile);

@@ -3,9 +3,13 @@ import type { AuditEntry } from '../../kernel/audit/entry.ts';
 import { auditFolder } from '../../kernel/audit/files.ts';
 import { entriesNewestFirst } from '../../kernel/audit/read.ts';
 import type { CommandContext } from '../../kernel/cli/context.ts';
+import type { Settings } from '../../kernel/settings/settings.ts';
 import { count } from '../../lib/cli/count.ts';
 import { JSON_OPTION, type OutputOptions, print, table } from '../../lib/cli/output.ts';
 import { verifyChain } from './chain.ts';
+import type { auditFeature } from './feature.ts';
+
+type Context = CommandContext<Settings, ReturnType<typeof auditFeature>['endpoints'][number]>;
 
 interface ListOptions extends OutputOptions {
   limit: number;
@@ -16,14 +20,23 @@ interface ListOptions extends OutputOptions {
 }
 
 /** Reads the files themselves, so that it works on a stopped server or a copy, and trusts no running one. */
-function folderOf(context: CommandContext): string {
+function folderOf(context: Context): string {
   return auditFolder(context.settings().BERTH_DATA_DIR);
 }
 
-async function list(folder: string, options: ListOptions): Promise<void> {
+async function* newestFirst(context: Context, { workspace, member, tool }: ListOptions): AsyncGenerator<AuditEntry> {
+  if (!context.isRemote()) return yield* entriesNewestFirst(folderOf(context));
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page = await context.api('GET', '/api/audit', { workspace, member, tool, cursor, limit: 1000 });
+    yield* page.entries.map(({ summary: _summary, unfinished: _unfinished, ...entry }) => entry);
+    cursor = page.nextCursor;
+  }
+}
+
+async function list(context: Context, options: ListOptions): Promise<void> {
   const entries: AuditEntry[] = [];
   const finished = new Set<string | undefined>();
-  for (const entry of entriesNewestFirst(folder)) {
+  for await (const entry of newestFirst(context, options)) {
     if (entry.event === 'call' && entry.outcome !== 'repeated') finished.add(entry.callId);
     // A start is worth a row only where its end is missing.
     if (entry.event === 'call.started' && finished.delete(entry.callId)) continue;
@@ -49,8 +62,8 @@ async function list(folder: string, options: ListOptions): Promise<void> {
   print(options, entries, table(['TIME (UTC)', 'WHO', 'WORKSPACE', 'WHAT', 'OUTCOME', 'MS', 'DETAIL'], rows));
 }
 
-async function verify(folder: string, options: OutputOptions): Promise<void> {
-  const report = await verifyChain(folder);
+async function verify(context: Context, options: OutputOptions): Promise<void> {
+  const report = await (context.isRemote() ? context.api('GET', '/api/audit/chain') : verifyChain(folderOf(context)));
   const verdict = report.intact
     ? `The chain is intact: ${report.entries} entries, ending in ${report.head}.`
     : 'The chain is BROKEN.';
@@ -58,7 +71,7 @@ async function verify(folder: string, options: OutputOptions): Promise<void> {
   if (!report.intact) process.exitCode = 1;
 }
 
-export function auditCommands(program: Command, context: CommandContext): void {
+export function auditCommands(program: Command, context: Context): void {
   const audit = program.command('audit').description('read or verify the audit log');
   audit
     .command('list', { isDefault: true })
@@ -69,10 +82,10 @@ export function auditCommands(program: Command, context: CommandContext): void {
     .option('--tool <name>', 'only this tool')
     .option('--flagged', 'only calls that touch credentials or pipe a download to a shell')
     .option(...JSON_OPTION)
-    .action((options) => list(folderOf(context), options));
+    .action((options) => list(context, options));
   audit
     .command('verify')
     .description('check the hash chain; exits with 1 if it is broken')
     .option(...JSON_OPTION)
-    .action((options) => verify(folderOf(context), options));
+    .action((options) => verify(context, options));
 }

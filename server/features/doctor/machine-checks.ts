@@ -49,7 +49,7 @@ export function judgeFreeSpace(bytes: number): Verdict {
 function checkTokens({ tokens }: Dependencies): Verdict {
   const now = Date.now();
   // OAuth grants are left out, since their tokens are renewed all the time.
-  const live = tokens.all().filter((token) => token.kind !== 'grant' && statusOf(token) === 'active');
+  const live = tokens.all().filter((token) => ['agent', 'admin'].includes(token.kind) && statusOf(token) === 'active');
   if (!live[0]) return warning('No token is live.', 'Make one with `berth token create`, unless clients use OAuth.');
   const age = Math.floor((now - live[0].createdAt) / DAY_MS);
   if (age >= OLD_TOKEN_DAYS)

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { WebSocket } from 'ws';
 import { urlOf } from '../../../client/api.ts';
-import { readReply } from '../../kernel/cli/connection.ts';
+import { type Connection, untilOpen } from '../../../client/connection.ts';
 import type { ApiContext } from '../../kernel/cli/context.ts';
 import { OperatorError } from '../../lib/operator-error.ts';
 import type { terminalsFeature } from './feature.ts';
@@ -24,22 +24,19 @@ export async function shell(
     ? { id: join }
     : await api('POST', '/api/workspaces/:workspace/terminals', { workspace, ...windowSize() });
   const url = urlOf('/api/workspaces/:workspace/terminals/:id', { workspace, id });
-  const exitCode = await attach(await connection.webSocket(url));
+  const exitCode = await attach(connection, await connection.webSocket(url));
   if (exitCode === undefined) console.error(`\nLeft ${id}. \`berth shell ${workspace} --join ${id}\` returns to it.`);
   else process.exitCode = exitCode ?? 1;
 }
 
 /** Joins this terminal to the socket until it closes. Gives the exit code if the process ended. */
-async function attach(socket: WebSocket): Promise<number | null | undefined> {
+async function attach(connection: Connection, socket: WebSocket): Promise<number | null | undefined> {
   let exitCode: number | null | undefined;
   socket.on('message', (message: Buffer, isBinary) => {
     if (isBinary) stdout.write(message);
     else ({ exitCode } = JSON.parse(String(message)));
   });
-  await new Promise((resolve, reject) => {
-    socket.once('open', resolve).once('error', reject);
-    socket.once('unexpected-response', (_request, response) => readReply(response).catch(reject));
-  });
+  await untilOpen(connection, socket);
   const resize = (): void => socket.send(JSON.stringify(windowSize()));
   resize();
   stdout.on('resize', resize);

@@ -97,6 +97,8 @@ export const tokenEndpoints = defineEndpoints(({ tokens, members, guard, events,
   }
 
   function checkedScope(holder: Member, kind: TokenKind, scope: Scope): Scope {
+    if (kind === 'login')
+      throw new BerthError('E_INVALID_ARGUMENT', "A login has its member's role. For less, make an admin token.");
     if (kind === 'admin' && (scope.workspaces || scope.groups || scope.compact)) {
       throw new BerthError(
         'E_INVALID_ARGUMENT',
@@ -110,6 +112,7 @@ export const tokenEndpoints = defineEndpoints(({ tokens, members, guard, events,
   function requireRotatable({ kind, revokedAt, hash }: TokenRecord): void {
     if (kind === 'grant')
       throw new BerthError('E_CONFLICT', "A grant's client rotates its own tokens. Revoke it, and connect again.");
+    if (kind === 'login') throw new BerthError('E_CONFLICT', 'A login is not rotated. Run `berth login` again.');
     if (revokedAt !== null) throw new BerthError('E_CONFLICT', 'That token is revoked. Create a new one.');
     if (settings.BERTH_TOKEN && matchesHash(settings.BERTH_TOKEN, hash))
       throw new BerthError('E_CONFLICT', 'That token is the value of BERTH_TOKEN. Change the setting and restart.');

@@ -18,6 +18,8 @@ export interface ApiContext<Endpoints extends Declaration = never> {
 /** What the app gives to a feature's commands. */
 export interface CommandContext<Own extends Settings = Settings, Endpoints extends Declaration = never>
   extends ApiContext<Endpoints> {
+  /** Whether the server is on another machine. Then `settings` and `runtime` throw. */
+  isRemote(): boolean;
   /** Reads the settings, and throws if one is wrong. */
   settings(): Own;
   /** The runtime, for work on storage and on sandboxes that already run. It cannot start a workspace. */

@@ -17,6 +17,8 @@ export async function acceptWebSocket(
 ): Promise<void> {
   const { WebSocketServer } = await import('ws');
   reply.hijack().raw.detachSocket(raw.socket);
+  // Whatever watches the response, as the gate does, would otherwise wait for its close for ever.
+  raw.socket.once('close', () => reply.raw.emit('close'));
   const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LARGEST_MESSAGE });
   server.handleUpgrade(raw, raw.socket, Buffer.alloc(0), serve);
 }

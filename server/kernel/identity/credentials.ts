@@ -78,11 +78,13 @@ export class Credentials {
     return this.current({ id })?.issuedAt !== issuedAt;
   }
 
-  /** The holder of an admin token, or else whoever is signed in. */
+  /** The holder of a login or an admin token, or else whoever is signed in. */
   async person(request: IncomingMessage): Promise<Member | undefined> {
     const token = presentedToken(request);
     if (!token) return this.sessions.identify(request);
-    const holder = this.takesStaticTokens(request) ? this.tokens.identify(token, 'admin') : undefined;
+    const holder =
+      this.tokens.identify(token, 'login') ??
+      (this.takesStaticTokens(request) ? this.tokens.identify(token, 'admin') : undefined);
     return holder?.scope.readOnly && !onlyReads(request) ? undefined : holder?.member;
   }
 

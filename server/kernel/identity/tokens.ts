@@ -5,9 +5,10 @@ import { type Caller, OWNER_ID, type Role, type Scope } from './caller.ts';
 
 /**
  * An `agent` token works on the MCP routes only, an `admin` token on the API only. A `grant` is what a member allowed an
- * OAuth client: it has no secret of its own, and the client's short-lived tokens point to it.
+ * OAuth client: it has no secret of its own, and the client's short-lived tokens point to it. A `login` is a person's
+ * command line, allowed in the console. It works on the API only.
  */
-export const TOKEN_KINDS = ['agent', 'admin', 'grant'] as const;
+export const TOKEN_KINDS = ['agent', 'admin', 'grant', 'login'] as const;
 export type TokenKind = (typeof TOKEN_KINDS)[number];
 
 /** The row that mirrors `BERTH_TOKEN`. */
@@ -89,7 +90,7 @@ export class Tokens {
   }
 
   /** The lookup is by hash, so its timing tells nothing about a secret. */
-  identify(secret: string, kind: 'agent' | 'admin'): Caller | undefined {
+  identify(secret: string, kind: Exclude<TokenKind, 'grant'>): Caller | undefined {
     return this.use(this.findByHash.get(hashSecret(secret), kind));
   }
 

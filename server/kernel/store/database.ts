@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { OperatorError } from '../../lib/operator-error.ts';
+import { DATABASE_FILE } from './database-file.ts';
 import { type Migration, schemaVersionOf } from './migrations.ts';
 
 export type Database = Sqlite.Database;
 export type Statement<Parameters extends unknown[], Row = unknown> = Sqlite.Statement<Parameters, Row>;
 
-export const DATABASE_FILE = 'berth.db';
+export { DATABASE_FILE };
 
 export function openDatabase(dataDir: string, migrations: Migration[]): Database {
   const database = new Sqlite(join(dataDir, DATABASE_FILE));

@@ -4,7 +4,7 @@ import { bearer, DELETED, ID_FIELD, MARK, PRIVATE, type Scene, SHARED } from './
 
 // These lists are the exceptions: whatever is new has to refuse.
 const OPEN_TO_ALL =
-  /^(\*|\/(|health|console|sign-(in|out)(\/openid.*)?|invite\/:secret|\.well-known\/.*|oauth\/(authorize.*|token|revoke|register)|(ingress|previews)\/ask|(files|upload|triggers)\/:secret.*))$/;
+  /^(\*|\/(|health|console|client\.tgz|login(\/poll)?|sign-(in|out)(\/openid.*)?|invite\/:secret|\.well-known\/.*|oauth\/(authorize.*|token|revoke|register)|(ingress|previews)\/ask|(files|upload|triggers)\/:secret.*))$/;
 const MCP = /^\/(mcp|sse|messages)\b/;
 /** Changes to what is the caller's own, so long as they name nobody else. */
 const SELF_SERVICE =

@@ -1,0 +1,2 @@
+/** A workspace's SSH host is its name with this ending. */
+export const HOST_SUFFIX = '.berth';
