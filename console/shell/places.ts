@@ -1,5 +1,6 @@
 import {
   type Icon,
+  IconBell,
   IconBox,
   IconBrandNotion,
   IconGitBranch,
@@ -24,6 +25,7 @@ import { GitPage } from '../settings/git/git-page.tsx';
 import { HealthPage } from '../settings/health.tsx';
 import { MembersPage } from '../settings/members.tsx';
 import { NetworkPage } from '../settings/network.tsx';
+import { NoticesPage } from '../settings/notices.tsx';
 import { NotionPage } from '../settings/notion.tsx';
 import { OrdersPage } from '../settings/policy/orders-page.tsx';
 import { PolicyPage } from '../settings/policy/policy-page.tsx';
@@ -44,6 +46,7 @@ export interface Place {
 export const PLACES: Place[] = [
   { path: '/workspaces', label: 'Workspaces', icon: IconBox, page: WorkspacesPage },
   { path: '/approvals', label: 'Approvals', icon: IconHandStop, page: ApprovalsPage },
+  { path: '/settings/notices', label: 'Notices', icon: IconBell, page: NoticesPage },
   { path: '/connect', label: 'Connect an agent', icon: IconPlugConnected, page: ConnectPage },
   { path: '/settings/templates', label: 'Templates', icon: IconTemplate, page: TemplatesPage, ownersOnly: true },
   { path: '/settings/members', label: 'Members', icon: IconUsers, page: MembersPage },

@@ -23,6 +23,7 @@ import { logsManifest } from '../features/logs/manifest.ts';
 import { maintenanceManifest } from '../features/maintenance/manifest.ts';
 import { membersManifest } from '../features/members/manifest.ts';
 import { metricsManifest } from '../features/metrics/manifest.ts';
+import { noticesManifest } from '../features/notices/manifest.ts';
 import { notionManifest } from '../features/notion/manifest.ts';
 import { oauthManifest } from '../features/oauth/manifest.ts';
 import { openapiManifest } from '../features/openapi/manifest.ts';
@@ -83,6 +84,7 @@ export const FEATURES = [
   gitManifest,
   templatesManifest,
   notionManifest,
+  noticesManifest,
   jobsManifest,
   auditManifest,
   auditPostgresManifest,

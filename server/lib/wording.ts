@@ -10,3 +10,18 @@ export function withNote<Output extends object>(output: Output, note: string | u
 export function noteLine(note: string | undefined): string {
   return note ? `\n[${note}]` : '';
 }
+
+/** Without line breaks, or characters that steer a terminal or reorder text. */
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
+}
+
+/** The start of a text, with no half of a character at the cut. */
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** The end of a text, likewise. */
+export function endOf(text: string, most: number): string {
+  return text.length > most ? `…${text.slice(1 - most).replace(/^[\udc00-\udfff]/, '')}` : text;
+}

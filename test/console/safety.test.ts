@@ -96,7 +96,7 @@ inChromium('no page is wider than a phone, whatever it holds', async () => {
     .getByRole('link')
     .evaluateAll((links) => links.map((each) => each.getAttribute('href')!));
   await button(page, 'Menu').tap();
-  expect(places).toHaveLength(14);
+  expect(places).toHaveLength(15);
   const tabs = ['activity', 'processes', 'terminal', `files?file=${long}/${long}.txt`, 'changes', 'previews'];
   for (const path of [...places, ...tabs.map((tab) => `/console/workspaces/default/${tab}`)]) {
     await page.evaluate((to) => history.pushState(null, '', to), path);

@@ -4,6 +4,7 @@ import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Members } from '../../kernel/identity/members.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
+import { NotionComments } from './comments.ts';
 import { connectionsCheck } from './connections/checks.ts';
 import { Connections, labelFor } from './connections/store.ts';
 import { notionEndpoints } from './endpoints.ts';
@@ -28,7 +29,10 @@ export const notionFeature = defineFeature((deps: Dependencies) => {
   const connections = new Connections(deps);
   const access = notionAccess(settings, connections);
   return {
-    provides: { notionPages: new NotionPages(deps.catalog, access) },
+    provides: {
+      notionPages: new NotionPages(deps.catalog, access),
+      notionComments: new NotionComments(settings, connections),
+    },
     tools: [
       ...pageTools(access),
       ...notionFileTools(access, settings.BERTH_UPLOAD_MB),

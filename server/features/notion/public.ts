@@ -1,1 +1,2 @@
+export type { NotionComments } from './comments.ts';
 export type { NotionPages } from './pages-service.ts';

@@ -68,7 +68,7 @@ export class CommandPolicy {
   }
 
   private record({ workspace, actor, action, command }: CommandRequest, { tier, why }: Ruling): void {
-    const { deps, webhook } = this.services;
+    const { deps } = this.services;
     const shown = redact(command, deps.masking.text).slice(0, 2000);
     const entry = {
       member: actor?.member.name,
@@ -80,6 +80,7 @@ export class CommandPolicy {
     deps.audit.append({ ...entry, event: 'command.started', input: { command: shown } });
     if (tier !== 'notify') return;
     deps.audit.record({ ...entry, event: 'policy.notice', detail: why });
-    webhook.announce({ kind: 'notice', title: `${action} runs in ${workspace.name}`, detail: shown });
+    const title = `${action} runs in ${workspace.name}`;
+    deps.events.emit('notice', { kind: 'call', memberId: actor?.member.id, workspace, title, detail: shown });
   }
 }

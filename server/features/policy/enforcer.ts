@@ -18,7 +18,6 @@ import { isStricter, type Tier } from './document.ts';
 import type { Policies } from './policies.ts';
 import type { ToolPolicy } from './policy.ts';
 import type { Judge, Verdict } from './rules/judge.ts';
-import type { Webhook } from './webhook.ts';
 
 interface Dependencies {
   audit: AuditLog;
@@ -38,8 +37,6 @@ export interface PolicyServices {
 
   approvals: Approvals;
   allowances: Allowances;
-
-  webhook: Webhook;
   /** The shell parser loads only where there are rules. */
   judge(): Promise<Judge>;
 }
@@ -119,7 +116,7 @@ export class Enforcer {
   }
 
   private notify(call: Call, verdict: Verdict): void {
-    const { deps, webhook } = this.services;
+    const { deps } = this.services;
     const { caller, tool, workspace, task } = call;
     deps.audit.record({
       event: 'policy.notice',
@@ -131,8 +128,10 @@ export class Enforcer {
       callId: task.id,
       detail: explain(call, verdict),
     });
-    webhook.announce({
-      kind: 'notice',
+    deps.events.emit('notice', {
+      kind: 'call',
+      memberId: caller.member.id,
+      workspace,
       title: `${caller.name} (${caller.member.name}) runs ${tool.name}${workspace ? ` in ${workspace.name}` : ''}`,
       detail: summaryOf(call, deps.masking.text),
     });

@@ -23,7 +23,6 @@ import { Enforcer, type PolicyServices } from './enforcer.ts';
 import { Policies } from './policies.ts';
 import type { Judge } from './rules/judge.ts';
 import type { PolicySettings } from './settings.ts';
-import { Webhook } from './webhook.ts';
 
 interface Dependencies {
   settings: PolicySettings;
@@ -46,15 +45,14 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
   const policies = new Policies(deps);
 
   const allowances = new Allowances(database, deps.masking);
-  const webhook = new Webhook(deps.settings, deps.log);
-  const approvals = new Approvals(deps, allowances, webhook);
+  const approvals = new Approvals(deps, allowances);
 
   let loadedJudge: Promise<Judge> | undefined;
   function judge(): Promise<Judge> {
     loadedJudge ??= import('./rules/judge.ts').then(({ Judge }) => new Judge());
     return loadedJudge;
   }
-  const services: PolicyServices = { deps, policies, approvals, allowances, webhook, judge };
+  const services: PolicyServices = { deps, policies, approvals, allowances, judge };
   const desk = new ApprovalDesk(approvals, allowances);
   const commandPolicy = new CommandPolicy(services, desk);
 
@@ -78,10 +76,14 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
     },
     describe(workspace, caller): Record<string, unknown> {
       const policy = policies.at(workspace);
-
+      const waiting = approvals
+        .list(caller.member, false)
+        .filter((each) => each.workspace === workspace.name)
+        .map(({ tool, member, taskId, url }) => ({ tool, member, taskId, url }));
       return {
         policy: policy.preset,
         standingOrders: policy.ordersFor(caller.name),
+        waitingApprovals: waiting.length > 0 ? waiting : undefined,
       };
     },
     banner(): string[] {
@@ -91,6 +93,5 @@ export const policyFeature = defineFeature((deps: Dependencies) => {
       return [...lines, ...policies.warnings().map((warning) => `Policy      ${warning}`)];
     },
     checkSettings: () => policies.checkConfigured(),
-    close: () => webhook.close(),
   };
 });

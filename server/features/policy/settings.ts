@@ -15,15 +15,6 @@ export const policyVariables = {
     .max(7 * 24 * 60, minutes)
     .default(60)
     .describe('How long a call waits for approval before it is refused.'),
-  BERTH_WEBHOOK_URL: z
-    .url({ protocol: /^https?$/, error: 'expected the address of a Slack webhook or an ntfy topic' })
-    .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), { error: 'expected no user name; use BERTH_WEBHOOK_TOKEN' })
-    .optional()
-    .describe('Where approvals and `notify` calls are announced.'),
-  BERTH_WEBHOOK_FORMAT: choice(['slack', 'ntfy'])
-    .optional()
-    .describe('`slack` or `ntfy`. Unset: `ntfy` if the hostname holds that word, else `slack`.'),
-  BERTH_WEBHOOK_TOKEN: z.string().optional().describe('Sent to the webhook as a bearer token.'),
 };
 
 export const policySections = {

@@ -70,6 +70,8 @@ export const CALL_STAGES = [
   'checkpoint',
   // Explains the connections that were refused while the tool ran.
   'network',
+  // Says who will be told of a command's end.
+  'notices',
   // Says how to install a program, after a command that needed root for it.
   'packages',
 ] as const;

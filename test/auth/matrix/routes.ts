@@ -8,7 +8,7 @@ const OPEN_TO_ALL =
 const MCP = /^\/(mcp|sse|messages)\b/;
 /** Changes to what is the caller's own, so long as they name nobody else. */
 const SELF_SERVICE =
-  /^\S+ \/(api\/(session.*|tokens|connect|(notion|git)\/connections(\/:name(\/check)?)?)|oauth\/consent\/:uid)$/;
+  /^\S+ \/(api\/(session.*|tokens|connect|(notion|git)\/connections(\/:name(\/check)?)?|notices\/(channel|test))|oauth\/consent\/:uid)$/;
 const OPEN_TO_MEMBERS = ['POST /api/workspaces'];
 /** Any other parameter in a path is taken for an id. */
 const NOT_IDS = ['workspace', 'member', 'name', 'group', 'uid', 'secret'];

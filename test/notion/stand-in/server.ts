@@ -43,6 +43,7 @@ export class NotionStandIn {
   readonly sources = new Map<string, content.Source>();
   readonly uploads = new Uploads(() => this.url);
   readonly requests: { line: string; status: number; authorization?: string }[] = [];
+  readonly comments: { pageId: string; text: string }[] = [];
   faults: Fault[] = [];
   /** Requests allowed in each window. */
   rate: { requests: number; windowMs: number } | undefined;
@@ -170,6 +171,11 @@ export class NotionStandIn {
         const page = [...this.pages.values()].find(({ children }) => children.some((each) => each.id === id));
         const block = blockResponse(this.holder(token, id) as StoredBlock, this.uploads);
         return { ...block, parent: content.parentResponse(page?.id) };
+      }
+      case 'POST comments': {
+        const { id: pageId } = this.shared(token, this.pages, body.parent.page_id);
+        this.comments.push({ pageId, text: plain(acceptText('body.rich_text', body.rich_text)) });
+        return { object: 'comment', id: randomUUID() };
       }
       case 'GET blocks children': {
         const list = paged(this.holder(token, id).children, body);

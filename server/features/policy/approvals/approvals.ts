@@ -5,6 +5,7 @@ import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
 import type { Guard } from '../../../kernel/access/guard.ts';
 import type { Addresses } from '../../../kernel/addresses.ts';
 import type { AuditLog } from '../../../kernel/audit/log.ts';
+import type { Events } from '../../../kernel/events.ts';
 import { Changes } from '../../../kernel/http/long-poll.ts';
 import type { Member } from '../../../kernel/identity/caller.ts';
 import type { Masking } from '../../../kernel/masking/masking.ts';
@@ -16,7 +17,6 @@ import { Mutex } from '../../../lib/mutex.ts';
 import { inTurns } from '../../../lib/steps.ts';
 import { WHOLE_SERVER } from '../policies.ts';
 import type { PolicySettings } from '../settings.ts';
-import type { Webhook } from '../webhook.ts';
 import { type Allowances, coverageOf } from './allowances.ts';
 import type { Approvable } from './approvable.ts';
 import { previewOf, shortened, shownInput, summaryOf, visible } from './preview.ts';
@@ -51,6 +51,7 @@ interface Dependencies {
   addresses: Addresses;
   workspaces: Workspaces;
   guard: Guard;
+  events: Events;
 }
 
 /**
@@ -65,7 +66,6 @@ export class Approvals {
   constructor(
     private readonly deps: Dependencies,
     private readonly allowances: Allowances,
-    private readonly webhook: Webhook,
   ) {
     this.history = new ApprovalHistory(deps.database);
   }
@@ -85,8 +85,10 @@ export class Approvals {
     signal.addEventListener('abort', () => this.settle(record.id, { status: 'withdrawn' }));
     call.task.progress = `${why} A signed-in person can decide at ${record.url} or with "berth approvals".`;
     this.report(call, record);
-    this.webhook.announce({
+    this.deps.events.emit('notice', {
       kind: 'approval',
+      memberId: owned.memberId,
+      workspace: call.workspace,
       title: `${record.client} (${record.member}) asks to run ${record.tool}${record.workspace ? ` in ${record.workspace}` : ''}`,
       detail: record.summary,
       link: record.url,
