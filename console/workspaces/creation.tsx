@@ -48,6 +48,7 @@ function CreationForm({ origin }: { origin?: Origin }): ReactNode {
   const create = (fields: FormData): Promise<Created> =>
     api('POST', '/api/workspaces', {
       name: textOf(fields, 'name') ?? '',
+      description: textOf(fields, 'description'),
       template: textOf(fields, 'template'),
       git_url: textOf(fields, 'git_url'),
       devcontainer: fields.has('devcontainer') || undefined,
@@ -85,6 +86,7 @@ function CreationForm({ origin }: { origin?: Origin }): ReactNode {
         autoCapitalize="none"
         data-autofocus
       />
+      <TextInput name="description" label="What it is for" description="Optional." />
       {!origin && <FreshFields />}
       <NativeSelect
         name="minutes"

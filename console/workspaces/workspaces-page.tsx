@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Group, Paper, Progress, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Anchor, Badge, Box, Button, Group, Paper, Progress, SimpleGrid, Stack, Text } from '@mantine/core';
 import { IconBox, IconClock, IconPlus, IconUsers } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -37,10 +37,17 @@ function Card({ workspace }: { workspace: WorkspaceView }): ReactNode {
                 {name}
               </Anchor>
               <StateBadges status={workspace.status} paused={workspace.paused} setupFailure={workspace.setupFailure} />
+              {workspace.hasFailures && <Badge color="red">Something failed</Badge>}
             </Group>
+            {workspace.description && <Text lineClamp={2}>{workspace.description}</Text>}
             <Text size="xs" c="dimmed" truncate>
               {workspace.kind === 'named' ? 'Permanent' : 'Disposable'}
               {origin && `, from ${origin}`}
+              {workspace.lastUsedAt && (
+                <>
+                  , used <Time at={workspace.lastUsedAt} />
+                </>
+              )}
             </Text>
           </Box>
           <WorkspaceMenu workspace={workspace} />

@@ -13,6 +13,7 @@ import { doctorManifest } from '../features/doctor/manifest.ts';
 import { egressManifest } from '../features/egress/manifest.ts';
 import { filesManifest } from '../features/files/manifest.ts';
 import { gitManifest } from '../features/git/manifest.ts';
+import { handoverManifest } from '../features/handover/manifest.ts';
 import { historyManifest } from '../features/history/manifest.ts';
 import { infoManifest } from '../features/info/manifest.ts';
 import { ingressManifest } from '../features/ingress/manifest.ts';
@@ -53,6 +54,7 @@ export const FEATURES = [
   logsManifest,
   maintenanceManifest,
   infoManifest,
+  handoverManifest,
   filesManifest,
   searchManifest,
   processesManifest,

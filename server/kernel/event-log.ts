@@ -29,6 +29,8 @@ export class EventLog {
   private readonly insert: Statement<[string, string, string, Buffer]>;
   private readonly delete: Statement<[string, string, string]>;
   private readonly prune: Statement<[{ workspaceId: string; type: string }]>;
+  /** Work that ends after its workspace was purged leaves nothing behind. */
+  private readonly forgotten = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private isFailing = false;
 
@@ -80,6 +82,7 @@ export class EventLog {
 
   forget(workspaceId: string): void {
     this.flush();
+    this.forgotten.add(workspaceId);
     this.database.prepare('DELETE FROM events WHERE workspace_id = ?').run(workspaceId);
   }
 
@@ -100,6 +103,7 @@ export class EventLog {
   }
 
   private queue(change: Change): void {
+    if (this.forgotten.has(change.workspaceId)) return;
     const place = `${purposeOf(change.workspaceId, change.type)}:${change.key}`;
     this.pending.delete(place);
     this.pending.set(place, change);

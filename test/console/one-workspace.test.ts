@@ -25,7 +25,7 @@ inChromium('calls appear as they happen, by plain requests, with their input, re
   const page = await openTab('activity');
   const types = new Set<string | undefined>();
   page.on('response', (response) => response.url().includes('/api/') && types.add(response.headers()['content-type']));
-  await sees(page, 'No calls since the server started');
+  await sees(page, 'No calls yet');
   const slow = ada.agent.sh('until [ -e go ]; do sleep 0.05; done; echo $((6 * 7))x');
   const call = row(page, 'until [ -e go ]');
   await call.getByRole('img', { name: 'Running' }).waitFor();

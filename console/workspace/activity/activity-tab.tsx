@@ -5,11 +5,12 @@ import { Link } from 'wouter';
 
 import { Rows } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
+import { Handover } from '../handover.tsx';
 import { CallRow } from './call-row.tsx';
 import { useFeed } from './feed.ts';
 import { hasFailed } from './outcome.ts';
 
-export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
+function Calls({ workspace }: { workspace: string }): ReactNode {
   const feed = useFeed(workspace);
   const [filter, setFilter] = useState('');
   const [onlyFailed, setOnlyFailed] = useState(false);
@@ -24,7 +25,7 @@ export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
       {({ calls }) => {
         if (calls.length === 0) {
           return (
-            <Empty icon={IconActivity} title="No calls since the server started" action={connect}>
+            <Empty icon={IconActivity} title="No calls yet" action={connect}>
               Each call of an agent appears here as it happens, with its input and its result.
             </Empty>
           );
@@ -69,5 +70,14 @@ export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
         );
       }}
     </Loaded>
+  );
+}
+
+export function ActivityTab({ workspace }: { workspace: string }): ReactNode {
+  return (
+    <>
+      <Handover workspace={workspace} />
+      <Calls workspace={workspace} />
+    </>
   );
 }

@@ -1,7 +1,7 @@
 /** Claude Code shows its model this many characters of the instructions, and drops the rest. */
 export const ALWAYS_READ = 2048;
 
-const BASICS = `Berth is a Linux workspace with files, search, terminals and background processes. workspace_info describes it.
+const BASICS = `Berth is a Linux workspace with files, search, terminals and background processes. workspace_info describes it and gives the notes of earlier work; update_workspace leaves yours.
 
 - The project is in /workspace. Tool paths are relative to it, or absolute inside it. Files and the home folder last; /tmp does not.
 - Each command runs in a fresh bash: cd and export do not carry over, so use cwd and env. There is no root; npm -g and pip install into the home folder.

@@ -1,6 +1,7 @@
 import type { Guard } from '../../kernel/access/guard.ts';
 import { describePause, type Pauses } from '../../kernel/access/pauses.ts';
 import type { Catalog } from '../../kernel/calls/catalog.ts';
+import type { EventLog } from '../../kernel/event-log.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
@@ -16,12 +17,13 @@ interface Dependencies {
   guard: Guard;
   catalog: Catalog;
   events: Events;
+  eventLog: EventLog;
 }
 
 /** Lets people watch a workspace's calls, and pause them. */
 export const activityFeature = defineFeature((deps: Dependencies) => {
   const { events, workspaces, pauses } = deps;
-  const feeds = new Feeds();
+  const feeds = new Feeds(deps.eventLog);
   recordCalls(deps, feeds);
   events.on('pause.changed', (workspaceId) => feeds.of(workspaceId).changes.advance());
   workspaces.use({

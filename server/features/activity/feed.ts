@@ -1,4 +1,5 @@
 import { gistOf } from '../../kernel/audit/gist.ts';
+import type { EventLog } from '../../kernel/event-log.ts';
 import { Changes } from '../../kernel/http/long-poll.ts';
 import type { Activity, FollowedProcess } from './activity.ts';
 import { withoutCredentials } from './shown.ts';
@@ -7,6 +8,14 @@ const MAX_CALLS = 200;
 const MAX_CHARACTERS = 1024 * 1024;
 
 export type Row = Omit<Activity, 'summary' | 'exitCode'> & { exitCode?: number | null };
+
+declare module '../../kernel/event-log.ts' {
+  interface StoredEventMap {
+    call: { row: Row; followed?: FollowedProcess };
+  }
+}
+
+const INTERRUPTED = 'The server stopped before this call had ended.';
 
 interface Entry {
   cursor: number;
@@ -17,22 +26,32 @@ interface Entry {
   followed?: FollowedProcess;
 }
 
-/** One workspace's recent calls, in memory. The lasting record is the audit log. */
+/** One workspace's recent calls, which outlast a restart. The whole record is the audit log. */
 export class Feed {
   readonly changes = new Changes();
   /** The latest change is last. */
   private readonly calls = new Map<string, Entry>();
   private characters = 0;
 
+  constructor(
+    private readonly workspaceId: string,
+    private readonly eventLog: EventLog,
+  ) {
+    for (const { row, followed } of eventLog.read(workspaceId, 'call')) {
+      const cutOff = { status: 'interrupted', result: INTERRUPTED, progress: undefined, paused: undefined } as const;
+      this.hold(row.result === undefined ? { ...row, ...cutOff } : row, followed);
+    }
+  }
+
   record(row: Row, followed = row.process?.status === 'running' ? row.process : undefined): void {
-    const json = JSON.stringify({ ...row, exitCode: row.exitCode ?? undefined });
-    this.drop(row.id);
-    this.calls.set(row.id, { cursor: this.changes.advance(), json, isOver: row.result !== undefined, followed });
-    this.characters += json.length;
+    this.hold(row, followed);
+    this.eventLog.put(this.workspaceId, 'call', row.id, { row, followed });
     for (const [id, { isOver }] of this.calls) {
       if (this.calls.size <= MAX_CALLS && this.characters <= MAX_CHARACTERS) break;
       // A call that waits or runs stays, so that later calls cannot hide what a resume would let through.
-      if (isOver && id !== row.id) this.drop(id);
+      if (!isOver || id === row.id) continue;
+      this.drop(id);
+      this.eventLog.remove(this.workspaceId, 'call', id);
     }
   }
 
@@ -59,6 +78,13 @@ export class Feed {
       .map((call) => ({ ...call, summary: gistOf(call.input) }));
   }
 
+  private hold(row: Row, followed: FollowedProcess | undefined): void {
+    const json = JSON.stringify({ ...row, exitCode: row.exitCode ?? undefined });
+    this.drop(row.id);
+    this.calls.set(row.id, { cursor: this.changes.advance(), json, isOver: row.result !== undefined, followed });
+    this.characters += json.length;
+  }
+
   private drop(id: string): void {
     this.characters -= this.calls.get(id)?.json.length ?? 0;
     this.calls.delete(id);
@@ -69,8 +95,10 @@ export class Feed {
 export class Feeds {
   private readonly byWorkspace = new Map<string, Feed>();
 
+  constructor(private readonly eventLog: EventLog) {}
+
   of(workspaceId: string): Feed {
-    const feed = this.byWorkspace.get(workspaceId) ?? new Feed();
+    const feed = this.byWorkspace.get(workspaceId) ?? new Feed(workspaceId, this.eventLog);
     this.byWorkspace.set(workspaceId, feed);
     return feed;
   }

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { workspaceName } from '../../kernel/settings/workspaces.ts';
 import { gitUrl } from '../../lib/git-url.ts';
+import { notesInput } from '../handover/public.ts';
 
 export const creationInput = {
   name: workspaceName,
+  description: notesInput.description,
   template: workspaceName.optional(),
   git_url: gitUrl.optional(),
   from_workspace: z.string().optional(),

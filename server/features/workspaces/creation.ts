@@ -10,6 +10,7 @@ import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import { type GitSource, parseGitUrl } from '../../lib/git-url.ts';
 import { newId } from '../../lib/ids.ts';
+import type { Handover } from '../handover/public.ts';
 import { type CreationInput, isFork } from './creation-input.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { lifetimeMs, requireDiskQuota, requireFreeName, requireRoomForAnother } from './limits.ts';
@@ -30,6 +31,7 @@ interface Dependencies {
   log: Logger;
   audit: AuditLog;
   workspaces: Workspaces;
+  handover: Handover;
 }
 
 export interface Creator extends Actor {
@@ -101,6 +103,7 @@ export class Creation {
       const context = { template: plan.template, input, actor, signal, progress: creator.progress };
       const setup = new Setup(workspace, context, workspaces);
       try {
+        this.deps.handover.write(pending, { description: input.description }, member.name);
         for (const other of creator.sharedWith ?? []) workspaces.records.share(pending.id, other.id);
         await this.steps.run(setup, await this.getFiles(plan, setup));
         signal.throwIfAborted();

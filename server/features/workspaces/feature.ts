@@ -5,9 +5,11 @@ import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
 import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import { hasRole } from '../../kernel/identity/caller.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MB } from '../../lib/sizes.ts';
+import type { Handover } from '../handover/public.ts';
 import { Creation } from './creation.ts';
 import { workspaceEndpoints } from './endpoints.ts';
 import { Lifecycle } from './lifecycle.ts';
@@ -20,6 +22,7 @@ import { describeTemplate, templatesFor } from './templates.ts';
 import { createWorkspace } from './tools/create-workspace.ts';
 import { deleteWorkspace } from './tools/delete-workspace.ts';
 import { listWorkspaces } from './tools/list-workspaces.ts';
+import { updateWorkspace } from './tools/update-workspace.ts';
 import { Upkeep } from './upkeep.ts';
 
 interface Dependencies {
@@ -30,6 +33,8 @@ interface Dependencies {
   disk: DiskUse;
   guard: Guard;
   events: Events;
+  database: Database;
+  handover: Handover;
 }
 
 export const workspacesFeature = defineFeature((deps: Dependencies) => {
@@ -48,7 +53,12 @@ export const workspacesFeature = defineFeature((deps: Dependencies) => {
   const inMb = (bytes: number | undefined): number | undefined => bytes && Math.ceil(bytes / MB);
   return {
     provides: { setupSteps, preparation },
-    tools: [listWorkspaces(deps, services), createWorkspace(deps, services), deleteWorkspace(deps, services)],
+    tools: [
+      listWorkspaces(deps, services),
+      createWorkspace(deps, services),
+      updateWorkspace(deps, services),
+      deleteWorkspace(deps, services),
+    ],
     endpoints: withoutMasking(workspaceEndpoints(deps, services)),
     steps: { limits: workspaceStep(deps, lifecycle, disk) },
     instructions({ member, scope }): string | undefined {

@@ -4,12 +4,14 @@ import type { Guard } from '../../kernel/access/guard.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Events } from '../../kernel/events.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
+import type { Database } from '../../kernel/store/database.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import { NEVER_HANDED_OVER, recoverableUntil, type WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { Mutex } from '../../lib/mutex.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
+import { Expiry } from './expiry.ts';
 import { lifetimeMs, requireFreeName, requireRoomForAnother } from './limits.ts';
 import type { WorkspacesSettings } from './settings.ts';
 import { configuredTemplate } from './templates.ts';
@@ -21,6 +23,7 @@ interface Dependencies {
   workspaces: Workspaces;
   guard: Guard;
   events: Events;
+  database: Database;
 }
 
 interface Deletion {
@@ -32,6 +35,7 @@ interface Deletion {
 
 /** Takes disposable workspaces from one state to the next. */
 export class Lifecycle {
+  readonly expiry: Expiry;
   /** By workspace id: a change waits for the one under way. */
   private readonly mutex = new Mutex();
   private readonly creating = new Map<string, AbortController>();
@@ -39,7 +43,9 @@ export class Lifecycle {
   constructor(
     private readonly deps: Dependencies,
     private readonly disk: DiskUse,
-  ) {}
+  ) {
+    this.expiry = new Expiry(deps);
+  }
 
   /** Runs a workspace's creation. Deleting it or stopping the server cancels that. */
   whileCreating<Result>(
@@ -126,6 +132,7 @@ export class Lifecycle {
     const now = Date.now();
     const fromNow = Math.max(0, expiresAt - now) / MINUTE_MS + minutes;
     this.deps.workspaces.records.update(id, { expiresAt: now + lifetimeMs(fromNow, undefined, this.deps.settings) });
+    this.expiry.renew(id);
   }
 
   recover(id: string, { name, ttlMinutes }: { name?: string; ttlMinutes?: number }): Promise<Workspace> {
@@ -136,6 +143,7 @@ export class Lifecycle {
       const creator = workspaces.records.memberById(record.creatorId);
       requireFreeName(name ?? record.name, this.deps);
       if (creator) requireRoomForAnother(creator, this.deps);
+      this.expiry.renew(id);
       return workspaces.admit(
         workspaces.records.update(id, {
           name: name ?? record.name,
@@ -159,7 +167,7 @@ export class Lifecycle {
   async expireDue(): Promise<void> {
     const { workspaces } = this.deps;
     const due = workspaces.records.expired().flatMap((id) => workspaces.byId(id) ?? []);
-    await Promise.all(due.map((workspace) => this.delete(workspace)));
+    await Promise.all(due.map(async (workspace) => (await this.expiry.spares(workspace)) || this.delete(workspace)));
   }
 
   /** Purges what is past recovery, and finishes purges that a crash or a failure cut short. */

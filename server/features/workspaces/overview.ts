@@ -6,6 +6,7 @@ import { hasExpired, recoverableUntil, type WorkspaceRecord } from '../../kernel
 import type { SandboxUsage } from '../../kernel/workspaces/runtime.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import type { Handover } from '../handover/public.ts';
 import type { WorkspacesSettings } from './settings.ts';
 
 const shared = {
@@ -26,6 +27,9 @@ export const workspaceView = z.object({
   setupFailure: z.string().nullable().describe('Which command of its set-up failed, and how.'),
   paused: z.boolean().describe('Whether the calls of agents are held.'),
   members: z.array(z.string()).nullable().describe('Who sees it besides owners and its creator. Null: every member.'),
+  description: z.string().optional(),
+  lastUsedAt: z.string().optional().describe('When an agent or a job last worked in it, to the minute.'),
+  hasFailures: z.boolean().describe('Its notes say what failed.'),
   network: z.string(),
   expiresAt: z.string().nullable(),
   diskBudgetBytes: z.number().nullable(),
@@ -55,6 +59,7 @@ interface Dependencies {
   settings: WorkspacesSettings;
   workspaces: Workspaces;
   guard: Guard;
+  handover: Handover;
 }
 
 /** Describes workspaces without waking any. */
@@ -102,7 +107,10 @@ export class Overview {
     const { settings } = workspace.definition;
     const record = records.find(workspace.id);
     const activity = isRunning ? 'running' : 'stopped';
+    const { failure, ...glance } = this.deps.handover.glance(workspace);
     return {
+      ...glance,
+      hasFailures: failure !== undefined,
       ...this.sharedFields(workspace, record, member),
       kind: record ? 'disposable' : 'named',
       status: record?.state === 'creating' ? 'creating' : activity,

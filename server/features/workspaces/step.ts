@@ -21,7 +21,7 @@ export function workspaceStep({ workspaces, guard }: Dependencies, lifecycle: Li
     if (record?.state !== 'ready') return undefined;
     const leftMs = record.expiresAt - Date.now();
     if (leftMs > Math.min(EXPIRY_WARNING_MS, (record.expiresAt - record.createdAt) / 4)) return undefined;
-    return `This workspace expires at ${new Date(record.expiresAt).toISOString()}. A person can extend it.`;
+    return `This workspace expires at ${new Date(record.expiresAt).toISOString()}, unless a command runs then. update_workspace with ttl_minutes extends it.`;
   }
 
   return async ({ workspace, tool }, next) => {

@@ -33,6 +33,7 @@ export class Upkeep {
   start(): void {
     const pollMs = this.deps.settings.BERTH_WORKSPACE_POLL_SECONDS * 1000;
     void this.repeat(Math.min(pollMs, EXPIRY_POLL_MS), () => this.lifecycle.expireDue());
+    void this.repeat(pollMs, () => this.lifecycle.expiry.warn());
     void this.repeat(pollMs, () => this.checkSandboxes());
     void this.repeat(pollMs, () => this.checkDisks());
     void this.repeat(pollMs, () => this.lifecycle.purgeDue(this.closing.signal));

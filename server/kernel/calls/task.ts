@@ -22,6 +22,8 @@ export class Task implements TaskState {
   private readonly cancellation = new AbortController();
 
   private readonly waiters = new Set<() => void>();
+  /** Its caller was given its id in place of a result. */
+  hasOutlastedCall = false;
 
   constructor(
     readonly callerId: string,

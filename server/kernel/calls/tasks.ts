@@ -73,6 +73,7 @@ export class Tasks {
 
   /** Stores a call that outlasted its wait. It never throws, because the call goes on even if it cannot be stored. */
   keep(task: Task): void {
+    task.hasOutlastedCall = true;
     try {
       this.store(task);
     } catch (error) {
@@ -159,7 +160,7 @@ export class Tasks {
   runningIn(workspaceId: string, memberId: string): Task[] {
     return [...this.running.values()]
       .flatMap((ofCaller) => [...ofCaller.values()])
-      .filter((task) => task.workspaceId === workspaceId && task.memberId === memberId && this.stored.has(task));
+      .filter((task) => task.workspaceId === workspaceId && task.memberId === memberId && task.hasOutlastedCall);
   }
 
   /** The earlier call with this `request_id`, if there was one. */

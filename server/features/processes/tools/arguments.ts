@@ -16,6 +16,7 @@ export const rows = z.number().int().min(2).max(200).optional();
 export const waitFor = z.string().max(1000).optional();
 export const waitForPort = portNumber.optional();
 export const waitMs = z.number().min(0).optional();
+export const notify = z.boolean().optional().describe('Tells your person when it ends');
 
 interface WaitArguments {
   wait_for?: string;

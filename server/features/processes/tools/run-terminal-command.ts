@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { actorOf } from '../../../kernel/identity/caller.ts';
 import { EXECUTES, workspaceTool } from '../../../kernel/tools/tool.ts';
-import { command, cwd, env, otherWorkspace, stoppingOnCancel, waitMs } from './arguments.ts';
+import { command, cwd, env, notify, otherWorkspace, stoppingOnCancel, waitMs } from './arguments.ts';
 import { addressOf, describeState, lines } from './render.ts';
 
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
@@ -16,6 +16,7 @@ export const runTerminalCommand = workspaceTool({
   description:
     'Runs a bash command in a fresh shell with no terminal. One still going after wait_ms (45 s at most) returns status "running" and an id for read_process_output. Only timeout_ms (default 15 min) kills it.',
   annotations: EXECUTES,
+  notifies: ({ notify }) => notify === true,
   usesNetwork: true,
   input: {
     command,
@@ -24,9 +25,10 @@ export const runTerminalCommand = workspaceTool({
     stdin: z.string().optional(),
     env,
     wait_ms: waitMs,
+    notify,
   },
   subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
-  async run({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, ...launch }, context) {
+  async run({ timeout_ms = DEFAULT_TIMEOUT_MS, wait_ms = Infinity, notify: _notify, ...launch }, context) {
     const env = await context.workspace.environmentFor(actorOf(context.caller), launch.env);
     const result = await stoppingOnCancel(context, (cancelKey) =>
       context.workspace.call('processes.run', {

@@ -18,6 +18,7 @@ export const startBackgroundProcess = defineTools((keeping: Keeping) => {
     description:
       'Starts a server, watcher or interactive program (tty gives it a terminal) with no time limit. Can wait, 30 s by default, until it prints wait_for (text or regex) and listens on wait_for_port.',
     annotations: EXECUTES,
+    notifies: ({ notify }) => notify === true,
     usesNetwork: true,
     input: {
       command: argument.command,
@@ -34,10 +35,11 @@ export const startBackgroundProcess = defineTools((keeping: Keeping) => {
       wait_for: argument.waitFor,
       wait_for_port: argument.waitForPort,
       wait_ms: argument.waitMs,
+      notify: argument.notify,
     },
     subjects: (input) => ({ commands: [input.command], paths: input.cwd ? [input.cwd] : [] }),
     async run(
-      { wait_for, wait_for_port, wait_ms, keep, ...launch },
+      { wait_for, wait_for_port, wait_ms, keep, notify: _notify, ...launch },
       context,
     ): Promise<ProcessReading & { note?: string }> {
       const { workspace } = context;

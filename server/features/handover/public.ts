@@ -1,0 +1,2 @@
+export { authorOf, type Handover } from './handover.ts';
+export { notesInput } from './notes.ts';
