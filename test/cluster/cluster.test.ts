@@ -1,17 +1,18 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
 import { features } from './features.ts';
-import { Installation } from './installation.ts';
 import { isolation } from './isolation.ts';
 import { nodes } from './nodes.ts';
 import { operator } from './operator.ts';
+import { ServerInPod } from './server-in-pod.ts';
+import { ServerOutside } from './server-outside.ts';
 
-vi.setConfig({ testTimeout: 20 * 60_000, hookTimeout: 30 * 60_000 });
+vi.setConfig({ testTimeout: 30 * 60_000, hookTimeout: 30 * 60_000 });
 
 describe('on Kubernetes', () => {
   if (!process.env.CLUSTER_SERVER_IMAGE)
     return test('with real kubelets', ({ skip }) => skip('needs a cluster; `npm run test:cluster` boots one'));
-  const berth = new Installation();
+  const berth = process.env.CLUSTER_SERVER_OUTSIDE ? new ServerOutside() : new ServerInPod();
   beforeAll(() => berth.install());
   afterAll(() => berth.dispose());
 

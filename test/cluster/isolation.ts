@@ -29,16 +29,17 @@ export function isolation(berth: Installation) {
     await berth.berth('workspace', 'stop', 'small');
   });
 
-  test('neither the server nor a neighbour can be reached, even with `network: full`', async () => {
+  test('a neighbour cannot be reached, even with `network: full`', async () => {
     const listen = `node -e 'require("net").createServer((each) => each.destroy()).listen(8200)'`;
     const { id } = await berth.agent.startUntil(listen, { wait_for_port: 8200 });
-    const [server, neighbour] = [(await berth.serverPod()).status.podIP, (await berth.podOf('default')).status.podIP];
-    expect(await reaches('default', neighbour, 8200)).toBe(true);
-    expect(await reaches('default', server, 8787)).toBe(false);
-    expect(await reaches('open', server, 8787)).toBe(false);
-    expect(await reaches('open', neighbour, 8200)).toBe(false);
+    const neighbour = (await berth.podOf('default')).status.podIP;
+    expect([await reaches('default', neighbour, 8200), await reaches('open', neighbour, 8200)]).toEqual([true, false]);
     await berth.agent.call('stop_background_process', { id });
-    await berth.berth('workspace', 'stop', 'open');
+  });
+
+  test('nor can the server', async ({ skip }) => {
+    const server = (await berth.serverAddress()) ?? skip('needs the server in its pod');
+    expect([await reaches('default', server, 8787), await reaches('open', server, 8787)]).toEqual([false, false]);
   });
 
   test('where forbidden connections get through, no workspace starts', async () => {

@@ -1,5 +1,5 @@
 // `npm run test:cluster`: the suite in this folder, on the cluster of KUBECONFIG or else on two nodes in QEMU guests.
-// `--hold` keeps the guests up in place of a run. The other arguments go to Vitest.
+// `--outside` runs the server on this machine, and `--hold` keeps the guests up in place of a run. The rest goes to Vitest.
 import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -12,7 +12,8 @@ const GUESTS_NEED = [...CONTROL_PLANE_PROGRAMS, 'kubelet', 'qemu-system-x86_64',
 const VITEST = ['npx', 'vitest', 'run', 'test/cluster', '--reporter=verbose'];
 const POLLING = ['--expect.poll.timeout=600000', '--expect.poll.interval=2000'];
 
-const args = process.argv.slice(2);
+const args = process.argv.slice(2).filter((arg) => arg !== '--outside');
+if (process.argv.includes('--outside')) process.env.CLUSTER_SERVER_OUTSIDE = 'true';
 const runSuite = (env = {}) =>
   show([...VITEST, ...POLLING, ...args], { cwd: PROJECT, env: { ...process.env, ...env } });
 

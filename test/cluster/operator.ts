@@ -24,9 +24,7 @@ export function operator(berth: Installation) {
     await berth.agent.sh('echo then | tee ~/dated > dated; chmod 750 dated');
     await berth.berth('backup', 'backups/first');
     await berth.agent.sh('echo now | tee ~/dated > dated');
-    await berth.upgrade({ maintenance: true });
-    await berth.berth('restore', 'backups/first', '--force');
-    await berth.upgrade();
+    await berth.whileStopped(() => berth.berth('restore', 'backups/first', '--force'));
     expect(await berth.agent.sh('cat dated ~/dated; stat -c %a dated')).toBe('then\nthen\n750\n');
     expect((await berth.names('pvc')).filter((name) => name.startsWith('named-default'))).toHaveLength(2);
   });

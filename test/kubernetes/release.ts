@@ -1,9 +1,9 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { Berth } from '../support/berth.ts';
 import { ControlPlane } from './control-plane.ts';
 import { Kubectl } from './kubectl.ts';
+import { configureAsRelease } from './outside-server.ts';
 
 export const IN_SERVERS = '--namespace=berth';
 export const IN_WORKSPACES = '--namespace=berth-workspaces';
@@ -62,9 +62,8 @@ export const RUNNING = {
 export class Release {
   readonly plane = new ControlPlane();
   readonly admin = this.plane.kubectl;
-  private readonly serversConfig = join(this.plane.dir, 'server.json');
-  readonly asServer = new Kubectl(this.serversConfig);
-  readonly berth = new Berth({ env: { KUBECONFIG: this.serversConfig } });
+  readonly berth = new Berth();
+  readonly asServer = new Kubectl(join(this.berth.dir, 'kubeconfig'));
 
   async install() {
     const { admin, berth } = this;
@@ -73,14 +72,8 @@ export class Release {
     await admin.run('patch', 'node', 'only', '--patch={"spec":{"taints":null}}');
     await this.giveNode('400Mi');
     await admin.install('berth', VALUES);
-    writeFileSync(this.serversConfig, this.plane.configFor(await admin.run('create', 'token', 'berth', IN_SERVERS)));
     await this.report((await this.scheduledPod('berth.role=witness')).metadata.name, RUNNING);
-
-    const [{ env }] = (await admin.get('deploy', 'berth', IN_SERVERS)).spec.template.spec.containers;
-    const ofThePod = ['BERTH_HOST', 'BERTH_PORT', 'BERTH_DATA_DIR', 'BERTH_CONFIG'];
-    for (const { name, value } of env) if (!ofThePod.includes(name)) berth.env[name] = value;
-    berth.env.BERTH_CONFIG = join(berth.dir, 'berth.yaml');
-    writeFileSync(berth.env.BERTH_CONFIG, (await admin.get('configmap', 'berth', IN_SERVERS)).data['berth.yaml']);
+    await configureAsRelease(berth, admin, 'berth');
     await berth.open();
   }
 

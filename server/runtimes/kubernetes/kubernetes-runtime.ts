@@ -18,8 +18,8 @@ import { Pods, polling } from './pods.ts';
 import type { ClusterOptions } from './settings.ts';
 import { ClaimStorage } from './storage.ts';
 
-/** Longer than the relay waits for the daemon. */
-const GREETING_TIMEOUT_MS = 45_000;
+/** Well above what the relay waits for the daemon, since a busy node is slow to start the relay itself. */
+const GREETING_TIMEOUT_MS = 120_000;
 /** A pod is reported as running for a moment after its daemon has died. */
 const STATUS_LAG_MS = 20_000;
 

@@ -72,6 +72,7 @@ export class Pods {
 
   /** A pod that has failed is removed. One that only waits is left, so that it starts when the cluster has room. */
   async waitUntilReady(name: string, signal?: AbortSignal): Promise<void> {
+    const startedAt = new Date();
     let warning: CoreV1Event | undefined;
     for await (const _ of polling(START_LIMIT_MS, signal)) {
       const pod = await this.find(name);
@@ -83,7 +84,8 @@ export class Pods {
         await this.remove(name);
         throw unavailable(failure);
       }
-      const age = secondsSince(pod.metadata?.creationTimestamp);
+      // The second counts where this machine's clock is behind the cluster's.
+      const age = Math.max(secondsSince(pod.metadata?.creationTimestamp), secondsSince(startedAt));
       if (age < (pod.spec?.nodeName ? NODE_GRACE_SECONDS : SCHEDULING_GRACE_SECONDS)) continue;
       const events = await this.eventsOf(pod);
       const obstacle = obstacleOf(pod, events);

@@ -56,7 +56,7 @@ export class GuestCluster {
   async start(cache: string) {
     const { plane, guests } = this;
     await output([join(import.meta.dirname, 'make-system.sh'), cache]);
-    await plane.start(['--node-monitor-grace-period=90s']);
+    await plane.start(['--node-monitor-grace-period=150s']);
     await makeBerthDisk(cache, plane);
     const wire = [await freePort(), await freePort()];
     for (const number of [1, 2]) guests.push(await bootGuest(cache, number, plane.port, wire));

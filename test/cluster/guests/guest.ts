@@ -26,7 +26,7 @@ export async function bootGuest(cache: string, number: number, apiPort: number, 
     `guestfwd=tcp:${API_ADDRESS}:443-cmd:${join(import.meta.dirname, 'join.sh')} ${apiPort}`,
   ];
   // With fixed addresses, QEMU translates a program once and not at each of its starts.
-  const faster = 'norandmaps mitigations=off init_on_alloc=0 audit=0 cryptomgr.notests';
+  const faster = 'norandmaps mitigations=off init_on_alloc=0 audit=0 cryptomgr.notests transparent_hugepage=always';
   const own = `number=${number} node_name=${name} kubelet_port=${kubeletPort} volumes=${VOLUMES_PER_NODE}`;
   const consoleLog = join(cache, `console-${number}.log`);
   const log = openSync(consoleLog, 'w');
@@ -36,6 +36,8 @@ export async function bootGuest(cache: string, number: number, apiPort: number, 
       // The guest ends with this process, however that ends.
       ['--pdeathsig=KILL', 'qemu-system-x86_64'],
       ['-accel', 'tcg,thread=single,tb-size=1536', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
+      // Its clock counts instructions, or on a busy machine the kubelet's periodic work would leave time for no other.
+      ['-icount', 'shift=0,sleep=on'],
       ['-smp', '1', '-m', '3072', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
       ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
       ['-append', `root=/dev/vda rw console=ttyS0 quiet panic=-1 net.ifnames=0 ${faster} init=/guest-init ${own}`],
@@ -54,7 +56,7 @@ export async function bootGuest(cache: string, number: number, apiPort: number, 
     isUp: () => qemu.exitCode === null && !qemu.signalCode,
     /** Gives nftables a script, and rejects with its complaint. */
     async applyRules(script: string) {
-      const socket = connect({ host: '127.0.0.1', port: rulesPort, signal: AbortSignal.timeout(60_000) });
+      const socket = connect({ host: '127.0.0.1', port: rulesPort, signal: AbortSignal.timeout(300_000) });
       const answer = await text(socket.end(script));
       if (answer) throw new Error(answer);
     },

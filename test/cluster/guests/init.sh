@@ -59,6 +59,8 @@ authentication: { anonymous: { enabled: true }, webhook: { enabled: false } }
 authorization: { mode: AlwaysAllow }
 makeIPTablesUtilChains: false
 runtimeRequestTimeout: 10m
+# The guest's clock falls behind while it works, and the control plane's does not.
+nodeLeaseDurationSeconds: 8
 END
 
 # Rules for the network policies arrive here.
