@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { freePort } from '../deploy/free-port.ts';
+import { PATIENCE } from '../engine/deployment.ts';
 import { Installation } from './installation.ts';
 
 /** The guests' second node is the one to be killed. */
@@ -14,7 +15,7 @@ export class ServerInPod extends Installation {
   protected async startServer() {
     this.port = await freePort();
     await this.upgrade();
-    await expect.poll(() => this.logs()).toContain('Ready.');
+    await vi.waitUntil(async () => (await this.logs()).includes('Ready.'), PATIENCE);
     return /Token +(\S+) +\(shown only/.exec(await this.logs())![1]!;
   }
 
@@ -47,7 +48,7 @@ export class ServerInPod extends Installation {
       await Promise.race([once(forwarder.stdout.resume(), 'data'), once(forwarder, 'exit')]);
       return (await fetch(`http://127.0.0.1:${this.port}/health`)).ok;
     };
-    await expect.poll(answers).toBe(true);
+    await vi.waitUntil(() => answers().catch(() => false), PATIENCE);
   }
 
   berth(...args: string[]) {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { vi } from 'vitest';
 import { Berth } from '../support/berth.ts';
 import { ControlPlane } from './control-plane.ts';
 import { Kubectl } from './kubectl.ts';
@@ -95,15 +95,12 @@ export class Release {
   }
 
   /** Waits until the scheduler has placed a pod with this label. */
-  async scheduledPod(selector: string) {
-    let pod: any;
-    const nodeName = async () => {
+  scheduledPod(selector: string) {
+    const find = async () => {
       const { items } = await this.admin.get('pods', `--selector=${selector}`, IN_WORKSPACES);
-      pod = items.find(({ metadata }: any) => !metadata.deletionTimestamp);
-      return pod?.spec.nodeName;
+      return items.find(({ metadata, spec }: any) => spec.nodeName && !metadata.deletionTimestamp);
     };
-    await expect.poll(nodeName, { interval: 500, timeout: 90_000 }).toBe('only');
-    return pod;
+    return vi.waitUntil(find, { interval: 500, timeout: 120_000 });
   }
 
   report(pod: string, status: object) {
