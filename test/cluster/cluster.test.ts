@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
 import { features } from './features.ts';
 import { isolation } from './isolation.ts';
+import { network } from './network.ts';
 import { nodes } from './nodes.ts';
 import { operator } from './operator.ts';
 import { ServerInPod } from './server-in-pod.ts';
@@ -25,6 +26,7 @@ describe('on Kubernetes', () => {
   describe('the runtime contract', () =>
     runtimeContract({ agent: () => berth.agent, restartServer: (signal) => berth.restartServer(signal) }));
   describe('from inside a workspace', () => isolation(berth));
+  describe('the way out', () => network(berth));
   describe('features', () => features(berth));
   describe('the operator', () => operator(berth));
   describe('nodes', () => nodes(berth));

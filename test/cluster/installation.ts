@@ -32,6 +32,7 @@ export abstract class Installation {
   /** Where the server answers, on loopback. */
   port = 0;
   agent!: PatientAgent;
+  private token = '';
 
   /** Installs the chart and starts the server. Gives the owner's token. */
   protected abstract startServer(): Promise<string>;
@@ -42,14 +43,24 @@ export abstract class Installation {
   abstract reach(): Promise<void>;
   /** The output of a `berth` command that must succeed. */
   abstract berth(...args: string[]): Promise<string>;
+  /** The command that runs a program where the server runs. */
+  abstract besideServer(...command: string[]): string[];
   /** Its address in the cluster, if it has one. */
   abstract serverAddress(): Promise<string | undefined>;
 
   async install() {
-    const token = await this.startServer();
+    this.token = await this.startServer();
     await this.kubectl.run('rollout', 'status', 'deploy/witness', this.inWorkspaces, '--timeout=20m');
-    const { client } = await Agent.connect(`http://127.0.0.1:${this.port}/mcp`, token);
+    const { client } = await Agent.connect(`http://127.0.0.1:${this.port}/mcp`, this.token);
     this.agent = new PatientAgent(client, { timeout: CALL_TIMEOUT_MS });
+  }
+
+  /** Calls the JSON API as the owner. Under emulation that is far quicker than a command. */
+  async api(method: string, path: string, body?: object): Promise<any> {
+    const headers = { authorization: `Bearer ${this.token}`, ...(body && { 'content-type': 'application/json' }) };
+    const reply = await fetch(`http://127.0.0.1:${this.port}${path}`, { method, headers, body: JSON.stringify(body) });
+    if (!reply.ok) throw new Error(`${method} ${path} failed: ${await reply.text()}`);
+    return reply.json();
   }
 
   /** A pod's hostname is its name. */

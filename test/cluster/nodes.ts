@@ -56,7 +56,7 @@ export function nodes(berth: Installation) {
 
   test('when a node is lost, its workspace says so, and is rebuilt on the other from its last checkpoint', async (context) => {
     const flip = requireGuests(context);
-    const sum = await sh('echo late > late; sha256sum data late', 'child');
+    const sum = await sh('echo late > late; sha256sum data late ~/note', 'child');
     await call('create_checkpoint', { workspace: 'child' });
     await expect(berth.berth('checkpoint', 'rebuild', '--workspace=child')).rejects.toThrow('has not lost its disk');
     await flip('kill-second-node');
@@ -65,7 +65,7 @@ export function nodes(berth: Installation) {
     expect(await sh('cat ~/note', 'parent')).toBe('home\n');
 
     expect(await berth.berth('checkpoint', 'rebuild', '--workspace=child')).toContain('Rebuilt child from checkpoint');
-    expect([await nodeOf('child'), await sh('sha256sum data late', 'child')]).toEqual([FIRST, sum]);
+    expect([await nodeOf('child'), await sh('sha256sum data late ~/note', 'child')]).toEqual([FIRST, sum]);
 
     const { labels } = (await berth.podOf('child')).metadata;
     await call('delete_workspace', { name: 'child' });

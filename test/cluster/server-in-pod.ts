@@ -55,6 +55,10 @@ export class ServerInPod extends Installation {
     return this.exec('berth', ...args);
   }
 
+  besideServer(...command: string[]) {
+    return ['kubectl', 'exec', '--stdin', `deploy/${this.name}`, this.inServers, '--', ...command];
+  }
+
   async serverAddress() {
     return (await this.serverPod()).status.podIP;
   }

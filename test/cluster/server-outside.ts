@@ -35,6 +35,10 @@ export class ServerOutside extends Installation {
     return stdout;
   }
 
+  besideServer(...command: string[]) {
+    return command;
+  }
+
   async serverAddress() {
     return undefined;
   }
