@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
+import { sshContract } from '../runtimes/ssh.ts';
 import { Deployment } from './deployment.ts';
 import { features } from './features.ts';
 import { isolation } from './isolation.ts';
@@ -40,6 +41,8 @@ describe('under Compose', () => {
         await deployment.restartServer();
       },
     }));
+  describe('from another machine', () =>
+    sshContract({ url: () => deployment.url, berth: (...args) => deployment.berth(...args) }));
   describe('a whole job', () => job(deployment));
   describe('features in a container', () => features(deployment));
   describe('the command line', () => operator(deployment));
