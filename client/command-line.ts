@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { shellWord } from '../sandbox-image/protocol/shell-words.ts';
+import { shellWord } from '../sandbox-image/protocol/shell.ts';
 import type { Exit } from './channel.ts';
 
 /** Text is for bash to read. A list is a program and its arguments, which arrive exactly. */

@@ -3,7 +3,7 @@ import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { BerthError } from '../../protocol/errors.ts';
 import { SANDBOX } from '../../protocol/layout.ts';
-import { shellWord } from '../../protocol/shell-words.ts';
+import { shellWord } from '../../protocol/shell.ts';
 import type { DaemonContext } from '../context.ts';
 import type { Variables } from '../environment.ts';
 

@@ -76,7 +76,7 @@ async function copyOut(connection: Connection, source: RemotePath, to: string, o
   const path = statSync(to, { throwIfNoEntry: false })?.isDirectory() ? join(to, name) : to;
   const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
   try {
-    if (existsSync(path) && !options.force) throw new OperatorError(`${path} exists. --force rereplaces it.`);
+    if (existsSync(path) && !options.force) throw new OperatorError(`${path} exists. --force replaces it.`);
     await pipeline(response, createWriteStream(draft, { flags: 'wx' })).catch((error) => {
       throw new OperatorError(`${path} was not written: ${error.message}`);
     });

@@ -6,7 +6,7 @@ import { Remote } from '../../../../client/remote.ts';
 import { clientFolder, requireAccess, writePrivateFile } from '../../../../client/saved-login.ts';
 import { errnoOf } from '../../../../sandbox-image/protocol/errors.ts';
 import { SANDBOX } from '../../../../sandbox-image/protocol/layout.ts';
-import { shellWord } from '../../../../sandbox-image/protocol/shell-words.ts';
+import { shellWord } from '../../../../sandbox-image/protocol/shell.ts';
 import { OperatorError } from '../../../lib/operator-error.ts';
 import type { RemoteEndpoint } from '../endpoints.ts';
 import { HOST_SUFFIX } from './hosts.ts';
