@@ -131,7 +131,6 @@ needs('chromium')('the console takes a whole checkpoint, and restores the home f
   await sees(page, 'Dependencies and the home folder were not compared.');
   await button(page, 'Restore all').click();
   await page.getByLabel('Restore the home folder too').check();
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   await submit(page, 'Restore');
   expect([join(berth.files, 'node_modules/x'), join(home, 'y')].map(existsSync)).toEqual([true, true]);
 });

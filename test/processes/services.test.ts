@@ -1,23 +1,25 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { stopSandbox } from '../../server/runtimes/local/record.ts';
 import { POSTGRES } from '../audit/postgres-server.ts';
 import { button, sees, submit, useConsole } from '../console/support.ts';
 import { share, Visitor } from '../previews/support.ts';
 import { useBerth } from '../support/berth.ts';
-import { addPerson } from '../support/people.ts';
+import { addPerson, type Person } from '../support/people.ts';
 import { needs } from '../support/programs.ts';
 import { folderOf, isSandboxRunning, QUICK_POLL, statusOf, view } from '../workspaces/support.ts';
 
 const SLOW_APP = `node -e "setTimeout(() => require('http').createServer((_, r) => r.end('hello')).listen(3000), 500)"`;
 const PG = dirname(existsSync(POSTGRES) ? realpathSync(POSTGRES) : POSTGRES);
+const SECRET = 'a-secret-of-the-service';
 const COUNTING = 'echo run >> runs; echo up $GREETING; exec sleep 600';
 
 const berth = useBerth({
   env: { ...QUICK_POLL, BERTH_QUOTA_WORKSPACES: '50', BERTH_HISTORY_AUTOMATIC: 'false' },
   config: {
     templates: {
+      secretive: { secrets: ['API_KEY'] },
       sleepy: { idle_minutes: 0.02 },
       ordered: {
         setup: 'echo setup > order',
@@ -35,6 +37,11 @@ const berth = useBerth({
   },
 });
 const web = useConsole(berth);
+let owner: Person;
+beforeAll(async () => {
+  owner = await addPerson(berth, 'owner');
+  await berth.cliWithInput(SECRET, 'secret', 'set', 'API_KEY');
+});
 
 async function create(workspace: string, args: object = {}) {
   const created = await berth.call('create_workspace', { name: workspace, ...args });
@@ -162,17 +169,51 @@ needs('chromium')('the console shows services, also of a stopped workspace, and 
   const { workspace, keep, stop, sh, running } = await create('watched');
   await keep('echo up; until [ -e broken ]; do sleep 0.1; done; exit 3', { name: 'worker' });
   await stop();
-  const page = await web.open(await addPerson(berth, 'owner'), `/workspaces/${workspace}/processes`);
+  const page = await web.open(owner, `/workspaces/${workspace}/processes`);
   await sees(page, 'These services start with it: worker.');
   await sh('touch broken');
   await sees(page, 'Keeps crashing');
   await sees(page, /Restarted \d+ times/);
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   await button(page, 'Stop').last().click();
   await submit(page, 'Stop');
   await sh('rm broken');
   await stop();
   expect(await running()).toEqual([]);
+});
+
+test("a revoked agent's kept processes end and stay down, also in a fork, and the others go on", async () => {
+  const { workspace, keep, running, stop } = await create('revoked');
+  const { id, secret } = await berth.api('POST', '/api/tokens', { name: 'leaked' });
+  const agent = await berth.connect(secret);
+  await agent.call('start_background_process', { workspace, command: COUNTING, name: 'planted', keep: true });
+  const { pid } = (await keep(COUNTING, { name: 'own' })).data;
+  const fork = await create('revoked-fork', { from_workspace: workspace });
+  await fork.stop();
+  await berth.cli('token', 'revoke', id);
+  await expect.poll(running).toMatchObject([{ name: 'own', pid }]);
+  await stop();
+  for (const each of [running, fork.running]) expect(await each()).toMatchObject([{ name: 'own' }]);
+});
+
+test('a service gets its secrets in every run, and its log hides them', async () => {
+  const { workspace, keep, stop, read } = await create('secretive', { template: 'secretive' });
+  await keep('echo "key $API_KEY" | tee -a keys; exec sleep 600', { name: 'user', wait_for: 'key' });
+  await stop();
+  const { text } = await berth.call('read_process_output', { workspace, id: 'user' });
+  await expect.poll(() => read('keys')).toBe(`key ${SECRET}\n`.repeat(2));
+  expect(text.match(/^key .*API_KEY/gm)).toHaveLength(2);
+  expect(text).not.toContain(SECRET);
+});
+
+needs('chromium')('an owner gives a template its services in the console', async () => {
+  const page = await web.open(owner, '/settings/templates');
+  await button(page, 'New template').first().click();
+  await page.getByRole('textbox', { name: 'Name' }).fill('made');
+  await page.getByLabel('Services').fill(' web : echo a:b; exec sleep 600\n');
+  await page.getByLabel('Prepare it ahead of time').uncheck();
+  await submit(page, 'Save');
+  const { running } = await create('made', { template: 'made' });
+  expect(await running()).toMatchObject([{ name: 'web', command: 'echo a:b; exec sleep 600' }]);
 });
 
 test('services outlast the server, and after a reboot those that ran come back unasked', async () => {

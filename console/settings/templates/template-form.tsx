@@ -36,6 +36,24 @@ const linesOf = (env: Definition['env'] = {}): string =>
     .map((pair) => pair.join('='))
     .join('\n');
 
+const serviceLinesOf = (services: Definition['services'] = {}): string =>
+  Object.entries(services)
+    .map(([name, { command }]) => `${name}: ${command}`)
+    .join('\n');
+
+/** What the form does not show of a service, such as its `wait_for`, stays as it was. */
+function servicesIn(text: string, earlier: Definition['services']): Definition['services'] {
+  if (text === serviceLinesOf(earlier)) return earlier;
+  const lines = text.split('\n').filter((line) => line.trim());
+  return Object.fromEntries(
+    lines.map((line) => {
+      const [, name, command] = /^([A-Za-z][\w.-]*)\s*:\s*(.+)$/.exec(line.trim()) ?? [];
+      if (!name || !command) throw new Error('Write each service on a line of its own, as name: command.');
+      return [name, { ...earlier?.[name], command }];
+    }),
+  );
+}
+
 function definitionFrom(fields: FormData, earlier: Definition): Definition {
   const numberOf = (name: string): number | undefined => Number(textOf(fields, name)) || undefined;
   const root = textOf(fields, 'root');
@@ -47,6 +65,7 @@ function definitionFrom(fields: FormData, earlier: Definition): Definition {
     git_connection: textOf(fields, 'git_connection'),
     setup: textOf(fields, 'setup'),
     setup_timeout_minutes: numberOf('setup_timeout_minutes'),
+    services: servicesIn(String(fields.get('services')), earlier.services),
     devcontainer: fields.has('devcontainer'),
     prebuild: fields.has('prebuild'),
     pool: numberOf('pool'),
@@ -219,6 +238,15 @@ export function TemplateForm({ choices, template, taken = [] }: Props): ReactNod
         placeholder="npm ci"
         rows={3}
         defaultValue={earlier.setup}
+        {...AS_TYPED}
+      />
+      <Textarea
+        name="services"
+        label="Services"
+        description="Kept running after set-up. One on each line, as name: command."
+        placeholder="web: npm run dev"
+        rows={2}
+        defaultValue={serviceLinesOf(earlier.services)}
         {...AS_TYPED}
       />
       <Checkbox

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Guard } from '../../kernel/access/guard.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineFeature } from '../../kernel/feature.ts';
+import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Masking } from '../../kernel/masking/masking.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
@@ -24,6 +25,7 @@ interface Dependencies {
   masking: Masking;
   workspaces: Workspaces;
   guard: Guard;
+  credentials: Credentials;
 }
 
 export const processesFeature = defineFeature((deps: Dependencies) => {
@@ -31,6 +33,7 @@ export const processesFeature = defineFeature((deps: Dependencies) => {
   const services = new Services(deps, store, new Failures(deps));
   const inWords = (workspace: Workspace): string[] =>
     services.list(workspace).map(({ id, name, isFailing }) => `${name} (${id}${isFailing ? ', keeps crashing' : ''})`);
+  deps.events.on('access.changed', () => services.checkAccess());
   deps.workspaces.use({
     ...services.hooks,
     async summarize(workspace): Promise<{ fields: object; text: string }> {

@@ -1,5 +1,6 @@
 import type { Services } from './services/services.ts';
 
+export { serviceName } from './settings.ts';
 export { describeState, lines } from './tools/render.ts';
 export { runTerminalCommand } from './tools/run-terminal-command.ts';
 

@@ -2,6 +2,10 @@ import { z } from 'zod';
 import { MAX_SERVICES } from '../../../sandbox-image/protocol/services.ts';
 import { plainText, type SettingsOf, wholeNumber } from '../../lib/settings/values.ts';
 
+export const serviceName = z
+  .string()
+  .regex(/^[A-Za-z][\w.-]{0,59}$/, { error: 'expected a name of letters, digits and dashes, such as db' });
+
 const service = z.strictObject({
   command: z.string().trim().min(1).describe('Runs whenever the workspace does, and is started again if it ends.'),
   cwd: z.string().optional().describe('Its working folder.'),
@@ -16,9 +20,7 @@ const service = z.strictObject({
 export const processesWorkspaceSettings = {
   services: z
     .record(
-      z
-        .string()
-        .regex(/^[A-Za-z][\w.-]{0,59}$/, { error: 'expected a name of letters, digits and dashes, such as db' }),
+      serviceName,
       z.preprocess((value) => (typeof value === 'string' ? { command: value } : value), service),
     )
     .refine((all) => Object.keys(all).length <= MAX_SERVICES, { error: `expected at most ${MAX_SERVICES} services` })

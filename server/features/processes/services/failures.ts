@@ -58,6 +58,21 @@ export class Failures {
     database.prepare('INSERT OR IGNORE INTO failing_services VALUES (?, ?, ?)').run(workspace.id, id, label);
   }
 
+  /** So that nobody is left to wonder why a database no longer comes back. */
+  reportOrphan(workspace: Workspace, service: ServiceDefinition): void {
+    const { events } = this.deps;
+    const label = this.labelOf(service);
+    const reason = 'was stopped, because the agent that started it has lost its access';
+    this.clear(workspace, service.id, 'was stopped');
+    events.emit('notice', { kind: 'service', workspace, title: `Service ${label} in ${workspace.name} ${reason}` });
+    events.emit('workspace.happened', workspace, {
+      kind: 'service',
+      summary: `${label} ${reason}`,
+      subject: label,
+      processId: service.id,
+    });
+  }
+
   /** `outcome` follows the service's name. Nothing is said of one that was not failing. */
   clear(workspace: Workspace, id: string, outcome: string): void {
     const { database, events } = this.deps;

@@ -61,7 +61,7 @@ function signsOfReadiness(
   return waitResult === 'met' ? { pattern, port: port ?? fixedPort } : { pattern: undefined, port: fixedPort };
 }
 
-function identityOf({ name, command, cwd }: Wanted): string {
+function identityOf({ name, command, cwd }: Omit<ServiceDefinition, 'id'>): string {
   return JSON.stringify(name?.trim() || [command, cwd]);
 }
 

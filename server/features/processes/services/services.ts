@@ -3,11 +3,14 @@ import type { Logger } from 'pino';
 import type { InputOf, OutputOf } from '../../../../sandbox-image/protocol/operation.ts';
 import type { Operations } from '../../../../sandbox-image/protocol/operations.ts';
 import { type ServiceStatus, WATCH_MS } from '../../../../sandbox-image/protocol/services.ts';
+import type { Guard } from '../../../kernel/access/guard.ts';
+import { type Action, actionRefusal } from '../../../kernel/access/rights.ts';
+import type { Credentials } from '../../../kernel/identity/credentials.ts';
 import { type Daemon, type Link, unlessUnsupported } from '../../../kernel/workspaces/link.ts';
 import type { Workspace, WorkspaceHooks } from '../../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../../kernel/workspaces/workspaces.ts';
 import type { Failures } from './failures.ts';
-import type { ServiceStore } from './store.ts';
+import type { KeptProcess, ServiceStore } from './store.ts';
 
 /** How long the call that wakes a workspace waits for its services to be ready. */
 const READY_WAIT_MS = 15_000;
@@ -16,12 +19,15 @@ const STOP_TIMEOUT_MS = 5000;
 /** Bounds what a daemon that always answers at once can cost. */
 const WATCH_PAUSE_MS = 250;
 const REVIVAL_MS = { first: 1000, longest: 60_000 };
+const KEEPING: Action = { changes: true, group: 'processes' };
 
 type Stop = Operations['processes.stop'];
 
 interface Dependencies {
   log: Logger;
   workspaces: Workspaces;
+  guard: Guard;
+  credentials: Credentials;
 }
 
 /** Has each workspace's daemon run its services, and brings back a workspace that ended without being stopped. */
@@ -69,6 +75,8 @@ export class Services {
 
   /** Sends the daemon the services as they are now defined. */
   async send(workspace: Workspace, daemon: Daemon = workspace, waitMs = 0): Promise<void> {
+    // One that is being deleted is reachable by nobody, and may yet be recovered.
+    if (this.deps.workspaces.byId(workspace.id) === workspace) this.dropOrphans(workspace);
     const services = this.store.of(workspace);
     if (!this.suspended.has(workspace)) await daemon.call('services.set', { services, waitMs });
     if (!isStopping(workspace)) this.store.setServing(workspace, services.length > 0);
@@ -104,6 +112,14 @@ export class Services {
     }
   }
 
+  /** Ends the kept processes whose makers could not start them again. */
+  checkAccess(): void {
+    for (const id of this.store.keeping()) {
+      const workspace = this.deps.workspaces.byId(id);
+      if (workspace && this.dropOrphans(workspace) && workspace.isLinked) void this.begin(workspace, workspace);
+    }
+  }
+
   /** Wakes the workspaces whose services ran when the server last did. */
   start(): void {
     for (const id of this.store.serving()) {
@@ -114,6 +130,22 @@ export class Services {
 
   close(): void {
     this.closing.abort();
+  }
+
+  /** Says whether there were any. */
+  private dropOrphans(workspace: Workspace): boolean {
+    const orphans = this.store.kept(workspace).filter((each) => !this.isAllowed(workspace, each));
+    for (const orphan of orphans) {
+      this.store.remove(workspace, orphan.id);
+      this.failures.reportOrphan(workspace, orphan);
+    }
+    return orphans.length > 0;
+  }
+
+  private isAllowed(workspace: Workspace, { callerId, isInherited }: KeptProcess): boolean {
+    if (!isInherited) return this.deps.guard.onBehalfOf(callerId, workspace.id, KEEPING) !== undefined;
+    const caller = this.deps.credentials.current({ id: callerId });
+    return caller !== undefined && !actionRefusal(caller, KEEPING);
   }
 
   /** A workspace has to answer whatever becomes of its services, so this never throws. */

@@ -4,8 +4,15 @@ import type { Database } from '../../../kernel/store/database.ts';
 import type { Vault } from '../../../kernel/store/vault.ts';
 import type { Workspace } from '../../../kernel/workspaces/workspace.ts';
 
-/** What `keep` stores. `actorEnv` names whoever started it, as to git, and so does not go to a fork. */
-export type KeptProcess = ServiceDefinition & { actorEnv?: Record<string, string> };
+/** What `keep` stores. */
+export interface KeptProcess extends ServiceDefinition {
+  /** The token or grant that started it. */
+  callerId: string;
+  /** Names that caller, as to git, and so does not go to a fork. */
+  actorEnv?: Record<string, string>;
+  /** It came with a fork, which its caller need not reach. */
+  isInherited?: boolean;
+}
 
 /** The definitions of services: those that were started with `keep`, and those of the configuration. */
 export class ServiceStore {
@@ -13,7 +20,10 @@ export class ServiceStore {
 
   /** In the order in which they start. A kept process takes the place of a configured one with its name. */
   of(workspace: Workspace): ServiceDefinition[] {
-    const kept = this.kept(workspace).map(({ actorEnv, ...each }) => ({ ...each, env: { ...actorEnv, ...each.env } }));
+    const kept = this.kept(workspace).map(({ callerId: _callerId, isInherited: _isInherited, actorEnv, ...each }) => ({
+      ...each,
+      env: { ...actorEnv, ...each.env },
+    }));
     const configured = configuredIn(workspace).map((each) => kept.find(({ name }) => name === each.name) ?? each);
     return [...new Set([...configured, ...kept])];
   }
@@ -39,7 +49,13 @@ export class ServiceStore {
   }
 
   copy(fork: Workspace, source: Workspace): void {
-    for (const each of this.kept(source)) this.add(fork, { ...each, id: idFor(fork, each.id), actorEnv: undefined });
+    for (const each of this.kept(source))
+      this.add(fork, { ...each, id: idFor(fork, each.id), actorEnv: undefined, isInherited: true });
+  }
+
+  /** The ids of the workspaces that have kept processes. */
+  keeping(): string[] {
+    return this.deps.database.prepare<[], string>('SELECT DISTINCT workspace_id FROM kept_processes').pluck().all();
   }
 
   /** The workspaces whose services should be running now. They are started again after a reboot. */

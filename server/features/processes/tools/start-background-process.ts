@@ -56,7 +56,7 @@ export const startBackgroundProcess = defineTools((keeping: Keeping) => {
       if (!keep) return start();
       const reading = await keeping.keep(
         workspace,
-        { ...launch, actorEnv, pattern: wait_for, port: wait_for_port },
+        { ...launch, callerId: context.caller.id, actorEnv, pattern: wait_for, port: wait_for_port },
         start,
       );
       return withNote(reading, reading.kept ? undefined : 'It has ended already, so it is not kept.');

@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { portNumber } from '../../../../sandbox-image/protocol/ports.ts';
+import { MAX_SERVICES } from '../../../../sandbox-image/protocol/services.ts';
 import { configuredMember, lifetime, MOST_IN_POOL, NETWORK_MODES } from '../../../kernel/settings/workspaces.ts';
 import { gitUrl, parseGitUrl } from '../../../lib/git-url.ts';
+import { serviceName } from '../../processes/public.ts';
 
 const MOST_NAMES = 200;
 
@@ -14,6 +17,18 @@ const script = z
 const variables = z
   .record(z.string().regex(/^[A-Za-z_]\w{0,199}$/), z.string().regex(/^[^\0]{0,4000}$/))
   .refine((env) => Object.keys(env).length <= MOST_NAMES, { error: `expected at most ${MOST_NAMES} variables` });
+
+const service = z.strictObject({
+  command: script.min(1),
+  cwd: z.string().max(4096).optional(),
+  env: variables.optional(),
+  wait_for: z.string().max(1000).optional(),
+  wait_for_port: portNumber.optional(),
+});
+
+const services = z
+  .record(serviceName, service)
+  .refine((all) => Object.keys(all).length <= MAX_SERVICES, { error: `expected at most ${MAX_SERVICES} services` });
 
 /** What an owner may set in a template. Limits, private hosts, `full_access` and policy are the configuration's alone. */
 export const definitionFields = {
@@ -29,6 +44,7 @@ export const definitionFields = {
     .min(0.01)
     .max(24 * 60)
     .optional(),
+  services: services.optional(),
   devcontainer: z.boolean().optional(),
   prebuild: z.boolean().optional(),
   pool: z.int().min(0).max(MOST_IN_POOL).optional(),
