@@ -31,6 +31,18 @@ test.each([
   ['hunks out of order', 'a\nb\nc\n', update('@@\n-c\n+C\n\n@@\n-a\n+A'), 'A\nb\nC\n'],
   ['one file twice', 'a\n', update('-a\n+b\n*** Update File: ./f.txt\n-b\n+c'), 'c\n'],
   ['a file deleted and added', 'a\n', envelope('*** Delete File: f.txt\n*** Add File: f.txt\n+new'), 'new\n'],
+  [
+    'closed headers',
+    'a\n',
+    '*** Begin Patch ***\n*** Update File: f.txt ***\n-a\n+b\n*** End of File ***\n*** End Patch ***',
+    'b\n',
+  ],
+  [
+    'a time after spaces',
+    'a\n',
+    '--- f.txt  2024-01-02 03:04:05\n+++ f.txt  2024-01-02 03:04:06.5 +0100\n@@\n-a\n+b\n',
+    'b\n',
+  ],
 ])('applies a patch with %s', async (_name, before, patch, after) => {
   berth.write({ 'f.txt': before });
   await berth.call('apply_patch', { patch });
@@ -115,6 +127,17 @@ needs('git')('applies what git format-patch writes', async () => {
   git('add', 'repo');
   expect(git('write-tree')).toBe(tree);
 });
+
+test.each(['g h.txt ***', 'g h.txt***', '`g h.txt`', '"g h.txt" ***', '**g h.txt**'])(
+  'the name %s means the file, for policy too',
+  async (name) => {
+    rmSync(at('g h.txt'), { force: true });
+    await berth.call('apply_patch', { patch: envelope(`*** Add File: ${name}\n+new`) });
+    expect(berth.read('g h.txt')).toBe('new\n');
+    expect(patchPaths(envelope(`*** Update File: a ***\n*** Move to: ${name}`))).toEqual(['a', 'g h.txt']);
+    expect(patchPaths(`--- /dev/null\n+++ ${name}\n@@\n+new`)).toEqual(['g h.txt']);
+  },
+);
 
 test('lists every path of a patch for policy', () => {
   expect(patchPaths(envelope(MANY))).toEqual(['many/sub/new.txt', 'many/old.txt', 'many/a.sh', 'many/b.sh']);

@@ -1,10 +1,10 @@
-import { type FilePatch, type Hunk, hunkLineOf, malformed, UNMARKED_LINE } from './model.ts';
+import { type FilePatch, type Hunk, hunkLineOf, malformed, UNMARKED_LINE, undecorated } from './model.ts';
 
 export const BEGIN_MARKER = /^\s*\*\*\* Begin Patch\b/i;
 const END_MARKER = /^\s*\*\*\* End Patch\b/i;
 const FILE_HEADER = /^\*\*\* (Add|Update|Delete) File:(.*)$/i;
 const MOVE_HEADER = /^\*\*\* Move to:(.*)$/i;
-const END_OF_FILE = /^\*\*\* End of File\s*$/i;
+const END_OF_FILE = /^\*\*\* End of File[\s*]*$/i;
 const LINE_NUMBERS = /^-(\d+)(?:,(\d+))? \+\d+(?:,\d+)? @@/;
 
 /** Parses the `*** Begin Patch` format, whose hunks are placed by their context and not by line numbers. */
@@ -22,15 +22,16 @@ export function parseEnvelope(lines: string[], begin: number): FilePatch[] {
       index++;
       continue;
     }
-    const [, action, path] = FILE_HEADER.exec(line.trim()) ?? [];
-    if (!action || !path?.trim()) {
+    const [, action, written = ''] = FILE_HEADER.exec(line.trim()) ?? [];
+    const path = undecorated(written);
+    if (!action || !path) {
       throw malformed(
         lines,
         index,
         'should be "*** Add File: path", "*** Update File: path" or "*** Delete File: path".',
       );
     }
-    const file: FilePatch = { action: action.toLowerCase() as FilePatch['action'], path: path.trim(), hunks: [] };
+    const file: FilePatch = { action: action.toLowerCase() as FilePatch['action'], path, hunks: [] };
     let next = index + 1;
     while (next < end && !FILE_HEADER.test(lines[next] as string) && !isMarker(lines[next] as string)) next++;
     readSection(file, lines, index + 1, next);
@@ -54,7 +55,7 @@ function readSection(file: FilePatch, lines: string[], start: number, limit: num
   let hunk: Hunk | undefined;
   for (let index = start; index < end; index++) {
     const line = lines[index] as string;
-    const moveTo = MOVE_HEADER.exec(line)?.[1]?.trim();
+    const moveTo = undecorated(MOVE_HEADER.exec(line)?.[1] ?? '');
     if (line === '' && !hunk?.lines.length) continue;
     if (file.action === 'delete') throw malformed(lines, index, 'follows "*** Delete File", which takes no lines.');
     if (moveTo && file.action === 'update') {

@@ -30,6 +30,15 @@ export function hunkLineOf(line: string): HunkLine | undefined {
   return kind === ' ' || kind === '-' || kind === '+' ? { kind, text: line.slice(1) } : undefined;
 }
 
+/** Models close a header as they opened it (`*** Add File: a ***`, `+++ a +++`), and put names in quotes or bold. */
+export function undecorated(name: string): string {
+  const bare = name
+    .trim()
+    .replace(/(?<!\*)\*{3,}$|\s(-{3}|\+{3})$/, '')
+    .trimEnd();
+  return /^(["'`]|\*\*)(.+)\1$/.exec(bare)?.[2] ?? bare;
+}
+
 export function malformed(lines: string[], index: number, problem: string): BerthError {
   const shown = JSON.stringify((lines[index] ?? '').slice(0, 200));
   return new BerthError(

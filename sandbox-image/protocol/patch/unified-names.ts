@@ -1,13 +1,17 @@
+import { undecorated } from './model.ts';
+
 export const NO_FILE = '/dev/null';
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 const QUOTED = /^"((?:[^"\\]|\\.)*)"/;
+/** Copying a diff through a terminal turns the tab before the time into spaces. */
+const TIME = / \d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?( [-+]\d{4})?$/;
 const GIT_PREFIX = /^[abciow]\//;
 
 /** A name from a header: git quotes unusual ones as C strings, and diff adds a tab and a time. */
 export function nameIn(field: string): string {
   const quoted = QUOTED.exec(field.trim())?.[1];
-  if (quoted === undefined) return (field.trim().split('\t')[0] as string).trim();
+  if (quoted === undefined) return undecorated((field.trim().split('\t')[0] as string).replace(TIME, ''));
   const bytes = Buffer.from(quoted)
     .toString('latin1')
     .replace(/\\([0-7]{3}|.)/g, (_all, code: string) =>

@@ -66,7 +66,8 @@ function startsFile(lines: string[], index: number): boolean {
 
 function fileNamedBy(minus: string, plus: string): FilePatch {
   // `diff -N` marks a missing file by giving it the start of the epoch as its time.
-  const side = (line: string): string => (/\t(1970-01-01|1969-12-31) /.test(line) ? NO_FILE : nameIn(line.slice(4)));
+  const side = (line: string): string =>
+    /\s(1970-01-01|1969-12-31) \d\d:/.test(line) ? NO_FILE : nameIn(line.slice(4));
   const [before, after] = withoutPrefixes(side(minus), side(plus));
   if (after === NO_FILE) return { action: 'delete', path: before, hunks: [] };
   return { action: before === NO_FILE ? 'add' : 'update', path: after, hunks: [] };
