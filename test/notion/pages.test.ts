@@ -90,7 +90,7 @@ describe('writing', () => {
     ['From $5 to $10, or $5-$10 in $HOME/$USER', 'From $5 to $10, or $5-$10 in $HOME/$USER'],
     ['A List<String> and a <div>', 'A List<String> and a <div>'],
     ['[setup](docs/setup.md), [top](#top), [x](javascript:alert)', 'setup (docs/setup.md), top, x (javascript:alert)'],
-    ['[^1]: Ibid.', '[^1]: Ibid.'],
+    ['[^1]: Ibid.', '¹ Ibid.'],
     ['one\r\ntwo<br>three', 'one\ntwo\nthree'],
     ['![chart](chart.png)', '![chart](chart.png)'],
   ])('%j arrives as readable text', async (content, expected) => {

@@ -79,7 +79,22 @@ test('any blocks, written as Markdown, read back as the same blocks with the sam
 test('any Markdown becomes requests that the stand-in accepts, and that hold every block in its place', () => {
   const line = fc.tuple(
     fc.nat(5),
-    fc.constantFrom('- ', '- ', '> ', '1. ', '', '# ', '| a |\n| - |\n', '```\n', '$$ ', '![a](b) ', '[a](b) '),
+    fc.constantFrom(
+      '- ',
+      '- ',
+      '> ',
+      '1. ',
+      '',
+      '# ',
+      '| a |\n| - |\n',
+      '```\n',
+      '$$ ',
+      '![a](b) ',
+      '[a](b) ',
+      '[^a]: ',
+      '> [!TIP]\n> ',
+      '![a](https://example.com/b) ',
+    ),
     noise,
     fc.constantFrom(1, 1, 1, 700),
     fc.constantFrom(1, 1, 1, 120),

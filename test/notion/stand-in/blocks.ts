@@ -28,6 +28,7 @@ const FIELDS: Record<string, string[]> = {
   bulleted_list_item: TEXT,
   numbered_list_item: TEXT,
   quote: TEXT,
+  callout: [...TEXT, 'icon'],
   to_do: [...TEXT, 'checked'],
   code: ['rich_text', 'language', 'caption'],
   equation: ['expression'],
@@ -71,6 +72,8 @@ export function acceptBlocks(children: any[], uploads: Uploads, parent?: StoredB
         fields.cells = fields.cells.map((cell: any[]) => acceptText(`${at}.cells`, cell));
       }
       if (fields.external) check(/^https?:\/\/\S{1,1992}$/.test(fields.external.url), `${at}.external.url is invalid`);
+      if (fields.external && type === 'image')
+        check(/\.\w+$/.test(new URL(fields.external.url).pathname), 'Invalid image url.');
       if (fields.file_upload) fields.hosted = uploads.attach(fields.file_upload.id, type);
       const block = stored(type, fields);
       block.children = accept(`${at}.children`, children ?? [], depth + 1, block);

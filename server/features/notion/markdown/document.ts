@@ -11,6 +11,9 @@ export interface Span extends Partial<Record<Mark, boolean>> {
 
 export const HEADINGS = ['heading_1', 'heading_2', 'heading_3', 'heading_4'] as const;
 const LIST_ITEMS = ['bulleted_list_item', 'numbered_list_item', 'to_do'] as const;
+/** The kinds of GitHub's `> [!NOTE]`. */
+export const ALERTS = ['note', 'tip', 'important', 'warning', 'caution'] as const;
+export type Alert = (typeof ALERTS)[number];
 export type MediaType = 'image' | 'video' | 'audio' | 'pdf' | 'file';
 
 export interface Block {
@@ -33,6 +36,8 @@ export interface Block {
   /** Where it starts in the Markdown that it was read from. */
   line?: number;
   checked?: boolean;
+  /** Makes a quote a callout. */
+  alert?: Alert;
   language?: string;
   cells?: Span[][];
   /** The number of a list's first item. */

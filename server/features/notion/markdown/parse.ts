@@ -9,6 +9,7 @@ const LONGEST_MARKDOWN = 1_000_000;
 // their header's width, and one link's address can be used many times.
 const MAX_TOKENS = 300_000;
 const MAX_ADDRESS_CHARACTERS = 4_000_000;
+const IMAGE_EXTENSION = /\.(bmp|gif|heic|jpe?g|png|svg|tiff?|webp)$/i;
 
 export interface Parsed {
   blocks: Block[];
@@ -94,7 +95,11 @@ class BlockReader {
       case 'heading_open':
         return this.textBlocks(HEADINGS[Number(token.tag[1]) - 1] ?? 'heading_4', line);
       case 'blockquote_open':
-        return [this.container('quote', { line })];
+        return [this.container('quote', { line, ...token.meta })];
+      case 'footnote_open': {
+        const { spans, children } = this.container('paragraph', {});
+        return [block('paragraph', joinSpans([{ text: `${token.content} ` }, ...spans]), { line }), ...children];
+      }
       case 'list_item_open': {
         const kind = token.info ? 'numbered_list_item' : 'bulleted_list_item';
         return [this.container(token.meta ? 'to_do' : kind, { line, ...token.meta })];
@@ -118,18 +123,31 @@ class BlockReader {
   }
 
   /** The content of the element just opened. */
-  private pieces(): Piece[] {
+  private pieces(line: number): Piece[] {
     const inline = this.next();
     this.next();
     const pieces = readInline(this.parser, inline?.children ?? [], this.softBreak);
     for (const piece of pieces) if (!Array.isArray(piece)) this.addressCharacters += piece.source?.length ?? 0;
     for (const { link = '' } of pieces.flatMap(spansOf)) this.addressCharacters += link.length;
     if (this.addressCharacters > MAX_ADDRESS_CHARACTERS) throw tooComplex();
-    return pieces;
+    return this.linkDoubtfulImages(pieces, line);
+  }
+
+  /** Notion may refuse a whole request for one image whose address does not name a type, as a badge's often does not. */
+  private linkDoubtfulImages(pieces: Piece[], line: number): Piece[] {
+    const kept: Piece[] = [];
+    for (const piece of pieces) {
+      const link = Array.isArray(piece) ? undefined : linkInsteadOf(piece);
+      if (link) this.notes.push(`Line ${line}: an image whose address has no image extension is a link.`);
+      const [last, next] = [kept.at(-1), link ? [link] : piece];
+      if (Array.isArray(last) && Array.isArray(next)) for (const span of next) last.push(span);
+      else kept.push(next);
+    }
+    return kept;
   }
 
   private textBlocks(type: Block['type'], line: number): Block[] {
-    return this.pieces().flatMap((piece) => {
+    return this.pieces(line).flatMap((piece) => {
       if (!Array.isArray(piece)) return [{ ...piece, line }];
       return textOf(piece).trim() ? [block(type, trimmed(piece), { line })] : [];
     });
@@ -151,7 +169,7 @@ class BlockReader {
       if (token.type === 'tr_open') rows.push(block('table_row', [], { cells: [], line: (token.map?.[0] ?? 0) + 1 }));
       else if (token.type === 'tr_close') this.noteExtraCells(row);
       else if (token.type === 'th_open' || token.type === 'td_open') {
-        const pieces = this.pieces();
+        const pieces = this.pieces(row.line);
         row.cells.push(joinSpans(pieces.flatMap(spansOf)));
         for (const piece of pieces) if (!Array.isArray(piece)) images.push({ ...piece, line: row.line });
       }
@@ -164,6 +182,13 @@ class BlockReader {
     if (written.slice(cells.length).some((cell) => cell.trim()))
       this.notes.push(`Line ${line}: cells past the header's ${cells.length} were left out. A | in a cell is \\|.`);
   }
+}
+
+/** An image that is itself a link keeps leading where it led. */
+function linkInsteadOf({ source = '', spans }: Block): Span | undefined {
+  const url = URL.parse(source);
+  if (!url || !/^https?:$/.test(url.protocol) || IMAGE_EXTENSION.test(url.pathname)) return undefined;
+  return { text: textOf(spans) || source, link: spans[0]?.link ?? source };
 }
 
 function trimmed(spans: Span[]): Span[] {

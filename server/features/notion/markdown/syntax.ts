@@ -1,13 +1,18 @@
 import markdownIt, { type MarkdownIt, type StateBlock, type StateCore, type StateInline } from 'markdown-it';
+import { ALERTS } from './document.ts';
+import { footnotes } from './footnotes.ts';
 
 /** The parser drops whatever lies deeper, so a document that comes near this is refused. */
 export const MAX_NESTING_LEVEL = 100;
 
-// A lone `$` opens and closes only at the edge of a word, so that prices and `$HOME/$USER` stay text.
-const INLINE_EQUATION = /\$`([^`]+)`\$|\$\$([^$]+)\$\$|(?<!\w)\$(?!\s)((?:\\.|[^$\\`])+)(?<!\s)\$(?!\w)/;
+// A `$` before a word or a bracket starts a price or a variable, as in `$HOME/$USER`, `${A}-${B}` and `$(a)/$(b)`, so
+// it closes nothing. Nor does one after a quote or a slash, as in `"$@" "$*"`. `${NAME}` opens nothing.
+const INLINE_EQUATION =
+  /\$`([^`]+)`\$|\$\$([^$]+)\$\$(?![\w{(])|(?<!\w)\$(?!\s|\{\w{2,}[}:])((?:\\.|[^$\\`])+)(?<![\s"/])\$(?!\w|\$?[{(])/;
+const ALERT = /^\[!(\w+)\](\s+|$)/;
 const LONGEST_INLINE_EQUATION = 4000;
 
-/** CommonMark with GitHub's tables, task lists, strikethrough, bare links and equations. */
+/** CommonMark with GitHub's tables, task lists, strikethrough, bare links, equations, footnotes and alerts. */
 export function createParser(): MarkdownIt {
   const parser = markdownIt({ html: true, linkify: true, maxNesting: MAX_NESTING_LEVEL }).disable('html_block');
   parser.linkify.set({ fuzzyEmail: false });
@@ -16,9 +21,9 @@ export function createParser(): MarkdownIt {
   parser.normalizeLinkText = (text): string => text;
   parser.inline.ruler.before('escape', 'equation', inlineEquation);
   parser.block.ruler.before('fence', 'equation', blockEquation, { alt: ['paragraph', 'blockquote', 'list'] });
-  parser.block.ruler.before('reference', 'footnote', footnote);
   parser.core.ruler.before('inline', 'tasks', markTasks);
-  return parser;
+  parser.core.ruler.before('inline', 'alerts', markAlerts);
+  return parser.use(footnotes);
 }
 
 function inlineEquation(state: StateInline, silent: boolean): boolean {
@@ -60,17 +65,6 @@ function blockEquation(state: StateBlock, first: number, end: number, silent: bo
   return true;
 }
 
-/** Notion has no footnotes. `[^1]: Ibid.` would pass for a link's definition and vanish, so it becomes a paragraph. */
-function footnote(state: StateBlock, line: number): boolean {
-  const text = textAt(state, line);
-  if (!/^\[\^[^\]]+\]:/.test(text)) return false;
-  state.line = line + 1;
-  state.push('paragraph_open', 'p', 1).map = [line, state.line];
-  Object.assign(state.push('inline', '', 0), { content: text, children: [] });
-  state.push('paragraph_close', 'p', -1);
-  return true;
-}
-
 function markTasks({ tokens }: StateCore): void {
   for (const [index, item] of tokens.entries()) {
     const text = tokens[index + 2];
@@ -79,5 +73,17 @@ function markTasks({ tokens }: StateCore): void {
     if (!box) continue;
     item.meta = { checked: box[1] !== ' ' };
     text.content = text.content.slice(box[0].length);
+  }
+}
+
+function markAlerts({ tokens }: StateCore): void {
+  for (const [index, quote] of tokens.entries()) {
+    const text = tokens[index + 2];
+    if (quote.type !== 'blockquote_open' || tokens[index + 1]?.type !== 'paragraph_open' || !text) continue;
+    const [written = '', kind = ''] = ALERT.exec(text.content) ?? [];
+    const alert = ALERTS.find((each) => each === kind.toLowerCase());
+    if (!alert) continue;
+    quote.meta = { alert };
+    text.content = text.content.slice(written.length);
   }
 }

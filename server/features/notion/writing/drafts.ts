@@ -1,11 +1,18 @@
 import { BerthError } from '../../../../sandbox-image/protocol/errors.ts';
-import { type Block, isListItem, type Span, textOf } from '../markdown/document.ts';
+import { type Alert, type Block, isListItem, type Span, textOf } from '../markdown/document.ts';
 import { notionLanguage } from './languages.ts';
 import { acceptedUrl, LONGEST_EQUATION, MAX_ITEMS, type RichText, richText } from './rich-text.ts';
 
 /** So that a table's block and its first row, which go together, stay under a request's 500 KB. */
 const LARGEST_BLOCK_BYTES = 400_000;
 const LONGEST_LANGUAGE = 200;
+const CALLOUTS: Record<Alert, [emoji: string, color: string]> = {
+  note: ['ℹ️', 'blue_background'],
+  tip: ['💡', 'green_background'],
+  important: ['❗', 'purple_background'],
+  warning: ['⚠️', 'yellow_background'],
+  caution: ['🛑', 'red_background'],
+};
 
 /** A block as the API takes it, within the limits on a single block. */
 export interface Draft {
@@ -64,7 +71,10 @@ function draftBlock(block: Block, notes: string[]): Draft[] {
       const rest = more.map((run) => draft(block, nestsRest ? 'paragraph' : type, { rich_text: run }));
       const fields = { rich_text: first, checked: block.checked };
       if (!nestsRest) return [draft(block, type, fields), ...rest];
-      return [draft(block, type, fields, [...rest, ...draftBlocks(block.children, notes)])];
+      const children = [...rest, ...draftBlocks(block.children, notes)];
+      if (!block.alert) return [draft(block, type, fields, children)];
+      const [emoji, color] = CALLOUTS[block.alert];
+      return [draft(block, 'callout', { ...fields, icon: { type: 'emoji', emoji }, color }, children)];
     }
   }
 }
