@@ -43,11 +43,23 @@ export type Finding = z.output<typeof finding>;
 export const lspOperations = {
   'lsp.query': {
     input: target.extend({ action: z.enum(QUERY_ACTIONS) }),
-    output: z.object({ results: z.array(finding), total: z.number(), truncated: z.boolean() }),
+    output: z.object({
+      results: z.array(finding),
+      total: z.number(),
+      truncated: z.boolean(),
+      /** For references: files that hold the name, in languages that the server does not read. */
+      alsoNamedIn: z.array(z.string()).optional(),
+    }),
   },
   'lsp.rename': {
     input: target.extend({ newName: z.string() }),
-    output: z.object({ diff: z.string(), changedFiles: z.number(), truncated: z.boolean() }),
+    output: z.object({
+      diff: z.string(),
+      changedFiles: z.number(),
+      truncated: z.boolean(),
+      /** Files that hold the old name after the rename. */
+      stillNamedIn: z.array(z.string()).optional(),
+    }),
   },
   'lsp.sessions': {
     input: z.object({}),

@@ -65,6 +65,27 @@ withTypeScript(
   },
 );
 
+withTypeScript('references and a rename name the files that they miss, but none that the policy guards', async () => {
+  const own = ownBerth({ config: { policy: { rules: [{ tier: 'deny', path: '.env' }] } } });
+  install(own, 'typescript-language-server', 'typescript');
+  (await own.open()).write({
+    'package.json': '{}',
+    'price.ts': 'export function price() {}\n',
+    'main.ts': "import { price } from './price.ts';\nprice();\n",
+    'App.vue': "<script>import { price } from './price.ts';</script>\n",
+    'notes.md': 'prices\n',
+    '.env': 'price=1\n',
+    'node_modules/a/index.js': 'price',
+  });
+  const at = { path: 'price.ts', line: 1, column: 17 };
+  expect((await own.call('lsp_query', { action: 'references', ...at })).data.alsoNamedIn).toEqual(['App.vue']);
+  const { data, text } = await own.call('lsp_rename', { ...at, new_name: 'cost' });
+  // main.ts was changed, and still has the word in a path.
+  expect(data).toMatchObject({ changedFiles: 2, stillNamedIn: ['App.vue', 'main.ts'] });
+  expect(text).toMatch(/^Changed 2 files.\n\[The old name is still in .*App.vue/);
+  expect(text).not.toContain('.env');
+});
+
 withPython('Python: diagnostics follow a command, a rename crosses files, and a killed server comes back', async () => {
   install(berth, 'pyright-langserver');
   berth.write({

@@ -13,7 +13,11 @@ export function lspHandlers(context: DaemonContext): Handlers<typeof lspOperatio
   return {
     'lsp.query': async (input) => {
       const { query } = await import('./query.ts');
-      return (await sessions()).use(input, (subject) => query(context, subject, input.action));
+      return (await sessions()).use(input, async (subject) => {
+        const answer = await query(context, subject, input.action);
+        if (input.action !== 'references') return answer;
+        return { ...answer, alsoNamedIn: (await subject.session.project.mentions(subject.name().word)).foreign };
+      });
     },
     'lsp.rename': async (input, { signal }) => {
       const { rename } = await import('./rename.ts');

@@ -5,6 +5,8 @@ import type { LanguageServer } from '../../protocol/lsp.ts';
 import type { DaemonContext } from '../context.ts';
 import { isInside } from '../paths.ts';
 
+const MOST_NAMED_FILES = 50;
+const WITH_WORD = ['--files-with-matches', '--fixed-strings', '--word-regexp', '-e'];
 const NEVER_SOURCES = ['.git', 'node_modules', '.venv', 'venv', '__pycache__'];
 
 /** The files that one language server looks after. */
@@ -31,7 +33,19 @@ export class Project {
   }
 
   filesWith(word: string): Promise<string[]> {
-    return this.find(this.sourcePatterns(), ['--files-with-matches', '--fixed-strings', '--word-regexp', '-e', word]);
+    return this.find(this.sourcePatterns(), [...WITH_WORD, word]);
+  }
+
+  /** Files that hold a word, for showing: `foreign` ones are in languages that the server does not read. */
+  async mentions(word: string): Promise<{ foreign: string[]; sources: string[] }> {
+    const [all, sources] = await Promise.all([this.find(['*'], [...WITH_WORD, word]), this.filesWith(word)]);
+    const known = new Set(sources);
+    const shown = (paths: string[]): string[] =>
+      paths
+        .sort()
+        .slice(0, MOST_NAMED_FILES)
+        .map((path) => this.context.paths.display(path));
+    return { foreign: shown(all.filter((path) => !known.has(path))), sources: shown(sources) };
   }
 
   private sourcePatterns(): string[] {

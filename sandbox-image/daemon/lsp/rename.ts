@@ -58,7 +58,10 @@ export async function rename(
     signal.throwIfAborted();
     await writer.apply(changes);
     const shown = fittingHead(diff);
-    return { diff: shown, changedFiles: changes.length, truncated: shown !== diff };
+    // The rename is done, so a search that fails must not make it look otherwise.
+    const left = await session.project.mentions(word).catch(() => undefined);
+    const stillNamedIn = word === newName ? [] : left && [...left.foreign, ...left.sources];
+    return { diff: shown, changedFiles: changes.length, truncated: shown !== diff, stillNamedIn };
   });
 }
 

@@ -14,6 +14,10 @@ const newName = z
   .max(200)
   .regex(/^[\p{ID_Start}_$#][\p{ID_Continue}$]*$/u, { error: 'expected a name of letters, digits and underscores' });
 
+function filesLine(lead: string, files: string[] = []): string {
+  return files.length > 0 ? `\n[${lead}: ${files.join(', ')}. search_text shows every line.]` : '';
+}
+
 export const codeTools = defineTools((serverFor: (path: string) => LanguageServer) => {
   return [
     workspaceTool({
@@ -36,22 +40,26 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
       },
       omitQuotes(answer, isHidden) {
         const results = answer.results.filter(({ path }) => !isHidden(path));
-        return results.length < answer.results.length
-          ? { output: { ...answer, results }, notice: MATCHES_OMITTED }
+        const alsoNamedIn = answer.alsoNamedIn?.filter((path) => !isHidden(path));
+        return results.length < answer.results.length || alsoNamedIn?.length !== answer.alsoNamedIn?.length
+          ? { output: { ...answer, results, alsoNamedIn }, notice: MATCHES_OMITTED }
           : undefined;
       },
-      render: ({ results, note }) =>
+      render: ({ results, alsoNamedIn, note }) =>
         (
           results
             .map(({ path, line, column, kind, text }) => `${path}:${line}:${column}: ${kind ? `${kind}: ` : ''}${text}`)
-            .join('\n') + noteLine(note)
+            .join('\n') +
+          noteLine(note) +
+          filesLine('The name is also in files that the language server does not read', alsoNamedIn)
         ).trim(),
     }),
     workspaceTool({
       name: 'lsp_rename',
       title: 'Rename symbol',
       group: 'code',
-      description: 'Renames the symbol at line and column in every file or none, and gives the diff.',
+      description:
+        'Renames the symbol at line and column, all or nothing. Gives the diff and files that still hold the name.',
       annotations: CHANGES,
       input: { path, line: fromOne, column: fromOne, new_name: newName },
       subjects: pathSubject,
@@ -60,7 +68,16 @@ export const codeTools = defineTools((serverFor: (path: string) => LanguageServe
         const result = await workspace.call('lsp.rename', input, { signal, timeoutMs });
         return withNote(result, result.truncated ? 'The diff is truncated; show_changes gives it by path.' : undefined);
       },
-      render: ({ changedFiles, diff, note }) => `Changed ${counted(changedFiles, 'file')}.\n${diff}${noteLine(note)}`,
+      omitQuotes(result, isHidden) {
+        const stillNamedIn = result.stillNamedIn?.filter((path) => !isHidden(path));
+        return stillNamedIn?.length !== result.stillNamedIn?.length
+          ? { output: { ...result, stillNamedIn }, notice: MATCHES_OMITTED }
+          : undefined;
+      },
+      render({ changedFiles, stillNamedIn, diff, note }) {
+        const left = filesLine('The old name is still in these files, which may need editing', stillNamedIn);
+        return `Changed ${counted(changedFiles, 'file')}.${left}\n${diff}${noteLine(note)}`;
+      },
     }),
     workspaceTool({
       name: 'lsp_session_list',
