@@ -43,6 +43,17 @@ test('a second init keeps other lines, and leaves what it replaces as a comment'
   );
 });
 
+test('init asks about sudo, keeps the answer, and then points to Compose alone', async () => {
+  const berth = ownBerth();
+  const { stdout, stderr } = await berth.cliWithInput('\n\n\nperhaps\nY\n', 'init');
+  expect(stderr).toMatch(/with sudo.*\[no\].*expected yes or no/s);
+  expect(stdout).not.toContain('berth serve');
+  await berth.cli('init', '--yes');
+  expect(loadSettings({}, berth.dir).BERTH_ROOT).toBe(true);
+  await berth.cli('init', '--yes', '--root', 'no');
+  expect(loadSettings({}, berth.dir).BERTH_ROOT).toBe(false);
+});
+
 test.each([
   [[], 'The input ended'],
   [['--yes', '--reach', 'domain'], '--url: expected an address'],

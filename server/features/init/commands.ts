@@ -11,6 +11,7 @@ export function initCommands(program: Command): void {
     .option('--tunnel-token <token>', "a named tunnel's token")
     .option('--folder <path>', 'an existing folder to serve as the default workspace')
     .option('--port <number>', 'the port on this machine')
+    .option('--root <yes|no>', 'whether agents may use sudo, under Compose')
     .option('-y, --yes', 'ask nothing: keep the present value, or the default, of what no option gives')
     .option(...JSON_OPTION)
     .action(async (options) => (await import('./init.ts')).init(options));

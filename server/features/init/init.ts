@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { errnoOf } from '../../../sandbox-image/protocol/errors.ts';
@@ -9,7 +9,7 @@ import { contains, withHome } from '../../lib/paths.ts';
 import { expand, parseEnvFile, withAssignments } from '../../lib/settings/env-file.ts';
 import { refuse } from '../../lib/settings/problems.ts';
 import { readSettingsFile } from '../../lib/settings/text-file.ts';
-import { choice, origin, wholeNumber } from '../../lib/settings/values.ts';
+import { choice, flag, origin, wholeNumber } from '../../lib/settings/values.ts';
 import { WAYS, type Way } from './ways.ts';
 
 export interface InitOptions extends OutputOptions {
@@ -18,6 +18,7 @@ export interface InitOptions extends OutputOptions {
   tunnelToken?: string;
   folder?: string;
   port?: string;
+  root?: string;
   yes?: boolean;
 }
 
@@ -27,6 +28,8 @@ interface Question<Value> {
   text: string;
   present: string | undefined;
   isSecret?: boolean;
+  /** A script that answers the questions of an earlier release ends before this one. */
+  isOptional?: boolean;
   schema: z.ZodType<Value>;
 }
 
@@ -50,7 +53,18 @@ const folder = z
     error: "expected a folder that does not hold Berth's own .env",
   });
 
+/** Under Compose the server can only read its settings. This says so before the first question. */
+function refuseReadOnlyFolder(): void {
+  try {
+    accessSync('.', constants.W_OK);
+  } catch (error) {
+    if (errnoOf(error) === 'EROFS')
+      throw new OperatorError('.env cannot be written from here. Under Compose, run `docker compose run --rm init`.');
+  }
+}
+
 export async function init(options: InitOptions): Promise<void> {
+  refuseReadOnlyFolder();
   const file = existsSync('.env') ? realpathSync('.env') : resolve('.env');
   const text = readSettingsFile(file) ?? '# docs/settings.md lists every setting.\n';
   const { assignments, unreadable } = parseEnvFile(text);
@@ -75,7 +89,7 @@ export async function init(options: InitOptions): Promise<void> {
   const isMissing = dir && !statSync(withHome(dir), { throwIfNoEntry: false })?.isDirectory();
   const next = [
     ...(isMissing ? [`Make sure that the folder ${dir} exists: it cannot be seen from here.`] : []),
-    `Start Berth with \`docker compose up -d\`${values.COMPOSE_PROFILES ? '' : ' or `berth serve`'}.`,
+    `Start Berth with \`docker compose up -d\`${values.COMPOSE_PROFILES || values.BERTH_ROOT ? '' : ' or `berth serve`'}.`,
     'Then `berth doctor` checks it, and `berth connect notion` prints what to paste.',
   ];
   const { TUNNEL_TOKEN: _secret, ...settings } = values;
@@ -133,22 +147,31 @@ async function interview(
     present: present.get('BERTH_PORT') ?? String(DEFAULT_PORT),
     schema: wholeNumber(1, 65535),
   });
+  const root = await answer(ask, {
+    option: '--root',
+    given: options.root,
+    text: 'May agents install system packages with sudo? It needs Docker, and is never given in a folder of yours',
+    present: flag.safeParse(present.get('BERTH_ROOT')).data ? 'yes' : 'no',
+    isOptional: true,
+    schema: z.stringbool({ error: 'expected yes or no' }),
+  });
   return {
     COMPOSE_PROFILES: isProfile ? reach : undefined,
     BERTH_PUBLIC_URL: url,
     TUNNEL_TOKEN: token,
     BERTH_WORKSPACE_DIR: dir.toLowerCase() === NO_FOLDER ? undefined : dir,
     BERTH_PORT: String(port),
+    BERTH_ROOT: root ? 'true' : undefined,
   };
 }
 
 /** A wrong answer is asked for again. A wrong option, or the end of the input, ends the command. */
 async function answer<Value>(ask: Ask | undefined, question: Question<Value>): Promise<Value> {
-  const { option, given, text, present, isSecret, schema } = question;
+  const { option, given, text, present, isSecret, isOptional, schema } = question;
   const isAsked = ask && given === undefined;
   for (;;) {
     const typed = isAsked ? await ask(`${text}${present ? ` [${isSecret ? 'keep it' : present}]` : ''}: `) : given;
-    if (isAsked && typed === undefined)
+    if (isAsked && typed === undefined && !isOptional)
       throw new OperatorError(`The input ended, and nothing was written. Give ${option}, or --yes for the defaults.`);
     const value = typed?.trim() || present;
     const parsed = schema.safeParse(value ?? '');
