@@ -21,15 +21,15 @@ RUN npm run build && npm run build:client
 FROM ${NODE_IMAGE}
 WORKDIR /app
 COPY --from=production /app/node_modules node_modules
-COPY package.json deploy/keeper.mjs ./
+COPY package.json ./
 COPY deploy/berth.sh /usr/local/bin/berth
 COPY --from=build /app/dist dist
 # A checkout made under a strict umask would leave these unreadable to the operator's user.
-RUN chmod a+r package.json keeper.mjs && chmod 755 /usr/local/bin/berth
+RUN chmod a+r package.json && chmod 755 /usr/local/bin/berth
 # A checkout made on Windows before .gitattributes existed keeps its CRLF.
 RUN sed -i 's/\r$//' /usr/local/bin/berth
-# The socket stays out of /data, since a folder shared from macOS cannot hold one. The server may run as any user.
-RUN mkdir -m 777 /run/berth
+# The sockets stay out of /data, since a folder shared from macOS cannot hold one. The server may run as any user.
+RUN mkdir -m 777 /run/keeper /run/berth
 ENV BERTH_CONTROL_SOCKET=/run/berth/control.sock
 ENV NODE_ENV=production BERTH_HOST=0.0.0.0 BERTH_RUNTIME=docker BERTH_DATA_DIR=/data
 EXPOSE 8787

@@ -8,17 +8,17 @@ x-service: &service
     driver: json-file
     options: { max-size: 10m, max-file: "3" }
 
-# Under SELinux a confined container may not use the engine's socket. Elsewhere `label=disable` changes nothing.
-x-engine-client: &engine-client
-  <<: *service
-  security_opt: [no-new-privileges, label=disable]
-
 x-node-image: &node-image ${NODE_IMAGE:-node:26.10.0-trixie-slim}
 
-x-engine-socket: &engine-socket
-  type: bind
-  source: ${DOCKER_SOCKET:-/var/run/docker.sock}
-  target: /var/run/docker.sock
+x-berth: &berth
+  <<: *service
+  build:
+    context: .
+    args: { NODE_IMAGE: *node-image }
+  init: true
+  working_dir: /checkout
+  # Under SELinux a confined container may not use your folders. Elsewhere `label=disable` changes nothing.
+  security_opt: [no-new-privileges, label=disable]
 
 x-caddy: &caddy
   <<: *service
@@ -49,12 +49,7 @@ x-tunnel: &tunnel
 
 services:
   server:
-    <<: *engine-client
-    build:
-      context: .
-      args: { NODE_IMAGE: *node-image }
-    init: true
-    working_dir: /checkout
+    <<: *berth
     env_file: [{ path: .env, required: false }]
     environment:
       BERTH_HOST: 0.0.0.0
@@ -66,19 +61,24 @@ services:
       BERTH_INGRESS: ${COMPOSE_PROFILES:-}
       # The server publishes no port, so its only peers are the services in this file.
       BERTH_TRUSTED_PROXIES: private
-      DOCKER_HOST: unix:///var/run/docker.sock
+      BERTH_KEEPER_SOCKET: /run/keeper/keeper.sock
     volumes:
-      - .:/checkout
+      # The keeper goes by the settings in here, so the server may only read them.
+      - .:/checkout:ro
+      - ./backups:/checkout/backups
       - ${BERTH_DATA_DIR:-./data}:/data
+      # The keeper mounts what is in these two. As mount points, the server cannot replace them either.
+      - ${BERTH_DATA_DIR:-./data}/workspaces:/data/workspaces:ro
+      - ${BERTH_DATA_DIR:-./data}/daemon:/data/daemon:ro
+      - keeper:/run/keeper:ro
       # Holds the control socket, so that `docker compose run` reaches a running server too.
       - control:/run/berth
-      # Mounted only so that the server can learn where it is on the host.
+      # Mounted only so that the keeper can learn where it is on the host.
       - type: bind
         source: ${BERTH_WORKSPACE_DIR:-.}
         target: /workspace
         read_only: true
         bind: { create_host_path: false }
-      - *engine-socket
     depends_on:
       keeper: { condition: service_started }
       sandbox: { condition: service_completed_successfully }
@@ -92,7 +92,7 @@ services:
       interval: 30s
       start_period: 2m
 
-  # Builds the workspaces' image and exits. The server starts the workspaces themselves.
+  # Builds the workspaces' image and exits. The keeper starts the workspaces themselves.
   sandbox:
     build:
       context: sandbox-image
@@ -110,15 +110,33 @@ services:
         exit 1
     network_mode: none
 
-  # Removes the workspaces' containers at `docker compose down`, after the server has stopped.
+  # The only holder of the engine's socket. It runs the workspaces for the server, and removes their containers at
+  # `docker compose down`. Keep its name: at an upgrade, the last keeper looks for its successor by it.
   keeper:
-    <<: *engine-client
-    image: *node-image
-    command: [node, /keeper.mjs]
-    environment: { PROJECT: "${COMPOSE_PROJECT_NAME}" }
-    volumes: ["./deploy/keeper.mjs:/keeper.mjs:ro", *engine-socket]
+    <<: *berth
+    command: [keeper]
+    environment: { PROJECT: "${COMPOSE_PROJECT_NAME}", BERTH_KEEPER_SOCKET: /run/keeper/keeper.sock }
+    volumes:
+      - .:/checkout:ro
+      - ${BERTH_DATA_DIR:-./data}:/data
+      - keeper:/run/keeper
+      - type: bind
+        source: ${DOCKER_SOCKET:-/var/run/docker.sock}
+        target: /var/run/docker.sock
+    read_only: true
     network_mode: none
     stop_grace_period: 2m
+
+  # `docker compose run --rm init` asks a few questions and writes `.env`.
+  init:
+    <<: *berth
+    profiles: [init]
+    image: ${COMPOSE_PROJECT_NAME}-server
+    pull_policy: never
+    entrypoint: [berth, init]
+    volumes: [".:/checkout"]
+    network_mode: none
+    restart: "no"
 
   caddy:
     <<: *caddy
@@ -149,3 +167,4 @@ services:
 volumes:
   certificates:
   control:
+  keeper:

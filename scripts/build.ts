@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { UNBUNDLED_PACKAGES } from '../server/runtimes/bundle-packages.ts';
@@ -44,6 +44,7 @@ async function buildDaemon(outdir: string): Promise<void> {
     .filter((file) => file.endsWith(ENTRY_SUFFIX))
     .map((file) => ({ in: join(DAEMON_SOURCE, file), out: basename(file, ENTRY_SUFFIX) }));
   await build({ ...shared, entryPoints, outdir, external: UNBUNDLED_PACKAGES });
+  cpSync(join(DAEMON_SOURCE, 'system.sh'), join(outdir, 'system.sh'));
   const hash = createHash('sha256').update(readFileSync('package.json'));
   for (const file of readdirSync(outdir).sort()) hash.update(readFileSync(join(outdir, file)));
   writeFileSync(

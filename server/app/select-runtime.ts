@@ -23,8 +23,17 @@ async function createRuntime(deps: Dependencies): Promise<Runtime> {
   return (await import('../runtimes/docker/index.ts')).createDockerRuntime(deps);
 }
 
+/** Under Compose the keeper runs the containers, and installs the daemon. */
+async function throughKeeper(settings: RuntimeSettings, installationId: string): Promise<Runtime | undefined> {
+  if (settings.BERTH_RUNTIME !== 'docker' || !settings.BERTH_KEEPER_SOCKET) return undefined;
+  const { keeperRuntime } = await import('../runtimes/docker/keeper/remote-runtime.ts');
+  return keeperRuntime(settings.BERTH_KEEPER_SOCKET, installationId, settings.BERTH_DATA_DIR);
+}
+
 /** The runtime of a server, with the daemon installed. */
 export async function selectRuntime(settings: RuntimeSettings, installationId: string, log: Logger): Promise<Runtime> {
+  const remote = await throughKeeper(settings, installationId);
+  if (remote) return remote;
   const bundle = installBundle(settings.BERTH_DATA_DIR, settings.BERTH_RUNTIME === 'docker' ? 'copy' : 'link');
   const runtime = await createRuntime({ settings, installationId, bundle, log });
   // Not awaited, so that an unreachable engine does not delay the start. The next start then removes old bundles.
@@ -36,10 +45,12 @@ export async function selectRuntime(settings: RuntimeSettings, installationId: s
 }
 
 /** The runtime of a command. A command starts no workspace, so no daemon is installed or removed. */
-export function runtimeForCommand(settings: RuntimeSettings): Promise<Runtime> {
+export async function runtimeForCommand(settings: RuntimeSettings): Promise<Runtime> {
   const dataDir = settings.BERTH_DATA_DIR;
   const bundle = { dir: bundlesFolder(dataDir), version: '' };
-  return createRuntime({ settings, installationId: readInstallationId(dataDir), bundle, log: createLogger('warn') });
+  const installationId = readInstallationId(dataDir);
+  const remote = await throughKeeper(settings, installationId);
+  return remote ?? createRuntime({ settings, installationId, bundle, log: createLogger('warn') });
 }
 
 /** Tolerates a missing or damaged database, since that is the usual reason for a restore. */

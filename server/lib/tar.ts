@@ -15,6 +15,8 @@ export interface TarTarget {
   name: string;
   /** The folder as `tar` sees it. */
   path: string;
+  /** Files keep their owners, by number. Otherwise they are unpacked as the user who runs `tar`. */
+  keepsOwners?: boolean;
   run(run: ProgramRun): Promise<ProgramResult>;
 }
 
@@ -27,7 +29,17 @@ export interface PackResult {
 
 /** Writes the folder to `output` as a tar archive, and ends `output`. */
 export async function packTar(target: TarTarget, output: Writable, signal: AbortSignal): Promise<PackResult> {
-  const command = ['tar', '-c', ...SPARSE, '-f', '-', '-C', target.path, '.'];
+  const command = [
+    'tar',
+    '-c',
+    ...SPARSE,
+    ...(target.keepsOwners ? ['--numeric-owner'] : []),
+    '-f',
+    '-',
+    '-C',
+    target.path,
+    '.',
+  ];
   let hasOutput = false;
   const stdout = new PassThrough().once('data', () => {
     hasOutput = true;
@@ -50,7 +62,8 @@ export async function packTar(target: TarTarget, output: Writable, signal: Abort
 
 /** Unpacks a tar archive into the folder, which exists. */
 export async function unpackTar(target: TarTarget, stdin: Readable): Promise<void> {
-  const command = ['tar', '-x', '-p', '--no-same-owner', '-f', '-', '-C', target.path];
+  const owners = target.keepsOwners ? ['--same-owner', '--numeric-owner'] : ['--no-same-owner'];
+  const command = ['tar', '-x', '-p', ...owners, '-f', '-', '-C', target.path];
   const { exitCode, stderr } = await target.run({ command, stdin });
   if (exitCode !== 0) throw new OperatorError(`${target.name} could not be unpacked: ${stderr.slice(0, 500).trim()}`);
 }

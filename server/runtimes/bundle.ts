@@ -66,8 +66,11 @@ export function removeOtherBundles({ dir, version }: Bundle): void {
   for (const name of others) rmSync(join(dirname(dir), name), { recursive: true, force: true });
 }
 
-export function removeBundles(dataDir: string): void {
-  rmSync(bundlesFolder(dataDir), { recursive: true, force: true });
+/** Under Compose the folder itself stays, since it is a mount point in the server's container. */
+export function removeBundles(dataDir: string, keepsFolder = false): void {
+  const folder = bundlesFolder(dataDir);
+  const paths = keepsFolder ? readdirSync(folder).map((name) => join(folder, name)) : [folder];
+  for (const path of paths) rmSync(path, { recursive: true, force: true });
 }
 
 /** Keep the filter: without one, Node 22.17 and later copy in a way that fails on a folder shared from macOS. */

@@ -66,7 +66,7 @@ describe('on a folder shared from macOS', () => {
 
   test("the image puts the socket in a volume, which all of the server's containers share", () => {
     const folder = dirname(/^ENV BERTH_CONTROL_SOCKET=(\S+)$/m.exec(shipped('Dockerfile'))![1]!);
-    expect(shipped('Dockerfile')).toContain(`mkdir -m 777 ${folder}\n`);
+    expect(shipped('Dockerfile')).toMatch(new RegExp(`mkdir -m 777 .*${folder}\n`));
     expect(shippedServices().server.volumes).toContain(`control:${folder}`);
   });
 });

@@ -1,6 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errnoOf } from '../../protocol/errors.ts';
+import { SANDBOX } from '../../protocol/layout.ts';
 
 /**
  * All that a command starts carries the command's id in two ways, which outlast `setsid` and the death of a parent:
@@ -13,6 +16,7 @@ export const MARK_WITH_ID = `ulimit -S -x $((36#\${${ID_VARIABLE}#p_}))`;
 const ID_IN_ENVIRONMENT = new RegExp(`(?:^|\0)${ID_VARIABLE}=(\\w+)`);
 const TERM_GRACE_MS = 3000;
 const KILL_PATIENCE_MS = 5000;
+const SUDO_TIMEOUT_MS = 2000;
 const POLL_MS = 25;
 
 /** Random, so that an id from before a restart, or from another workspace, never names the wrong process. */
@@ -80,8 +84,11 @@ export async function endTree(members: () => number[], signals: NodeJS.Signals[]
 export function sendSignal(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
-  } catch {
-    return false;
+  } catch (error) {
+    if (signal === 0 || errnoOf(error) !== 'EPERM' || !existsSync(SANDBOX.system)) return false;
+    // What `sudo` started is another user's.
+    const kill = ['-n', 'bash', '-c', `kill -s ${signal} -- ${pid}`];
+    return spawnSync('sudo', kill, { stdio: 'ignore', timeout: SUDO_TIMEOUT_MS }).status === 0;
   }
 }
 

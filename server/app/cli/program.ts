@@ -33,6 +33,10 @@ export async function runProgram(): Promise<void> {
     .command('stdio')
     .description('serve MCP on standard input and output, for a client on this machine')
     .action(async () => (await import('./stdio.ts')).stdio(control.transport));
+  program
+    .command('keeper', { hidden: true })
+    .description("hold the engine's socket for the server, as a service of compose.yaml")
+    .action(async () => (await import('../../runtimes/docker/keeper/keeper.ts')).runKeeper(loadSettings));
   addCommands(
     program,
     contextFor(() => chooseServer(control)),

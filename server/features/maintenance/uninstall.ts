@@ -1,6 +1,6 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../../sandbox-image/protocol/errors.ts';
+import { errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { CommandContext } from '../../kernel/cli/context.ts';
 import { type OutputOptions, print, progress } from '../../lib/cli/output.ts';
 import { withQuestions } from '../../lib/cli/questions.ts';
@@ -42,12 +42,24 @@ export async function uninstall(options: UninstallOptions, context: CommandConte
 
 /** Files go last, so that the database is still there and a purge that was cut short can be run again. */
 function emptyDataFolder(dataDir: string): void {
-  const entries = readdirSync(dataDir, { withFileTypes: true });
+  // Under Compose the runtime's folders are mount points, which stay when the runtime has emptied them.
+  const entries = readdirSync(dataDir, { withFileTypes: true }).filter(
+    ({ name }) => !isReadOnlyAndEmpty(join(dataDir, name)),
+  );
   try {
     for (const entry of entries) if (entry.isDirectory()) rmSync(join(dataDir, entry.name), { recursive: true });
     for (const entry of entries) rmSync(join(dataDir, entry.name), { force: true });
   } catch (error) {
     throw new OperatorError(`${dataDir} cannot be emptied: ${messageOf(error)}`);
+  }
+}
+
+function isReadOnlyAndEmpty(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return false;
+  } catch (error) {
+    return errnoOf(error) === 'EROFS' && readdirSync(path).length === 0;
   }
 }
 

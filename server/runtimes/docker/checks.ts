@@ -3,11 +3,11 @@ import { type Check, failed, ok, type Verdict, warning } from '../../lib/check.t
 import type { RunJob } from '../folders/job.ts';
 import { checkMounts } from '../folders/mounts-check.ts';
 
-export function dockerChecks(runtime: Runtime, runJob: RunJob, options: { dataDir: string; image: string }): Check[] {
+export function dockerChecks(runtime: Runtime, runJob: RunJob, options: { scratch: string; image: string }): Check[] {
   return [
     { name: 'engine', run: async () => ok(`Docker answers; workspaces running: ${(await runtime.running()).length}`) },
     { name: 'image', run: (signal) => checkImage(runtime, runJob, options.image, signal) },
-    { name: 'mounts', run: (signal) => checkMounts(options.dataDir, runJob, signal) },
+    { name: 'mounts', run: (signal) => checkMounts(options.scratch, runJob, signal) },
   ];
 }
 

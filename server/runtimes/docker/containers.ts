@@ -4,7 +4,7 @@ import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import type { Host } from './host.ts';
 import type { User } from './user.ts';
 
-/** Running containers of earlier releases carry these, and deploy/keeper.mjs reads `project`. */
+/** Running containers of earlier releases carry these, and that release's keeper reads `project`. */
 export const LABELS = {
   installation: 'berth.installation',
   project: 'berth.compose-project',
@@ -12,6 +12,7 @@ export const LABELS = {
   /** A digest of what cannot change while the container runs. */
   shape: 'berth.shape',
   bundle: 'berth.bundle',
+  root: 'berth.root',
   job: 'berth.job',
 } as const;
 
@@ -19,6 +20,9 @@ const SOCKET_FOLDER = '/run/berth';
 const SOCKET = `${SOCKET_FOLDER}/daemon.sock`;
 const NODE = `${SANDBOX.bundle}/${DAEMON_EXECUTABLE}`;
 export const RELAY_COMMAND = [NODE, `${SANDBOX.bundle}/relay.js`, SOCKET];
+
+/** What `dpkg` needs to unpack for any owner, and `sudo` and a service to change user and signal that user's processes. */
+const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'KILL', 'SETGID', 'SETUID'];
 
 const MB = 1024 * 1024;
 /** Chromium crashes in the engine's default of 64 MB. Only what is used counts toward the memory limit. */
@@ -35,6 +39,11 @@ export interface Placement {
 
 export function bind(source: string, target: string, access: 'writable' | 'read-only'): MountSettings {
   return { Type: 'bind', Source: source, Target: target, ReadOnly: access === 'read-only' };
+}
+
+export function volume(name: string, target: string, access: 'writable' | 'read-only'): MountSettings {
+  const VolumeOptions = { NoCopy: true } as MountSettings['VolumeOptions'];
+  return { Type: 'volume', Source: name, Target: target, ReadOnly: access === 'read-only', VolumeOptions };
 }
 
 export function confined(placement: Placement, command: string[], hostConfig: HostConfig): ContainerCreateOptions {
@@ -59,12 +68,14 @@ export function confined(placement: Placement, command: string[], hostConfig: Ho
 
 export function workspaceContainer(
   placement: Placement,
-  { network, limits, host }: { network: string; limits: SandboxSpec['limits']; host: Host },
+  { network, limits, host, root }: Pick<SandboxSpec, 'limits' | 'root'> & { network: string; host: Host },
 ): ContainerCreateOptions {
   const memory = limits.memoryMb * MB;
   return {
     ...confined(placement, [NODE, `${SANDBOX.bundle}/daemon.js`, '--socket', SOCKET], {
       NetworkMode: network,
+      // `sudo` is a setuid program, which `no-new-privileges` would disarm.
+      ...(root && { CapAdd: ROOT_CAPABILITIES, SecurityOpt: ['label=disable'] }),
       Tmpfs: { [SOCKET_FOLDER]: 'mode=1777,size=1m' },
       ShmSize: SHARED_MEMORY_BYTES,
       LogConfig: { Type: 'json-file', Config: { 'max-size': '1m' } },

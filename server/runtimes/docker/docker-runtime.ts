@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { lstat } from 'node:fs/promises';
 import type { Duplex } from 'node:stream';
+import type { Container, ContainerInspectInfo, MountSettings } from 'dockerode';
 import type { Logger } from 'pino';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
@@ -11,103 +11,125 @@ import type {
   SandboxSpec,
   SandboxUsage,
 } from '../../kernel/workspaces/runtime.ts';
-import type { WorkspaceStorage } from '../../kernel/workspaces/storage.ts';
 import type { Check } from '../../lib/check.ts';
-import { contains } from '../../lib/paths.ts';
 import type { ProgramResult } from '../../lib/run-program.ts';
-import { BUNDLES_FOLDER, type Bundle, removeBundles } from '../bundle.ts';
-import type { SandboxJob } from '../folders/job.ts';
-import { createFolders, type PlacedSpec, place, WORKSPACES_FOLDER } from '../folders/layout.ts';
-import { FolderStorage } from '../folders/storage.ts';
+import { type Bundle, removeBundles } from '../bundle.ts';
+import { createFolders, type PlacedSpec, place } from '../folders/layout.ts';
 import { dockerChecks } from './checks.ts';
-import { bind, LABELS, workspaceContainer } from './containers.ts';
+import { bind, LABELS, volume, workspaceContainer } from './containers.ts';
+import { DATA_ENTRIES, dockerDescription } from './description.ts';
 import { type Engine, ignoreStatus } from './engine.ts';
 import { type Host, inspectHost } from './host.ts';
+import type { Paths } from './host-paths.ts';
 import { ensureImage, localImageId } from './images.ts';
-import { runJob } from './jobs.ts';
+import { type DockerJob, runJob } from './jobs.ts';
 import { openRelay } from './relay.ts';
+import { removeWorkspaceContainer } from './removal.ts';
+import { scratchFolder } from './replacing.ts';
+import { DockerStorage } from './storage.ts';
+import { SystemFiles } from './system.ts';
 import { usageOf } from './usage.ts';
-import { operatorIn, UNPRIVILEGED, type User, writeAccounts } from './user.ts';
+import { operatorIn, UNPRIVILEGED, userFor, writeAccounts } from './user.ts';
+import { type VolumeNames, Volumes } from './volumes.ts';
 
 export interface DockerOptions {
   installationId: string;
   dataDir: string;
-  bundle: Bundle;
+  /** Asked only when a workspace starts. */
+  bundle(): Bundle;
   image: string;
   ociRuntime: string | undefined;
   log: Logger;
+  /** Set in the keeper, which touches only what is its Compose project's, and mounts only what `paths` lets it. */
+  guard?: { project: string; paths: Paths };
 }
 
 /** One container for each workspace. The engine's labels are the only record, so any process can take over. */
 export class DockerRuntime implements Runtime {
-  readonly storage: WorkspaceStorage;
-  readonly dataEntries: string[] = [WORKSPACES_FOLDER, BUNDLES_FOLDER];
+  readonly storage: DockerStorage;
+  readonly dataEntries: string[] = DATA_ENTRIES;
+  private readonly volumes: Volumes;
+  private readonly system: SystemFiles;
   private knownHost: Host | undefined;
 
   constructor(
     private readonly engine: Engine,
     private readonly options: DockerOptions,
   ) {
-    this.storage = new FolderStorage(options.dataDir, (job) => this.runJob(job));
+    const { dataDir, guard, log } = options;
+    this.volumes = new Volumes(engine, dataDir, guard?.project);
+    this.system = new SystemFiles(engine, log);
+    this.storage = new DockerStorage({
+      dataDir,
+      volumes: this.volumes,
+      isGuarded: guard !== undefined,
+      runJob: (job) => this.runJob(job),
+      saveSystem: (id) => this.saveSystem(id),
+    });
   }
 
   get description(): RuntimeDescription {
-    const enforcesLimits = Object.values(this.knownHost?.canLimit ?? {}).every(Boolean);
-    return { name: 'docker', isolation: 'container', enforcesLimits };
+    return dockerDescription(Object.values(this.knownHost?.canLimit ?? {}).every(Boolean));
   }
 
   async start(requested: SandboxSpec): Promise<Sandbox> {
     const spec = place(this.options.dataDir, requested);
-    createFolders(spec);
     const image = spec.image ?? this.options.image;
-    const [host, found] = await Promise.all([
-      this.host(),
-      this.engine.find((docker) => docker.getContainer(this.nameOf(spec.id)).inspect()),
-    ]);
-    const mounts = [
-      bind(host.paths.ofWorkspaceFolder(spec.folders.files), SANDBOX.files, 'writable'),
-      bind(host.paths.ofWorkspaceFolder(spec.folders.home), SANDBOX.home, 'writable'),
-      bind(host.paths.ofWorkspaceFolder(spec.folders.state), SANDBOX.state, 'writable'),
-    ];
-    const { memoryMb, cpus, pids } = spec.limits;
-    const { ociRuntime, bundle } = this.options;
-    const shape = createHash('sha256')
-      .update(JSON.stringify([mounts.map(({ Source }) => Source), spec.network, memoryMb, cpus, pids, ociRuntime]))
-      .digest('hex');
-    if (found?.State.Status === 'running' && found.Config.Labels[LABELS.shape] === shape) {
-      const sameImage = found.Image === (await localImageId(this.engine, image));
-      return { outdated: !sameImage || found.Config.Labels[LABELS.bundle] !== bundle.version };
+    const bundle = this.options.bundle();
+    const [host, found] = await Promise.all([this.host(), this.find(spec.id)]);
+    let volumes = this.volumes.of(spec.id);
+    if (!volumes && !spec.root) createFolders(spec);
+    // A stopped container with root may hold system files that could not be saved, so it is used again.
+    const isUsable = found?.State.Status === 'running' || (found && spec.root);
+    if (isUsable && found.Config.Labels[LABELS.shape] === this.shapeOf(spec, storageMounts(spec, host, volumes))) {
+      const isCurrent =
+        found.Image === (await localImageId(this.engine, image)) &&
+        found.Config.Labels[LABELS.bundle] === bundle.version;
+      if (found.State.Running || isCurrent) {
+        if (spec.root) await this.run(await this.container(found.Id), found.Image);
+        return { outdated: !isCurrent };
+      }
     }
 
     // The image comes first, so that no running process is ended when it is missing.
-    await ensureImage(this.engine, image);
+    const imageId = await ensureImage(this.engine, image);
     if (found) await this.stop(spec.id);
-    const user = await this.userFor(spec, host);
-    const readOnly = { [SANDBOX.bundle]: bundle.dir, ...(await writeAccounts(spec.runtimeDir, user)) };
-    for (const [target, path] of Object.entries(readOnly)) mounts.push(bind(host.paths.of(path), target, 'read-only'));
+    if (spec.root) volumes ??= await this.storage.moveToVolumes(spec.id);
+    const stored = storageMounts(spec, host, volumes);
+    const user = spec.root
+      ? UNPRIVILEGED
+      : await userFor(spec, host, volumes, (job) => this.runJob(job), this.options.log);
+    // With root the accounts are the image's own, so that packages can add theirs.
+    const readOnly = { [SANDBOX.bundle]: bundle.dir, ...(!spec.root && (await writeAccounts(spec.runtimeDir, user))) };
     const labels = { ...this.labels(host), [LABELS.workspace]: spec.id };
     const network = spec.network === 'full' ? await this.ownNetwork(spec, labels) : 'none';
     const placement = {
       image,
       user,
-      mounts,
-      ociRuntime,
-      labels: { ...labels, [LABELS.shape]: shape, [LABELS.bundle]: bundle.version },
+      mounts: [...stored, ...Object.entries(readOnly).map(([at, path]) => bind(host.paths.of(path), at, 'read-only'))],
+      ociRuntime: this.options.ociRuntime,
+      labels: {
+        ...labels,
+        [LABELS.shape]: this.shapeOf(spec, stored),
+        [LABELS.bundle]: bundle.version,
+        ...(spec.root && { [LABELS.root]: 'true' }),
+      },
     };
-    const container = workspaceContainer(placement, { network, limits: spec.limits, host });
-    await this.engine.ask(async (docker) =>
-      (await docker.createContainer({ ...container, name: this.nameOf(spec.id) })).start(),
+    const options = workspaceContainer(placement, { network, limits: spec.limits, host, root: spec.root });
+    const container = await this.engine.ask((docker) =>
+      docker.createContainer({ ...options, name: this.nameOf(spec.id) }),
     );
+    await this.run(container, spec.root ? imageId : undefined);
     return { outdated: false };
   }
 
   async connect(spec: SandboxSpec): Promise<Duplex> {
-    const first = await openRelay(this.engine, this.nameOf(spec.id));
+    const first = await this.openRelay(spec.id);
     if (first) return first;
     // The engine reports a container as running for a moment after its daemon has died.
     await this.stop(spec.id);
     await this.start(spec);
-    const second = await openRelay(this.engine, this.nameOf(spec.id));
+    const second = await this.openRelay(spec.id);
     if (second) return second;
     throw new BerthError(
       'E_WORKSPACE_UNAVAILABLE',
@@ -116,20 +138,16 @@ export class DockerRuntime implements Runtime {
   }
 
   async stop(id: string): Promise<void> {
-    const name = this.nameOf(id);
-    await this.engine.ask(async (docker) => {
-      const container = docker.getContainer(name);
-      await container.remove({ force: true, v: true }).catch(async (error) => {
-        // A conflict means that someone else is removing it.
-        ignoreStatus(404, 409)(error);
-        await container.wait({ condition: 'removed' }).catch(ignoreStatus(404));
-      });
-      await docker.getNetwork(name).remove().catch(ignoreStatus(404));
-    });
+    const found = await this.find(id);
+    if (found) await removeWorkspaceContainer(this.engine, this.system, found);
+    const network = await this.findNetwork(id);
+    if (network) await this.engine.find((docker) => docker.getNetwork(network).remove());
   }
 
   async running(): Promise<string[]> {
-    const label = [`${LABELS.installation}=${this.options.installationId}`, LABELS.workspace];
+    const { installationId, guard } = this.options;
+    const label = [`${LABELS.installation}=${installationId}`, LABELS.workspace];
+    if (guard) label.push(`${LABELS.project}=${guard.project}`);
     const containers = await this.engine.ask((docker) => docker.listContainers({ filters: { label } }));
     return containers.map(({ Labels }) => Labels[LABELS.workspace] as string);
   }
@@ -147,18 +165,69 @@ export class DockerRuntime implements Runtime {
   }
 
   checks(): Check[] {
-    return dockerChecks(this, (job) => this.runJob(job), this.options);
+    const { dataDir, image, guard } = this.options;
+    const scratch = scratchFolder({ dataDir, isGuarded: guard !== undefined });
+    return dockerChecks(this, (job) => this.runJob(job), { scratch, image });
   }
 
   async uninstall(): Promise<{ nextStep: string }> {
-    removeBundles(this.options.dataDir);
+    removeBundles(this.options.dataDir, this.options.guard !== undefined);
     return {
       nextStep:
         "`docker compose --profile '*' down --rmi local --volumes` removes the containers, images and certificates.",
     };
   }
 
-  private async runJob(job: SandboxJob): Promise<ProgramResult> {
+  /** `imageId` is given for a workspace with root, whose system files are then put in place. */
+  private async run(container: Container, imageId: string | undefined): Promise<void> {
+    await this.engine.ask(() => container.start().catch(ignoreStatus(304)));
+    if (imageId) await this.system.restore(container, imageId);
+  }
+
+  private async saveSystem(id: string): Promise<void> {
+    const found = await this.find(id);
+    if (!found?.Config.Labels[LABELS.root]) return;
+    await (found.State.Running ? this.system.save(await this.container(found.Id)) : this.stop(id));
+  }
+
+  private async openRelay(id: string): Promise<Duplex | undefined> {
+    const found = await this.find(id);
+    return found && openRelay(this.engine, found.Id);
+  }
+
+  private container(id: string): Promise<Container> {
+    return this.engine.ask(async (docker) => docker.getContainer(id));
+  }
+
+  private async find(id: string): Promise<ContainerInspectInfo | undefined> {
+    const found = await this.engine.find((docker) => docker.getContainer(this.nameOf(id)).inspect());
+    if (found) this.requireOwn(found.Config.Labels);
+    return found;
+  }
+
+  private async findNetwork(id: string): Promise<string | undefined> {
+    const found = await this.engine.find((docker) => docker.getNetwork(this.nameOf(id)).inspect());
+    if (found) this.requireOwn(found.Labels);
+    return found?.Id;
+  }
+
+  /** The server chooses both halves of a name, and could so name what is another installation's or a stranger's. */
+  private requireOwn(labels: Record<string, string> | undefined): void {
+    const { guard } = this.options;
+    if (!guard || (labels?.[LABELS.project] === guard.project && labels[LABELS.workspace])) return;
+    throw new BerthError(
+      'E_WORKSPACE_UNAVAILABLE',
+      "A container or network that is not this Compose project's has this workspace's name. The operator can remove it.",
+    );
+  }
+
+  private shapeOf({ network, limits }: SandboxSpec, mounts: MountSettings[]): string {
+    const { memoryMb, cpus, pids } = limits;
+    const shape = [mounts.map(({ Source }) => Source), network, memoryMb, cpus, pids, this.options.ociRuntime];
+    return createHash('sha256').update(JSON.stringify(shape)).digest('hex');
+  }
+
+  private async runJob(job: DockerJob): Promise<ProgramResult> {
     const { image, ociRuntime } = this.options;
     const [host] = await Promise.all([this.host(), ensureImage(this.engine, image)]);
     const labels = { ...this.labels(host), [LABELS.job]: job.command[0] ?? '' };
@@ -167,7 +236,7 @@ export class DockerRuntime implements Runtime {
 
   private async host(): Promise<Host> {
     if (this.knownHost) return this.knownHost;
-    this.knownHost = await inspectHost(this.engine, this.options.dataDir);
+    this.knownHost = { ...(await inspectHost(this.engine, this.options.dataDir)), ...this.options.guard };
     if (!this.description.enforcesLimits) {
       this.options.log.warn(this.knownHost.canLimit, 'The Docker engine cannot enforce every limit on a workspace');
     }
@@ -185,26 +254,19 @@ export class DockerRuntime implements Runtime {
   /** The engine routes nothing between two networks, so a workspace alone on one reaches no other container. */
   private async ownNetwork(spec: SandboxSpec, Labels: Record<string, string>): Promise<string> {
     const Name = this.nameOf(spec.id);
-    await this.engine.ask((docker) =>
-      docker.createNetwork({ Name, Labels, CheckDuplicate: true }).catch(ignoreStatus(409)),
-    );
+    if (!(await this.findNetwork(spec.id)))
+      await this.engine.ask((docker) => docker.createNetwork({ Name, Labels, CheckDuplicate: true }));
     return Name;
   }
+}
 
-  /** The operator, unless that is the host's real root: then whoever owns a mounted folder, or an unprivileged user. */
-  private async userFor(spec: PlacedSpec, host: Host): Promise<User> {
-    const operator = operatorIn(host);
-    if (host.rootless || operator.uid !== 0) return operator;
-    const owner = await lstat(spec.folders.files);
-    const user = owner.uid === 0 ? UNPRIVILEGED : { uid: owner.uid, gid: owner.gid };
-    const folders: Record<string, string> = {};
-    for (const [name, folder] of Object.entries(spec.folders)) {
-      if (contains(this.options.dataDir, folder) && (await lstat(folder)).uid !== user.uid) folders[name] = folder;
-    }
-    if (Object.keys(folders).length === 0) return user;
-    const command = ['chown', '-R', '-h', `${user.uid}:${user.gid}`, ...Object.keys(folders)];
-    const { exitCode, stderr } = await this.runJob({ folders, writable: true, command });
-    if (exitCode !== 0) this.options.log.warn({ stderr }, "A workspace's folders could not be given to its user");
-    return user;
-  }
+/** Only a workspace with root gets `system`, so the mounts also tell the two kinds apart. */
+function storageMounts(spec: PlacedSpec, { paths }: Host, volumes: VolumeNames | undefined): MountSettings[] {
+  if (spec.root && !volumes) return [];
+  const mounts = (['files', 'home', 'state'] as const).map((part) =>
+    volumes && !(part === 'files' && spec.dir)
+      ? volume(volumes[part], SANDBOX[part], 'writable')
+      : bind(paths.ofWorkspaceFolder(spec.folders[part]), SANDBOX[part], 'writable'),
+  );
+  return spec.root && volumes ? [...mounts, volume(volumes.system, SANDBOX.system, 'writable')] : mounts;
 }

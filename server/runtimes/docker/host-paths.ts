@@ -7,6 +7,8 @@ export interface Mount {
   Destination: string;
 }
 
+export type Paths = Pick<HostPaths, 'of' | 'ofWorkspaceFolder'>;
+
 /** Turns the server's paths into the engine's, which differ when the server is itself in a container. */
 export class HostPaths {
   private readonly deepestFirst: Mount[] | undefined;
@@ -20,7 +22,7 @@ export class HostPaths {
   }
 
   of(path: string): string {
-    const found = this.translate(path);
+    const found = this.find(path);
     if (found !== undefined) return found;
     throw new BerthError(
       'E_WORKSPACE_UNAVAILABLE',
@@ -31,7 +33,7 @@ export class HostPaths {
   /** Refuses a folder that holds a private one. Host paths are compared, since mounts can hide that they are nested. */
   ofWorkspaceFolder(path: string): string {
     const folder = this.of(path);
-    const secrets = this.deepestFirst ? this.privateFolders.map((secret) => this.translate(secret)) : [];
+    const secrets = this.deepestFirst ? this.privateFolders.map((secret) => this.find(secret)) : [];
     if (!secrets.some((secret) => secret !== undefined && contains(folder, secret))) return folder;
     throw new BerthError(
       'E_WORKSPACE_UNAVAILABLE',
@@ -39,7 +41,7 @@ export class HostPaths {
     );
   }
 
-  private translate(path: string): string | undefined {
+  find(path: string): string | undefined {
     if (!this.deepestFirst) return path;
     const mount = this.deepestFirst.find(({ Destination }) => contains(Destination, path));
     return mount && posix.join(mount.Source, posix.relative(mount.Destination, path));

@@ -2,11 +2,11 @@ import { readFile } from 'node:fs/promises';
 import type { ContainerInspectInfo } from 'dockerode';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Engine } from './engine.ts';
-import { HostPaths } from './host-paths.ts';
+import { HostPaths, type Paths } from './host-paths.ts';
 
 /** What Berth needs to know of the machine that the engine runs on. */
 export interface Host {
-  paths: HostPaths;
+  paths: Paths;
   /** Root in a container is then the operator's own account. */
   rootless: boolean;
   cpus: number;

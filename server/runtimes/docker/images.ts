@@ -9,11 +9,13 @@ export async function localImageId(engine: Engine, image: string): Promise<strin
   return (await engine.find((docker) => docker.getImage(image).inspect()))?.Id;
 }
 
-/** Pulls an image that the engine lacks. Berth's own is built, and no registry is asked for its name. */
-export async function ensureImage(engine: Engine, image: string): Promise<void> {
-  if (await localImageId(engine, image)) return;
+/** Pulls an image that the engine lacks. Berth's own is built, and no registry is asked for its name. Gives its id. */
+export async function ensureImage(engine: Engine, image: string): Promise<string> {
+  const present = await localImageId(engine, image);
+  if (present) return present;
   if (image !== DEFAULT_IMAGE) await pull(engine, image);
-  if (await localImageId(engine, image)) return;
+  const pulled = await localImageId(engine, image);
+  if (pulled) return pulled;
   const remedy =
     image === DEFAULT_IMAGE
       ? `build it with \`docker build --tag ${DEFAULT_IMAGE} sandbox-image\``

@@ -29,7 +29,7 @@ export async function createDockerRuntime({ settings, installationId, bundle, lo
   }
   return new DockerRuntime(new Engine(address, log), {
     installationId,
-    bundle,
+    bundle: () => bundle,
     log,
     dataDir: settings.BERTH_DATA_DIR,
     image: settings.BERTH_IMAGE,

@@ -3,10 +3,17 @@ import { pipeline } from 'node:stream/promises';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { ProgramResult } from '../../lib/run-program.ts';
 import type { SandboxJob } from '../folders/job.ts';
-import { bind, confined, type Placement } from './containers.ts';
+import { bind, confined, type Placement, volume } from './containers.ts';
 import { type Engine, ignoreStatus } from './engine.ts';
 import { stdioOf } from './frames.ts';
 import type { Host } from './host.ts';
+import { ROOT } from './user.ts';
+
+export interface DockerJob extends SandboxJob {
+  /** They appear as `folders` do. A job with volumes is root, and so can only read its folders. */
+  volumes?: Record<string, string>;
+}
+export type RunDockerJob = (job: DockerJob) => Promise<ProgramResult>;
 
 const JOB_FOLDER = '/job';
 const ATTACH = { stream: true, stdin: true, stdout: true, stderr: true };
@@ -18,19 +25,24 @@ export async function runJob(
   engine: Engine,
   host: Host,
   placement: Omit<Placement, 'mounts'>,
-  job: SandboxJob,
+  job: DockerJob,
 ): Promise<ProgramResult> {
   job.signal?.throwIfAborted();
-  const mounts = Object.entries(job.folders).map(([name, folder]) =>
-    bind(host.paths.of(folder), `${JOB_FOLDER}/${name}`, job.writable ? 'writable' : 'read-only'),
-  );
+  const access = job.writable ? 'writable' : 'read-only';
+  const mounts = [
+    ...Object.entries(job.folders).map(([name, folder]) =>
+      bind(host.paths.of(folder), `${JOB_FOLDER}/${name}`, job.volumes ? 'read-only' : access),
+    ),
+    ...Object.entries(job.volumes ?? {}).map(([name, source]) => volume(source, `${JOB_FOLDER}/${name}`, access)),
+  ];
+  const user = job.volumes ? ROOT : placement.user;
   const container = await engine.ask((docker) =>
     docker.createContainer({
-      ...confined({ ...placement, mounts }, job.command, {
+      ...confined({ ...placement, user, mounts }, job.command, {
         NetworkMode: 'none',
         // A backup would otherwise be written to the engine's log as well.
         LogConfig: { Type: 'none', Config: {} },
-        CapAdd: placement.user.uid === 0 ? OWNERSHIP_CAPABILITIES : [],
+        CapAdd: user.uid === 0 ? [...OWNERSHIP_CAPABILITIES, ...(job.volumes ? ['FSETID'] : [])] : [],
       }),
       WorkingDir: JOB_FOLDER,
       AttachStdin: true,

@@ -13,6 +13,10 @@ export const dockerVariables = {
     .string()
     .optional()
     .describe("The engine's name for the OCI runtime of workspaces, such as `runsc` for gVisor. Unset: its default."),
+  BERTH_KEEPER_SOCKET: z
+    .string()
+    .optional()
+    .describe('The socket of the keeper, which then runs the containers for the server. Compose sets it.'),
   DOCKER_HOST: z
     .string()
     .optional()

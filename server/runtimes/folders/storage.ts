@@ -31,8 +31,10 @@ const STAGING_FOLDER = '.restoring';
 
 const COPIED_PARTS = ['files', 'home'] as const;
 
-const existing = (folders: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(folders).filter(([, folder]) => existsSync(folder)));
+const existing = (
+  folders: Record<string, string>,
+  exists: (path: string) => boolean = existsSync,
+): Record<string, string> => Object.fromEntries(Object.entries(folders).filter(([, folder]) => exists(folder)));
 
 /** The slash makes a program enter the folder even where the runtime presents it as a link. */
 const operands = (folders: Record<string, string>): string[] => Object.keys(folders).map((name) => `${name}/`);
@@ -45,11 +47,21 @@ const subfolders = (folder: string): string[] =>
 const partFolder = (dataDir: string, { id, dir, part }: StoragePart): string =>
   (part === 'files' ? dir : undefined) ?? join(workspacesFolder(dataDir), id, part);
 
+/** The bytes in the folders that a job sees under these names. */
+export async function measureWith(names: string[], run: (command: string[]) => ReturnType<RunJob>): Promise<number> {
+  // A file that vanishes or cannot be read makes `du` fail, and it still prints the total of the rest.
+  const { stdout, stderr } = await run(['du', '-skc', ...names.map((name) => `${name}/`)]);
+  const kilobytes = /^(\d+)\ttotal$/m.exec(stdout)?.[1];
+  if (!kilobytes) throw new Error(`du gave no total: ${stderr.slice(0, 500)}`);
+  return Number(kilobytes) * 1024;
+}
+
 /** Storage as folders in the data folder: `workspaces/<id>/<part>`. Only a job ever looks inside a part. */
 export class FolderStorage implements WorkspaceStorage {
   constructor(
     private readonly dataDir: string,
     private readonly runJob: RunJob,
+    private readonly exists: (path: string) => boolean = existsSync,
   ) {}
 
   async list(): Promise<StoragePart[]> {
@@ -71,14 +83,9 @@ export class FolderStorage implements WorkspaceStorage {
 
   async measure(workspace: StorageRef, signal?: AbortSignal): Promise<number> {
     const { files, home } = foldersOf(this.dataDir, workspace);
-    const folders = existing({ files, home });
+    const folders = existing({ files, home }, this.exists);
     if (Object.keys(folders).length === 0) return 0;
-    const command = ['du', '-skc', ...operands(folders)];
-    // A file that vanishes or cannot be read makes `du` fail, and it still prints the total of the rest.
-    const { stdout, stderr } = await this.runJob({ folders, writable: false, command, signal });
-    const kilobytes = /^(\d+)\ttotal$/m.exec(stdout)?.[1];
-    if (!kilobytes) throw new Error(`du gave no total: ${stderr.slice(0, 500)}`);
-    return Number(kilobytes) * 1024;
+    return measureWith(Object.keys(folders), (command) => this.runJob({ folders, writable: false, command, signal }));
   }
 
   /** Each part is filled where no sandbox and no backup sees it, and then moved into its place. */
@@ -86,7 +93,7 @@ export class FolderStorage implements WorkspaceStorage {
     const sources = foldersOf(this.dataDir, from);
     const targets = foldersOf(this.dataDir, { id });
     if (Object.values(targets).some(existsSync)) throw new Error(`Workspace ${id} has storage already.`);
-    const parts = COPIED_PARTS.filter((part) => existsSync(sources[part]));
+    const parts = COPIED_PARTS.filter((part) => this.exists(sources[part]));
     const staged = (part: string): string => join(this.copyFolder(id), part);
     const folders = parts.flatMap((part) => [
       [`from-${part}`, sources[part]],
@@ -171,7 +178,7 @@ export class FolderStorage implements WorkspaceStorage {
   }
 
   /** A job empties them, since agents can leave links that lead anywhere, and read-only folders such as module caches. */
-  private async removeFolders(folders: Record<string, string>): Promise<void> {
+  async removeFolders(folders: Record<string, string>): Promise<void> {
     if (Object.keys(folders).length === 0) return;
     const script = 'chmod -R u+rwX "$@"; find "$@" -mindepth 1 -delete';
     const command = ['sh', '-c', script, 'sh', ...operands(folders)];

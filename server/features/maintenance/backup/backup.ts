@@ -49,6 +49,8 @@ export async function backup(
   } catch (error) {
     if (draft) rmSync(draft, { recursive: true, force: true });
     if (interrupted.signal.aborted) throw new OperatorError('Interrupted. No backup was made.');
+    if (errnoOf(error) === 'EROFS')
+      throw new OperatorError(`${target} cannot be written. Under Compose, name a folder inside \`backups\`.`);
     if (!/^(E[A-Z]+|SQLITE_\w+)$/.test(errnoOf(error) ?? '')) throw error;
     throw new OperatorError(`No backup was made: ${(error as Error).message}. Check room and rights at ${target}.`);
   }

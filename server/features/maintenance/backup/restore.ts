@@ -1,6 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+} from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { CommandContext } from '../../../kernel/cli/context.ts';
 import type { Settings } from '../../../kernel/settings/settings.ts';
 import { DATABASE_FILE } from '../../../kernel/store/database.ts';
@@ -54,6 +65,7 @@ export async function restore(named: string, options: RestoreOptions, context: C
       );
     }
     await verify(backup, manifest, options);
+    requireConfigRestorable(backup, manifest, settings);
     const staged = await stage(backup, manifest, join(dataDir, STAGING_FOLDER), runtime, options);
     await stopAll(runtime);
     const replaced = await swapIn(staged, dataDir, runtime);
@@ -140,6 +152,21 @@ async function swapIn({ folder, workspaces }: Staged, dataDir: string, runtime: 
 
 function moveEntries(names: string[], from: string, to: string): void {
   for (const name of names) renameSync(join(from, name), join(to, name));
+}
+
+/** Under Compose the server cannot write its settings. Restored without them, it would start with no policy. */
+function requireConfigRestorable(backup: string, { parts }: Manifest, { sourceFiles }: Settings): void {
+  const part = parts.find(({ area, path }) => area === 'settings' && path === SETTINGS_NAMES.config);
+  if (!part || existsSync(sourceFiles.config)) return;
+  try {
+    mkdirSync(dirname(sourceFiles.config), { recursive: true });
+    accessSync(dirname(sourceFiles.config), constants.W_OK);
+  } catch {
+    const paths = [storedAt(backup, part), sourceFiles.config].map((path) => relative('.', path));
+    throw new OperatorError(
+      `The configuration file is missing and cannot be written from here, so nothing was restored. Run \`cp ${paths.join(' ')}\`, then restore again.`,
+    );
+  }
 }
 
 /** Nothing outside the data folder is overwritten. A missing configuration file is put back, since it holds the policy. */
