@@ -5,11 +5,16 @@ import { Deployment } from './deployment.ts';
 import { features } from './features.ts';
 import { isolation } from './isolation.ts';
 import { job } from './job.ts';
+import { keeper } from './keeper.ts';
 import { lifecycle } from './lifecycle.ts';
 import { network } from './network.ts';
 import { operator } from './operator.ts';
+import { prepared } from './prepared.ts';
+import { preparedKills } from './prepared-kills.ts';
 import { engineAnswers } from './programs.ts';
 import { publicWays } from './public-ways.ts';
+import { root } from './root.ts';
+import { upgrade } from './upgrade.ts';
 
 vi.setConfig({ testTimeout: 15 * 60_000, hookTimeout: 30 * 60_000 });
 
@@ -47,7 +52,12 @@ describe('under Compose', () => {
   describe('features in a container', () => features(deployment));
   describe('the command line', () => operator(deployment));
   describe('from inside a workspace', () => isolation(deployment));
+  describe('from inside the server', () => keeper(deployment));
+  describe('with root', () => root(deployment));
+  describe('prepared workspaces', () => prepared(deployment));
+  describe('kills while preparing', () => preparedKills(deployment));
   describe('network modes', () => network(deployment));
   describe('going public', () => publicWays(deployment));
   describe('over its life', () => lifecycle(deployment));
+  describe('from the release', () => upgrade(deployment));
 });

@@ -1,12 +1,17 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { freePort } from '../deploy/free-port.ts';
 import { Agent } from '../support/agent.ts';
 import { PatientAgent } from './patient-agent.ts';
 import { composeCommand, output } from './programs.ts';
+import { checkOutRelease } from './release.ts';
 
 export const PROJECT = 'berth-engine-test';
+
+export const MIRROR_IMAGE = `${PROJECT}-mirror`;
+/** The server of the release, in a guest. */
+export const RELEASED_IMAGE = `${PROJECT}-released`;
 
 const SOURCE = join(import.meta.dirname, '../..');
 /** An operator that no image has heard of. */
@@ -26,7 +31,7 @@ const UNHURRIED_CHECKS = JSON.stringify({
   ),
 });
 
-const WORKSPACES = `
+export const WORKSPACES = `
 workspaces:
   small: { limits: { memory_mb: 400, pids: 100, cpus: 64 } }
   listed: { network: allowlist, private_hosts: ['caddy:8080'] }
@@ -58,6 +63,12 @@ export class Deployment {
     this.rootless = (await docker('info', '--format={{.SecurityOptions}}')).includes('rootless');
     this.port = Number(process.env.GUEST_PORT ?? (await freePort()));
     rmSync(this.dir, { recursive: true, force: true });
+    writeFileSync(`${this.dir}.log`, '');
+    await this.checkOut();
+  }
+
+  /** Puts this version's files in the checkout, as `git pull` would, and builds its images. */
+  async checkOut() {
     const listed = await output(['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
       cwd: SOURCE,
     });
@@ -66,6 +77,19 @@ export class Deployment {
     for (const file of listed.split('\0').filter((path) => path && !unused.test(path))) {
       cpSync(join(SOURCE, file), join(this.dir, file));
     }
+    await this.prepare();
+  }
+
+  /** Replaces the installation with a fresh checkout of the release. */
+  async checkOutRelease() {
+    await this.dispose();
+    await checkOutRelease(this.dir);
+    for (const unused of this.inGuest ? ['server', 'console', 'test', 'sandbox-image/daemon'] : [])
+      rmSync(join(this.dir, unused), { recursive: true });
+    await this.prepare();
+  }
+
+  private async prepare() {
     await this.write({ 'compose.override.yaml': 'services: {}\n', 'unhurried.json': UNHURRIED_CHECKS });
     if (!this.inGuest) await this.compose('build');
   }
@@ -144,6 +168,22 @@ export class Deployment {
     return this.compose('exec', '-T', 'server', 'berth', ...args);
   }
 
+  /** Runs a module of JavaScript as the server's own user, in its container. */
+  async asServer(script: string) {
+    const user = await this.onHost('stat -c %u:%g .');
+    return this.compose('exec', '-T', `--user=${user}`, 'server', 'node', '--input-type=module', '--eval', script);
+  }
+
+  /** Gives the workspaces' image a new id and the variable EDITION, until the function that it returns is called. */
+  async replaceImage() {
+    const image = `${PROJECT}-sandbox`;
+    const earlier = await docker('image', 'inspect', '--format={{.Id}}', image);
+    const draft = await docker('create', image);
+    await docker('commit', '--change=ENV EDITION=second', draft, image);
+    await docker('rm', draft);
+    return async () => void (await docker('tag', earlier, image));
+  }
+
   async workspaceContainers(workspace?: string): Promise<any[]> {
     const labels = [`berth.compose-project=${PROJECT}`, workspace ? `berth.workspace=${workspace}` : 'berth.workspace'];
     const ids = await docker('ps', '--all', '--quiet', ...labels.map((label) => `--filter=label=${label}`));
@@ -151,7 +191,7 @@ export class Deployment {
   }
 
   async dispose() {
-    writeFileSync(`${this.dir}.log`, await this.logs().catch(String));
+    appendFileSync(`${this.dir}.log`, await this.logs().catch(String));
     await this.compose('--profile', '*', 'down', '--volumes', '--remove-orphans');
     await this.onHost('find . -mindepth 1 -delete');
     rmSync(this.dir, { recursive: true, force: true });

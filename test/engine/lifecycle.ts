@@ -1,10 +1,10 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type Deployment, docker, PATIENCE, PROJECT } from './deployment.ts';
 
-/** Puts a relay between the server and the engine, so that stopping it takes the engine away from the server alone. */
+/** Puts a relay between the keeper and the engine, so that stopping it takes the engine away from the keeper alone. */
 const RELAYED_ENGINE = `
 services:
-  server:
+  keeper:
     environment: { DOCKER_HOST: "unix:///relay/engine.sock" }
     volumes: ["relay:/relay"]
   relay:
@@ -57,15 +57,19 @@ export function lifecycle(deployment: Deployment) {
     await deployment.up();
   });
 
+  test('a keeper that is killed is a coded error, and processes outlive it', async () => {
+    const id = await startSleeper();
+    await deployment.compose('kill', 'keeper');
+    expect((await deployment.agent.fail('list_background_processes')).message).toContain('logs keeper');
+    await deployment.compose('start', 'keeper');
+    await expect.poll(() => statusOf(id), PATIENCE).toBe('running');
+    await deployment.agent.call('stop_background_process', { id });
+  });
+
   test('a new image reaches an old workspace once nothing runs in it, with its files intact', async () => {
-    const image = `${PROJECT}-sandbox`;
-    const earlier = await docker('image', 'inspect', '--format={{.Id}}', image);
-    onTestFinished(async () => void (await docker('tag', earlier, image)));
     await sh('echo kept | tee before-upgrade > ~/before-upgrade');
     const id = await startSleeper();
-    const draft = await docker('create', image);
-    await docker('commit', '--change=ENV EDITION=second', draft, image);
-    await docker('rm', draft);
+    onTestFinished(await deployment.replaceImage());
 
     const editionAfterRestart = async () => {
       await deployment.restartServer();
@@ -81,13 +85,18 @@ export function lifecycle(deployment: Deployment) {
     await deployment.up();
     expect(await sh('cat notes; echo added > reply')).toBe('mine\n');
     expect(await deployment.onHost('cat project/reply')).toBe('added');
+    await deployment.agent.call('create_workspace', { name: 'of-mine', from_workspace: 'default' });
+    expect(await deployment.agent.sh('cat notes', { workspace: 'of-mine' })).toBe('mine\n');
+    await deployment.agent.call('delete_workspace', { name: 'of-mine' });
     await deployment.write({ '.env': '' });
     await deployment.up();
   });
 
   test("every file is the operator's, after `docker compose exec` too", async () => {
     expect(await deployment.berth('token', 'create', 'from-exec')).toMatch(/\S{32}/);
-    await deployment.berth('init', '--yes');
+    await expect(deployment.berth('init', '--yes')).rejects.toThrow('docker compose run --rm init');
+    await deployment.compose('run', '--rm', '-T', 'init', '--yes');
+    expect(await deployment.onHost('cat .env')).toContain(`BERTH_PORT=`);
     expect(await deployment.onHost('find . ! -uid "$(stat -c %u .)"')).toBe('');
   });
 
@@ -126,8 +135,11 @@ export function lifecycle(deployment: Deployment) {
     await deployment.onHost('mkdir -p project && echo mine > project/notes');
     await startSleeper();
     await deployment.compose('stop', 'server');
-    await deployment.compose('run', '--rm', '--no-deps', '-T', 'server', 'uninstall', '--purge', '--yes');
+    await deployment.compose('run', '--rm', '-T', 'server', 'uninstall', '--purge', '--yes');
     expect(await deployment.workspaceContainers()).toEqual([]);
-    expect(await deployment.onHost('ls -A data; cat project/notes')).toBe('mine');
+    expect(await deployment.onHost('find data -mindepth 1 | sort; cat project/notes')).toBe(
+      'data/daemon\ndata/workspaces\nmine',
+    );
+    expect(await docker('volume', 'ls', '--quiet', `--filter=label=berth.compose-project=${PROJECT}`)).toBe('');
   });
 }

@@ -12,9 +12,10 @@ export function operator(deployment: Deployment) {
   test('a backup of the running server restores files and tokens', async () => {
     await deployment.agent.sh('echo then > dated; chmod 750 dated');
     await deployment.berth('backup', 'backups/first');
+    await expect(deployment.berth('backup', 'elsewhere')).rejects.toThrow('a folder inside `backups`');
     await deployment.agent.sh('echo now > dated');
     await deployment.compose('stop', 'server');
-    await deployment.compose('run', '--rm', '--no-deps', '-T', 'server', 'restore', 'backups/first', '--force');
+    await deployment.compose('run', '--rm', '-T', 'server', 'restore', 'backups/first', '--force');
     await deployment.compose('up', '--detach', '--no-build', '--no-deps', 'server');
     await deployment.ready();
     expect(await deployment.agent.sh('cat dated; stat -c %a dated')).toBe('then\n750\n');

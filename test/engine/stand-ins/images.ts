@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT } from '../deployment.ts';
+import { MIRROR_IMAGE, PROJECT, RELEASED_IMAGE } from '../deployment.ts';
 import { output } from '../programs.ts';
+import { checkOutRelease, hasRelease } from '../release.ts';
 
 /** What compose.yaml is told to use in place of the images that it would pull. */
 export const STAND_INS = {
@@ -16,6 +17,9 @@ const NAMES = {
   ...Object.fromEntries(Object.values(STAND_INS).map((name) => [name, name])),
   [`${PROJECT}-sandbox`]: 'localhost/berth-sandbox',
   [`${PROJECT}-server`]: 'localhost/berth-server',
+  [`${PROJECT}-keeper`]: 'localhost/berth-server',
+  [MIRROR_IMAGE]: 'localhost/stand-in-mirror',
+  ...(hasRelease() && { [RELEASED_IMAGE]: 'localhost/berth-released' }),
 };
 
 export interface Image {
@@ -29,7 +33,9 @@ export interface Image {
 export async function buildImages(cache: string, checkout: string) {
   const nodeVersion = /NODE_IMAGE=node:([\d.]+)/.exec(readFileSync(join(checkout, 'Dockerfile'), 'utf8'))![1]!;
   await output(['nice', '-n5', join(import.meta.dirname, 'make-bases.sh'), cache, nodeVersion]);
-  await output(['nice', '-n5', join(import.meta.dirname, 'build-images.sh'), cache, checkout]);
+  const released = hasRelease() ? [join(cache, 'released')] : [];
+  for (const folder of released) await checkOutRelease(folder);
+  await output(['nice', '-n5', join(import.meta.dirname, 'build-images.sh'), cache, checkout, ...released]);
 }
 
 export async function builtImages(cache: string): Promise<Image[]> {
