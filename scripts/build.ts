@@ -7,6 +7,7 @@ import { buildConsole } from './build-console.ts';
 import { buildIfChanged } from './build-stamp.ts';
 
 const DAEMON_SOURCE = 'sandbox-image/daemon';
+const PYTHON_SOURCE = join(DAEMON_SOURCE, 'python/kernel');
 const DAEMON_INPUTS = [
   DAEMON_SOURCE,
   'sandbox-image/protocol',
@@ -45,6 +46,8 @@ async function buildDaemon(outdir: string): Promise<void> {
     .map((file) => ({ in: join(DAEMON_SOURCE, file), out: basename(file, ENTRY_SUFFIX) }));
   await build({ ...shared, entryPoints, outdir, external: UNBUNDLED_PACKAGES });
   cpSync(join(DAEMON_SOURCE, 'system.sh'), join(outdir, 'system.sh'));
+  for (const file of readdirSync(PYTHON_SOURCE).filter((name) => name.endsWith('.py')))
+    cpSync(join(PYTHON_SOURCE, file), join(outdir, file));
   const hash = createHash('sha256').update(readFileSync('package.json'));
   for (const file of readdirSync(outdir).sort()) hash.update(readFileSync(join(outdir, file)));
   writeFileSync(

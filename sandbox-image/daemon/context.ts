@@ -9,6 +9,6 @@ export interface DaemonContext {
   environment: CommandEnvironment;
   /** For the daemon's own records. It lasts as long as the workspace and lies outside the project's files. */
   stateDir: string;
-  /** Holds `rg`, the unbundled packages, and a `<name>.js` for each `<name>.entry.ts` of the daemon. */
+  /** Holds `rg`, the unbundled packages, the Python kernel, and a `<name>.js` for each `<name>.entry.ts` of the daemon. */
   bundleDir: string;
 }

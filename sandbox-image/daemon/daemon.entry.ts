@@ -21,6 +21,7 @@ import { WorkspacePaths } from './paths.ts';
 import { portHandlers } from './ports/handlers.ts';
 import { processHandlers } from './processes/handlers.ts';
 import { ProcessTable } from './processes/table.ts';
+import { pythonHandlers } from './python/handlers.ts';
 import { remoteHandlers } from './remote/handlers.ts';
 import { searchHandlers } from './search/handlers.ts';
 import { secretHandlers } from './secrets/handlers.ts';
@@ -69,6 +70,7 @@ const server = createLinkServer(
     ...transfer.calls,
     ...documentHandlers(context),
     ...lspHandlers(context),
+    ...pythonHandlers(context, table),
     ...gitHandlers(context),
     ...jobHandlers(context),
     ...devcontainerHandlers(context),

@@ -9,6 +9,7 @@ import { jobOperations } from './jobs.ts';
 import { lspOperations } from './lsp.ts';
 import { portOperations, portStreams } from './ports.ts';
 import { processOperations, processStreams } from './processes.ts';
+import { pythonOperations } from './python.ts';
 import { remoteOperations, remoteStreams } from './remote.ts';
 import { searchOperations } from './search.ts';
 import { secretOperations } from './secrets.ts';
@@ -29,6 +30,7 @@ export const operations = {
   ...transferOperations,
   ...documentOperations,
   ...lspOperations,
+  ...pythonOperations,
   ...gitOperations,
   ...jobOperations,
   ...devcontainerOperations,

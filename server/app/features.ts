@@ -31,6 +31,7 @@ import { openapiManifest } from '../features/openapi/manifest.ts';
 import { policyManifest } from '../features/policy/manifest.ts';
 import { previewsManifest } from '../features/previews/manifest.ts';
 import { processesManifest } from '../features/processes/manifest.ts';
+import { pythonManifest } from '../features/python/manifest.ts';
 import { remoteManifest } from '../features/remote/manifest.ts';
 import { searchManifest } from '../features/search/manifest.ts';
 import { secretsManifest } from '../features/secrets/manifest.ts';
@@ -83,6 +84,7 @@ export const FEATURES = [
   terminalsManifest,
   remoteManifest,
   codeManifest,
+  pythonManifest,
   gitManifest,
   templatesManifest,
   notionManifest,

@@ -5,6 +5,7 @@ export const AGENT_INSTRUCTIONS = `You have a Linux workspace through the Berth 
 - Find code with search_text and glob_files, and read a file before you change it.
 - Change files with edit_text_file or apply_patch. Keep write_text_file for new files.
 - Run tests and builds with run_terminal_command. If the status is "running", the command goes on: follow it with read_process_output, and do not start it again.
+- Analyse data and draw charts with run_code, which keeps its variables.
 - Start servers with start_background_process, and check them with http_probe or the browser tools.
 - Call create_checkpoint before a large change, and show_changes before you report.
 - If a call returns a task, get its result with task_result. If it awaits approval, give me the link and wait.

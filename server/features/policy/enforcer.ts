@@ -145,8 +145,8 @@ const CONSEQUENCES: Record<Tier, string> = {
   deny: 'forbids',
 };
 
-export function explain({ tool }: Pick<Call, 'tool'>, { tier, rule }: Verdict): string {
+export function explain({ tool }: Pick<Call, 'tool'>, { tier, rule, reason = rule?.reason }: Verdict): string {
   const patterns = (rule?.command ?? rule?.path)?.map((pattern) => `"${pattern}"`).join(' or ');
   const subject = rule?.command ? patterns : `${rule?.changes_only ? 'changing' : 'using'} the path ${patterns}`;
-  return `The policy ${CONSEQUENCES[tier]} ${rule ? subject : tool.name}${rule?.reason ? ` (${rule.reason})` : ''}.`;
+  return `The policy ${CONSEQUENCES[tier]} ${rule ? subject : tool.name}${reason ? ` (${reason})` : ''}.`;
 }

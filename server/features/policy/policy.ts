@@ -9,6 +9,8 @@ export interface ToolPolicy {
   tier: Tier;
   /** The rules that can apply to its calls. */
   rules: Rule[];
+  /** Why it has this tier, where no entry for the tool says so. */
+  reason?: string;
 }
 
 const EXEMPT: ToolPolicy = { enabled: true, tier: 'open', rules: [] };
@@ -30,6 +32,7 @@ export class Policy {
     let known = this.byTool.get(tool);
     if (!known) {
       known = tool.group === 'tasks' ? EXEMPT : this.workOut(tool);
+      if (tool.runsCode) known = this.forCode(tool, tool.runsCode.inPlaceOf, known);
       this.byTool.set(tool, known);
     }
     return known;
@@ -63,6 +66,23 @@ export class Policy {
     const tier = place < lastPreset && isStricter(fromPreset, fromName) ? fromPreset : fromName;
     const rules = this.rules.filter((rule) => !rule.tool || rule.tool.some((each) => names(each, tool)));
     return { enabled: this.isOn(tool.group), tier, rules: tool.subjects ? rules.map(asMeant) : [] };
+  }
+
+  /** Code runs no more freely than a command, unless an owner has given its tool a tier of its own. */
+  private forCode(tool: Tool, commandTool: Tool, own: ToolPolicy): ToolPolicy {
+    const forCommands = this.of(commandTool);
+    const rules = [...own.rules, ...forCommands.rules].filter((rule) => rule.tier !== 'open');
+    const placeOf = ({ name }: Tool): number => this.layers.findLastIndex(({ tools }) => tools[name]);
+    if (placeOf(tool) >= Math.max(0, placeOf(commandTool))) return { ...own, rules };
+    let policy: ToolPolicy = { ...own, rules };
+    const raise = (tier: Tier, reason: string): void => {
+      if (isStricter(tier, policy.tier)) policy = { ...policy, tier, reason };
+    };
+    raise(forCommands.tier, `as for ${commandTool.name}`);
+    // Code can do what a rule forbids without naming it, so a person decides.
+    for (const { command, tier } of rules)
+      if (command) raise(tier === 'deny' ? 'ask' : tier, 'its command rules cannot see into code');
+    return policy;
   }
 
   private nearest<Value>(read: (layer: PolicyDocument) => Value | undefined): Value | undefined {

@@ -1,6 +1,7 @@
 import type { Caller } from '../identity/caller.ts';
 import type { Cuts } from '../masking/masker.ts';
 import type { Workspace } from '../workspaces/workspace.ts';
+import type { Tool } from './tool.ts';
 
 /** The readable form of a call, for whoever approves it. */
 export interface CallPreview {
@@ -35,6 +36,11 @@ export interface ToolTraits<Input, Output> {
   notifies?(input: Input): boolean;
   /** The name of the workspace that it makes, which has to be in the token's scope. */
   creates?(input: Input): string;
+  /**
+   * Its `commands` are code for one of these programs, which command rules cannot parse. The policy for the tool that
+   * runs commands holds for it too.
+   */
+  runsCode?: { inPlaceOf: Tool; programs: string[] };
   /** Whether this call removes much at once, and so waits for a checkpoint. */
   sweeps?(input: Input): boolean;
   /** The call that is made in its place, so that access, policy, tasks and audit see only the real tool. */

@@ -18,7 +18,7 @@ const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/n
 
 /** What programs need from /etc. The rest of it can hold the host's secrets. */
 const ETC_ENTRIES =
-  /^(alternatives|ld\.so\..*|hosts|resolv\.conf|nsswitch\.conf|host\.conf|gai\.conf|services|protocols|localtime|timezone|os-release|debian_version|fonts|terminfo|inputrc|mime\.types|magic|vim|chromium(\.d)?|python[\d.]*|java.*|perl|ca-certificates|crypto-policies)$/;
+  /^(alternatives|ld\.so\..*|hosts|resolv\.conf|nsswitch\.conf|host\.conf|gai\.conf|services|protocols|localtime|timezone|os-release|debian_version|fonts|terminfo|inputrc|mime\.types|magic|matplotlibrc|vim|chromium(\.d)?|python[\d.]*|java.*|perl|ca-certificates|crypto-policies)$/;
 /** Debian's Maven does not start without these. Its `settings.xml` can hold passwords. */
 const MAVEN_FILES = ['/etc/maven/m2.conf', '/etc/maven/logging'];
 const TRUST_STORES = [

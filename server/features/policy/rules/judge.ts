@@ -1,6 +1,7 @@
 import type { Subjects, Tool, ToolInput } from '../../../kernel/tools/tool.ts';
 import { isStricter, type Rule, type Tier } from '../document.ts';
 import type { ToolPolicy } from '../policy.ts';
+import { readCode } from './code.ts';
 import { CommandPattern } from './command-pattern.ts';
 import { PathPattern, spelledPath } from './path-pattern.ts';
 import { readScript, type Script } from './script.ts';
@@ -9,6 +10,8 @@ export interface Verdict {
   tier: Tier;
   /** The rule that decided, if one did. */
   rule?: Rule;
+  /** The policy's reason, where no rule decided. */
+  reason?: string;
 }
 
 export interface Attempt {
@@ -37,14 +40,14 @@ interface Touches {
 export class Judge {
   private readonly compiled = new WeakMap<Rule, Patterns>();
 
-  verdict({ tier, rules }: ToolPolicy, attempt: Attempt): Verdict {
-    if (tier === 'deny') return { tier };
+  verdict({ tier, rules, reason }: ToolPolicy, attempt: Attempt): Verdict {
+    if (tier === 'deny') return { tier, reason };
     const touches = touchesOf(
       attempt,
       rules.some((rule) => rule.path),
     );
     const opening = rules.filter((rule) => rule.tier === 'open');
-    let verdict: Verdict = { tier: tier !== 'open' && this.opens(opening, attempt, touches) ? 'open' : tier };
+    let verdict: Verdict = { tier: tier !== 'open' && this.opens(opening, attempt, touches) ? 'open' : tier, reason };
     for (const rule of rules) {
       const couldDecide = rule.tier !== 'open' && !isStricter(verdict.tier, rule.tier);
       if (couldDecide && this.catches(rule, touches)) verdict = { tier: rule.tier, rule };
@@ -121,13 +124,16 @@ function touchesOf({ tool, input, subjects: { commands = [], paths = [] } }: Att
   }
   // A carriage return is read both ways, because it is Enter to a terminal and part of a word to `bash -c`.
   const readings = new Set(commands.flatMap((command) => [command, command.replace(/\r\n?/g, '\n')]));
-  const scripts = [...readings].map((command) => readScript(command, input.stdin as string | undefined));
+  const { runsCode } = tool;
+  const scripts = [...readings].map((command) =>
+    runsCode ? readCode(command, runsCode.programs) : readScript(command, input.stdin as string | undefined),
+  );
   if (!withPaths) return { scripts, named: [], changed: [], replaced: [] };
   const spell = (words: string[]): string[] =>
     [...new Set(words)].map((word) => spelledPath(word.replace(/^--?[\w-]+=/, ''), input.cwd as string | undefined));
   const changed = spell(scripts.flatMap(({ writes }) => writes));
   const mentioned = scripts.flatMap(({ invocations, reads }) =>
-    [reads, ...invocations.map(({ words }) => words)].flat(),
+    [reads, ...(runsCode ? [] : invocations.map(({ words }) => words))].flat(),
   );
   return { scripts, named: [...given, ...changed, ...spell(mentioned)], changed, replaced: [] };
 }

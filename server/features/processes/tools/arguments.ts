@@ -47,10 +47,11 @@ export function waitOf(
 export async function stoppingOnCancel<Result>(
   context: WorkspaceToolContext,
   start: (cancelKey: string) => Promise<Result>,
+  operation: 'processes.cancel' | 'python.cancel' = 'processes.cancel',
 ): Promise<Result> {
   const cancelKey = randomUUID();
   // If the workspace cannot be reached, the call that is being cancelled reports it.
-  const cancel = (): void => void context.workspace.call('processes.cancel', { cancelKey }).catch(() => {});
+  const cancel = (): void => void context.workspace.call(operation, { cancelKey }).catch(() => {});
   context.signal.throwIfAborted();
   context.signal.addEventListener('abort', cancel);
   try {
