@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { ASSETS } from '../sandbox-image/daemon/documents/assets.ts';
 import { UNBUNDLED_PACKAGES } from '../server/runtimes/bundle-packages.ts';
 import { buildConsole } from './build-console.ts';
 import { buildIfChanged } from './build-stamp.ts';
@@ -50,6 +51,9 @@ async function buildDaemon(outdir: string): Promise<void> {
     cpSync(join(PYTHON_SOURCE, file), join(outdir, file));
   const hash = createHash('sha256').update(readFileSync('package.json'));
   for (const file of readdirSync(outdir).sort()) hash.update(readFileSync(join(outdir, file)));
+  // The filter keeps Node from copying in a way that fails on a folder shared from macOS.
+  for (const { name, source } of Object.values(ASSETS))
+    cpSync(join('node_modules', source), join(outdir, name), { recursive: true, filter: () => true });
   writeFileSync(
     join(outdir, 'package.json'),
     JSON.stringify({ type: 'module', build: hash.digest('hex').slice(0, 16) }),

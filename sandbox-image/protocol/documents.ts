@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { OperationSet } from './operation.ts';
 
 const reading = z.object({
-  format: z.enum(['pdf', 'docx', 'xlsx', 'notebook']),
+  format: z.enum(['pdf', 'docx', 'doc', 'odt', 'rtf', 'xlsx', 'xlsb', 'xls', 'ods', 'pptx', 'ppt', 'odp', 'notebook']),
   text: z.string(),
   totalPages: z.number(),
   truncated: z.boolean(),

@@ -1,13 +1,14 @@
 import ExcelJS from 'exceljs';
 import fc from 'fast-check';
-import JSZip from 'jszip';
 import { PDFDocument, PDFHexString } from 'pdf-lib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
+import CFB from 'cfb';
 import { describePages, paginate, parsePages } from '../../sandbox-image/daemon/documents/pages.ts';
 import { useBerth } from '../support/berth.ts';
 import { useChromium } from '../support/chromium.ts';
 import { needs } from '../support/programs.ts';
+import { docxOf } from './packages.ts';
 
 const berth = useBerth();
 const browser = useChromium();
@@ -25,13 +26,6 @@ async function workbookOf(fill) {
 
 const paragraph = (text) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`;
 const cell = (text, properties = '') => `<w:tc><w:tcPr>${properties}</w:tcPr>${paragraph(text)}</w:tc>`;
-const docxOf = (body) =>
-  new JSZip()
-    .file(
-      'word/document.xml',
-      `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>${body}</w:body></w:document>`,
-    )
-    .generateAsync({ type: 'nodebuffer' });
 
 needs('chromium')('a PDF that a browser printed is read by page, and to its end', async () => {
   const page = await browser.visitor();
@@ -91,12 +85,10 @@ test('a DOCX keeps its tables, with merged and empty cells in their columns', as
   expect((await berth.fail('read_text_file', { path: 'report.docx' })).message).toContain('read_document');
 });
 
-test('an Office file with a password, or in an old format, says so', async () => {
-  const container = Buffer.from('d0cf11e0a1b11ae1', 'hex');
-  expect(
-    (await read('locked.xlsx', Buffer.concat([container, Buffer.from('EncryptedPackage', 'utf16le')]))).text,
-  ).toContain('is encrypted');
-  expect((await read('old.xls', container)).text).toContain('before 2007');
+test('an Office file with a password says so', async () => {
+  const container = CFB.utils.cfb_new();
+  CFB.utils.cfb_add(container, 'EncryptedPackage', Buffer.alloc(16));
+  expect((await read('locked.xlsx', CFB.write(container, { type: 'buffer' }))).text).toContain('is encrypted');
 });
 
 test.each([false, true])('an XLSX gives values as shown (1904 dates: %s)', async (date1904) => {

@@ -3,6 +3,8 @@ import { BerthError } from '../../protocol/errors.ts';
 import { CONTENT_CHARACTERS, fittingHead } from '../result-budget.ts';
 
 const PAGE_CHARACTERS = 24_000;
+/** Scanned pages are slow to read and short, so time may run out before room does. */
+const READING_MS = 25_000;
 
 export interface PagedDocument {
   format: DocumentReading['format'];
@@ -10,6 +12,8 @@ export interface PagedDocument {
   /** Pages count from 1. */
   page(number: number): Promise<string> | string;
   sheets?: DocumentReading['sheets'];
+  /** What is not read in the file as a whole. Every result ends with it. */
+  caveat?: string;
 }
 
 /** For formats that have no pages of their own. Pages break between lines, and within one only if it fills a page. */
@@ -30,10 +34,11 @@ export function documentOf(format: PagedDocument['format'], pages: string[]): Pa
 }
 
 export async function readPages(document: PagedDocument, typed: string, name: string): Promise<DocumentReading> {
-  const { format, totalPages, sheets } = document;
+  const { format, totalPages, sheets, caveat = '' } = document;
+  const deadline = Date.now() + READING_MS;
   const sheet = sheets?.find((each) => each.name.trim().toLowerCase() === typed.trim().toLowerCase());
   const wanted = parsePages(sheet?.pages ?? typed, document, name);
-  let left = CONTENT_CHARACTERS - JSON.stringify(sheets ?? '').length;
+  let left = CONTENT_CHARACTERS - JSON.stringify([sheets, caveat]).length;
   let text = '';
   let shown = 0;
   let isCut = false;
@@ -45,7 +50,9 @@ export async function readPages(document: PagedDocument, typed: string, name: st
     text += isCut ? `${fitting}\n[The rest of this page does not fit in a result. A command can extract it.]\n` : page;
     left -= JSON.stringify(page).length;
     shown++;
+    if (Date.now() > deadline) break;
   }
+  if (caveat) text += `${caveat}\n`;
   const nextPages = describePages(wanted.slice(shown)) || undefined;
   return { format, text, totalPages, truncated: isCut || nextPages !== undefined, nextPages, sheets };
 }

@@ -1,4 +1,5 @@
 import { BerthError } from '../../protocol/errors.ts';
+import { DOCUMENT_NAME } from '../documents/names.ts';
 import type { Request } from '../handlers.ts';
 import { scaleImage } from '../images/scale.ts';
 import { loadFile, withRegularFile } from './regular-file.ts';
@@ -28,7 +29,7 @@ export async function readImage(
 ): Promise<FileOutput<'files.readImage'>> {
   const path = paths.resolve(input.path);
   const name = paths.display(path);
-  if (/\.(pdf|docx|xlsx|ipynb)$/i.test(name)) {
+  if (DOCUMENT_NAME.test(name) || /\.ipynb$/i.test(name)) {
     throw new BerthError('E_UNSUPPORTED', `${name} is a document, not an image. read_document gives its text.`);
   }
   const { bytes } = await loadFile(path, name);

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { BerthError } from '../../../protocol/errors.ts';
+import { DOCUMENT_NAME } from '../../documents/names.ts';
 import { countNewlines } from './lines.ts';
 
 const BOM = '\uFEFF';
@@ -93,7 +94,7 @@ export function withoutBom(text: string): string {
 }
 
 function readerFor(name: string, start: Buffer): string {
-  if (/\.(pdf|docx|xlsx)$/i.test(name) || start.includes('%PDF-')) return 'read_document gives its text.';
+  if (DOCUMENT_NAME.test(name) || start.includes('%PDF-')) return 'read_document gives its text.';
   if (/\.(png|jpe?g|gif|webp|avif|tiff?)$/i.test(name)) return 'read_media_file shows it.';
   return 'read_bytes reads it. If it is text with NUL bytes, name its encoding, such as encoding: "utf-16le".';
 }

@@ -7,7 +7,7 @@ export const readDocument = workspaceTool({
   name: 'read_document',
   title: 'Read document',
   group: 'files',
-  description: 'Reads the text of a PDF, DOCX, XLSX or notebook. pages is such as "2-5,9", or the name of a sheet.',
+  description: 'Reads a PDF, Word, Excel, PowerPoint, OpenDocument or notebook file. pages: "2-5,9" or a sheet name.',
   annotations: READS,
   input: { path, pages: z.coerce.string().max(1000).optional() },
   subjects: pathSubject,
