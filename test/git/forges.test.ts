@@ -70,6 +70,11 @@ describe.for(FORGES)('the $kind stand-in', (standIn) => {
       expect((await work.fail('open_pull_request', input)).code).toBe('E_UPSTREAM');
       expect(await work.open(input)).toMatchObject({ number: 1, action: 'updated', draft: true, base: 'main' });
       expect(forge.exchanges.filter(({ status }) => status === 201)).toHaveLength(1);
+      const { recent }: any = (await berth.call('workspace_info', { workspace: work.workspace })).data;
+      expect(recent[0]).toMatchObject({
+        what: expect.stringContaining('open_pull_request A change'),
+        outcome: expect.stringContaining(forge.url),
+      });
 
       const { data, text } = await work.read();
       expect(data.checks.map(({ status }) => status)).toEqual(['failed', 'pending', 'passed']);

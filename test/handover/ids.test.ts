@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
 import { addPerson } from '../support/people.ts';
+import { needs } from '../support/programs.ts';
 
 const berth = useBerth({ config: { workspaces: { other: { members: [] }, third: {} } } });
 const workspace = 'other';
@@ -38,6 +39,15 @@ test("a checkpoint's id leads to its workspace", async () => {
   expect((await berth.call('show_changes', { since: id })).text).toContain('newer');
   await berth.call('restore_checkpoint', { id });
   expect(await berth.sh('ls', { workspace })).toBe('');
+});
+
+needs('chromium')("a browser session's id leads to its workspace", async () => {
+  const command = `node -e "require('http').createServer((_, reply) => reply.end('The other shop')).listen(4822, '127.0.0.1')"`;
+  await berth.call('start_background_process', { workspace, command, wait_for_port: 4822 });
+  const session_id = (await berth.call('browser_open', { workspace, port: 4822 })).data.sessionId;
+  expect((await berth.call('browser_snapshot', { session_id })).text).toMatch(/The other shop.*workspace "other"/s);
+  expect((await berth.fail('browser_snapshot', { workspace: 'third', session_id })).message).toContain('"other"');
+  await berth.call('browser_close', { session_id });
 });
 
 test("the found workspace's policy applies", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { changeDatabase } from '../auth/oauth-client.ts';
+import { jobsOf } from '../jobs/support.ts';
 import { useBerth } from '../support/berth.ts';
 import { deletedOnes, QUICK_POLL, view } from '../workspaces/support.ts';
 import { after, useReceiver } from './support.ts';
@@ -44,11 +45,23 @@ test.each(['run_terminal_command', 'start_background_process'] as const)(
   },
 );
 
-test('expiry waits for no server or terminal, and for no command past the maximum', async () => {
+test("expiry waits for a job's run", async () => {
+  const workspace = 'job';
+  await berth.call('create_workspace', { name: workspace });
+  await berth.call('save_job', { workspace, name: 'long', command: 'sleep 600' });
+  await jobsOf(berth, workspace).start('long');
+  await jobsOf(berth, workspace).running('long');
+  await expectPutOff(workspace);
+  await expectPutOff(workspace);
+  await berth.call('delete_workspace', { name: workspace });
+});
+
+test('expiry waits for no server, service or terminal, and for no command past the maximum', async () => {
   for (const name of ['serving', 'endless']) await berth.call('create_workspace', { name });
   const command = `node -e "require('net').createServer().listen(4821, '127.0.0.1')"`;
   await berth.call('start_background_process', { workspace: 'serving', command, wait_for_port: 4821 });
   await berth.call('start_background_process', { workspace: 'serving', command: 'cat', tty: true, wait_ms: 0 });
+  await berth.call('start_background_process', { workspace: 'serving', command: 'sleep 600', keep: true, wait_ms: 0 });
   await berth.call('run_terminal_command', { workspace: 'endless', command: 'sleep 600', wait_ms: 0 });
   setTimes('serving', 60 * MINUTE);
   setTimes('endless', 601 * MINUTE);
@@ -71,7 +84,7 @@ test('an agent extends up to the maximum, never shortens, and gets a new maximum
   expect((await berth.call('update_workspace', { ttl_minutes: 5 })).text).toContain('never expires');
 });
 
-test('a coming expiry is told once, and only if there is unpushed work', async () => {
+test('a coming expiry is told once, and only if there is unpushed work, also in a stopped workspace', async () => {
   const names = ['clean', 'unpushed', 'later'];
   for (const name of names) await berth.call('create_workspace', { name });
   for (const workspace of ['unpushed', 'later']) await berth.sh('git init -q && echo work > a.txt', { workspace });
@@ -79,8 +92,8 @@ test('a coming expiry is told once, and only if there is unpushed work', async (
   await expect
     .poll(() => receiver.bodies('/server'))
     .toEqual([expect.stringMatching(/unpushed expires at .*never pushed/)]);
+  await berth.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'later' });
   await berth.restart();
-  await berth.call('list_files', { workspace: 'later' });
   setTimes('later', 400 * MINUTE, 30 * MINUTE);
   await expect.poll(() => receiver.bodies('/server').at(-1)).toContain('later expires');
   const { notices } = await berth.api('GET', '/api/notices');

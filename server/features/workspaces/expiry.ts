@@ -36,6 +36,7 @@ function isWork({ status, killAt, tty, ports, kept }: ProcessSummary): boolean {
 /** Lets a workspace's lifetime follow its work, for at most `BERTH_MAX_TTL_MINUTES` in a term. */
 export class Expiry {
   private readonly nextLookAt = new WeakMap<Workspace, number>();
+  private readonly useAtLastLook = new WeakMap<Workspace, number>();
   private readonly unanswered = new WeakSet<Workspace>();
 
   constructor(private readonly deps: Dependencies) {}
@@ -93,8 +94,7 @@ export class Expiry {
       if (record?.state !== 'ready' || !this.isTimeToLook(workspace, record)) continue;
       // Work may still be left while the expiry nears, so a workspace is looked at a few times.
       this.nextLookAt.set(workspace, Date.now() + this.marginOf(record) / 4);
-      const found = await Promise.all(workspaces.hooks.map((hook) => hook.unsavedWork?.(workspace)));
-      const unsaved = found.filter(Boolean).join(' ');
+      const unsaved = await this.unsavedWorkIn(workspace);
       if (!unsaved || workspaces.records.find(record.id)?.expiresAt !== record.expiresAt) continue;
       events.emit('notice', {
         kind: 'expiry',
@@ -106,6 +106,18 @@ export class Expiry {
       });
       this.save(record.id, { ...this.termOf(record), isWarned: 1 });
     }
+  }
+
+  /** Most workspaces have stopped long before they expire, so one is started for this, unless it is unused since the last look. */
+  private async unsavedWorkIn(workspace: Workspace): Promise<string> {
+    if (!workspace.isLinked) {
+      if (this.useAtLastLook.get(workspace) === workspace.lastUsedAt) return '';
+      await workspace.call('processes.list', {}, { timeoutMs: ANSWER_MS }).catch(() => {});
+    }
+    const found = await Promise.all(this.deps.workspaces.hooks.map((hook) => hook.unsavedWork?.(workspace)));
+    const unsaved = found.filter(Boolean).join(' ');
+    if (!unsaved) this.useAtLastLook.set(workspace, workspace.lastUsedAt);
+    return unsaved;
   }
 
   private isTimeToLook(workspace: Workspace, record: WorkspaceRecord): boolean {
