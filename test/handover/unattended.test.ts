@@ -46,11 +46,18 @@ test('a job that fails reaches the member who saved it, and is handed over until
 
 test('a service that keeps crashing reaches the member who kept it, once, and is handed over until it is stopped', async () => {
   const command = 'test -e broken && { echo port in use; exit 1; }; echo up; exec sleep 600';
-  const { data } = await ada.agent.call('start_background_process', { command, name: 'web', keep: true, wait_for: 'up' });
+  const { data } = await ada.agent.call('start_background_process', {
+    command,
+    name: 'web',
+    keep: true,
+    wait_for: 'up',
+  });
   await berth.sh(`touch broken; kill ${data.pid}`);
   await expect
     .poll(() => told('service'))
-    .toMatchObject([{ title: 'Service web keeps crashing in default', detail: expect.stringContaining('port in use') }]);
+    .toMatchObject([
+      { title: 'Service web keeps crashing in default', detail: expect.stringContaining('port in use') },
+    ]);
   expect(await failure()).toContain('service web keeps crashing');
 
   await berth.restart('SIGTERM');

@@ -33,7 +33,13 @@ export class Failures {
       .slice(0, 60);
   }
 
-  async report(workspace: Workspace, service: ServiceDefinition, { ending }: ServiceStatus, link: Link): Promise<void> {
+  async report(
+    workspace: Workspace,
+    service: ServiceDefinition,
+    { ending }: ServiceStatus,
+    link: Link,
+    memberId: string | undefined,
+  ): Promise<void> {
     const { database, events } = this.deps;
     const { id } = service;
     if (this.of(workspace).has(id)) return;
@@ -41,6 +47,7 @@ export class Failures {
     const detail = await endOfLog(link, id).catch(() => undefined);
     events.emit('notice', {
       kind: 'service',
+      memberId,
       workspace,
       title: `Service ${label} keeps crashing in ${workspace.name}`,
       detail,

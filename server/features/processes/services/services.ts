@@ -185,8 +185,15 @@ export class Services {
       const status = statuses.find(({ id }) => id === service.id);
       if (status?.health === 'stopped') this.forget(workspace, service.id);
       else if (status?.health === 'steady') this.failures.clear(workspace, service.id, 'runs again');
-      else if (status?.health === 'failing') await this.failures.report(workspace, service, status, link);
+      else if (status?.health === 'failing')
+        await this.failures.report(workspace, service, status, link, this.keeperOf(workspace, service.id));
     }
+  }
+
+  /** The member whose agent kept it here. A configured or inherited service has none. */
+  private keeperOf(workspace: Workspace, id: string): string | undefined {
+    const kept = this.store.kept(workspace).find((each) => each.id === id && !each.isInherited);
+    return kept && this.deps.credentials.current({ id: kept.callerId })?.member.id;
   }
 
   /** Backs off as a service does, in case a service is what ends the sandbox. */
