@@ -12,6 +12,7 @@ const rules = [
 const berth = useBerth({ config: { policy: { preset: 'autonomous', rules } } });
 const { ended, runs, running, start } = jobsOf(berth);
 const workspace = 'default';
+const ACTIVITY = '/api/workspaces/:workspace/activity';
 const exists = (file: string) => existsSync(join(berth.files, file));
 const save = async (name: string, command: string, more = {}) =>
   (await berth.call('save_job', { name, command, ...more })).data;
@@ -81,9 +82,13 @@ describe('a trigger', () => {
     expect((await ada.agent.call('list_jobs')).text).not.toContain('/triggers/');
     const { agent: reader } = await (await addPerson(berth, 'owner')).connect({ readOnly: true });
     expect((await reader.call('list_jobs')).text).toContain('/triggers/[hidden]');
+    await save('kept', 'true');
+    expect((await save('kept', 'true', { trigger: true })).url).not.toBe(url);
+    expect((await post(url)).status).toBe(404);
+    const { url: renewed } = await save('kept', 'true', { trigger: true });
     const taken = await ada.agent.call('save_job', { name: 'kept', command: 'true', trigger: true });
     expect(taken.text).toContain('earlier URL no longer works');
-    expect([(await post(url)).status, (await post(taken.data.url)).status]).toEqual([404, 202]);
+    expect([(await post(renewed)).status, (await post(taken.data.url)).status]).toEqual([404, 202]);
   });
 });
 
@@ -124,6 +129,33 @@ describe('a run', () => {
     expect(berth.read('long')).toBe('once\n');
   });
 
+  test('that comes due again and again behind a slow one waits once, and finds its input empty', async () => {
+    await save('behind', `wc -c < "$BERTH_JOB_INPUT"; ${waitingFor('caught-up')}`, { cron: '@yearly', run_now: true });
+    await running('behind');
+    for (const _time of [1, 2]) {
+      await berth.stop();
+      moveNextTime(berth, 'behind', -1);
+      await berth.start();
+    }
+    expect((await runs('behind')).map(({ status }) => status)).toEqual(['running', 'queued']);
+    berth.write({ 'caught-up': '' });
+    expect(await ended('behind', 2)).toMatchObject({ cause: 'schedule', status: 'succeeded', log: '0\n' });
+  });
+
+  test('is kept among the latest 50', async () => {
+    await save('many', 'true');
+    await pause();
+    const ids: string[] = [];
+    for (let count = 0; count < 52; count++) {
+      const { id } = await start('many');
+      await berth.api('DELETE', RUN, { workspace, name: 'many', id });
+      ids.push(id);
+    }
+    await ended('many');
+    await resume();
+    expect((await runs('many')).map(({ id }) => id)).toEqual(ids.slice(2));
+  });
+
   test('waits out a pause, across a kill', async () => {
     const { url } = await save('paused', 'echo ran >> paused', { trigger: true });
     await pause();
@@ -138,15 +170,18 @@ describe('a run', () => {
 
   test('passes the policy as a command does, and can be always allowed', async () => {
     expect((await berth.fail('save_job', { name: 'denied', command: 'ls; shred x' })).code).toBe('E_DENIED');
-    await berth.api('PUT', JOB, { workspace, name: 'denied', command: 'shred x' });
+    await expect(berth.api('PUT', JOB, { workspace, name: 'denied', command: 'shred x' })).rejects.toThrow('not saved');
+    await save('denied', 'mkdir forbidden');
+    await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: [{ tier: 'deny', command: 'mkdir' }] } });
     await start('denied');
-    expect((await ended('denied')).outcome).toContain('The policy forbids "shred"');
+    expect([(await ended('denied')).outcome, exists('forbidden')]).toEqual([expect.stringContaining('forbids'), false]);
+    await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: null } });
 
     const waiting = (summary: string) =>
       until(async () => (await berth.api('GET', '/api/approvals')).approvals.find((each) => each.summary === summary));
     await save('asked', 'touch approved first', { run_now: true });
     await waiting('touch approved first');
-    await save('asked', 'touch approved');
+    expect((await save('asked', 'touch approved')).notes).toEqual([expect.stringContaining('wait for a person')]);
     const { id } = await waiting('touch approved');
     expect(exists('approved')).toBe(false);
     await berth.api('POST', '/api/approvals/:id', { id, decision: 'always' });
@@ -175,6 +210,31 @@ describe('a job', () => {
     expect(await runs('revoked')).toHaveLength(1);
     await ada.agent.call('save_job', { ...job, run_now: false });
     expect((await post(url)).status).toBe(404);
+  });
+
+  test('is not saved by an agent until a pause ends', async () => {
+    const isSaved = async () =>
+      (await berth.api('GET', '/api/workspaces/:workspace/jobs', { workspace })).jobs.some(
+        ({ name }) => name === 'held',
+      );
+    await pause();
+    const saving = save('held', 'true');
+    await until(async () => JSON.stringify(await berth.api('GET', ACTIVITY, { workspace })).includes('has paused'));
+    expect(await isSaved()).toBe(false);
+    await resume();
+    await saving;
+    expect(await isSaved()).toBe(true);
+  });
+
+  test('ends when its token loses the workspace', async () => {
+    await ada.agent.call('create_workspace', { name: 'elsewhere' });
+    const { agent, tokenId } = await ada.connect();
+    const job = { workspace, name: 'narrowed', command: waitingFor('never'), trigger: true, run_now: true };
+    const { url } = (await agent.call('save_job', job)).data;
+    const { processId } = await running('narrowed');
+    await ada.api('PATCH', '/api/tokens/:id', { id: tokenId, scope: { workspaces: ['elsewhere'] } });
+    expect((await ended('narrowed')).outcome).toContain('may no longer run commands here');
+    expect([await isAlive(processId), (await post(url)).status]).toEqual([false, 404]);
   });
 
   test('that a person saved ends with their admin token, or their role', async () => {

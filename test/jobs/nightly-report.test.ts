@@ -110,6 +110,34 @@ test('nothing is published after a failure, or from an earlier run', async () =>
   expect(under(target)).toEqual([]);
 });
 
+test('a job with a folder is told where its file is looked for', async () => {
+  const job = { name: 'nested', command: 'date > out.md', cwd: 'sub', page: notion.addPage('Nested').id };
+  berth.write({ 'sub/keep': '' });
+  expect((await berth.call('save_job', { ...job, publish: 'out.md' })).text).toContain('top folder, not from sub');
+  expect((await berth.call('save_job', { ...job, publish: 'sub/out.md' })).data.notes).toEqual([]);
+  await start('nested');
+  expect((await ended('nested')).status).toBe('succeeded');
+});
+
+test('publishing waits for an approval across a kill, without running the command again', async () => {
+  const target = notion.addPage('Approved');
+  const workspace = 'default';
+  await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: [{ tier: 'ask', tool: 'notion_publish' }] } });
+  const waiting = () => until(async () => (await berth.api('GET', '/api/approvals')).approvals[0]);
+  const job = { name: 'asked', command: 'echo once >> asked.md', publish: 'asked.md', page: target.id, run_now: true };
+  await berth.call('save_job', job);
+  await waiting();
+  await berth.restart();
+  const { id } = await waiting();
+  expect(under(target)).toEqual([]);
+  await berth.api('POST', '/api/approvals/:id', { id, decision: 'always' });
+  await ended('asked');
+  expect(under(target).map(allText)).toEqual(['once']);
+  await start('asked');
+  expect((await ended('asked', 2)).status).toBe('succeeded');
+  await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: null } });
+});
+
 test('publishing needs a page that is shared, and a token that may publish', async () => {
   const job = { name: 'refused', command: 'date > a.md', publish: 'a.md' };
   const hidden = notion.addPage('Hidden', [], []);

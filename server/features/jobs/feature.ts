@@ -2,6 +2,7 @@ import { defineFeature } from '../../kernel/feature.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
+import type { CommandPolicy } from '../policy/public.ts';
 import { jobEndpoints } from './endpoints.ts';
 import { Jobs } from './jobs.ts';
 import { RunStore } from './run-store.ts';
@@ -16,6 +17,7 @@ interface Dependencies extends Omit<RunnerServices, 'store' | 'runs'> {
   database: Database;
   vault: Vault;
   credentials: Credentials;
+  commandPolicy: CommandPolicy;
 }
 
 export const jobsFeature = defineFeature((deps: Dependencies) => {

@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Caller } from '../../kernel/identity/caller.ts';
 import type { Credentials } from '../../kernel/identity/credentials.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { newId } from '../../lib/ids.ts';
 import { HOUR_MS } from '../../lib/time.ts';
+import type { CommandPolicy } from '../policy/public.ts';
 import { checkDefinition, type Definition } from './definition.ts';
 import { ACCESS_ENDED, type Job, type Plan, RUNNING, type Run } from './model.ts';
 import type { Runner, RunnerServices } from './runner.ts';
@@ -18,10 +20,17 @@ export interface Saved {
   notes: string[];
 }
 
+/** With a folder to run in, the file's path is easily taken to start there. */
+function placeOfFile({ cwd, publish }: Plan): string | undefined {
+  if (!cwd || !publish || posix.isAbsolute(publish.path)) return undefined;
+  if (!posix.relative(cwd, publish.path).startsWith('..')) return undefined;
+  return `${publish.path} is looked for from the workspace's top folder, not from ${cwd}.`;
+}
+
 /** What agents and people do with jobs. Access to the workspace has been checked. */
 export class Jobs {
   constructor(
-    private readonly services: RunnerServices & { credentials: Credentials },
+    private readonly services: RunnerServices & { credentials: Credentials; commandPolicy: CommandPolicy },
     private readonly runner: Runner,
     private readonly scheduler: Scheduler,
   ) {}
@@ -42,6 +51,7 @@ export class Jobs {
     const { store } = this.services;
     const { name, trigger } = definition;
     const plan = await this.planOf(workspace, caller, definition, signal);
+    const needsApproval = await this.needsApproval(workspace, plan.command);
     const former = store.named(workspace.id, name);
     if (!former && store.inWorkspace(workspace.id).length >= JOBS_PER_WORKSPACE)
       throw new BerthError('E_BUSY', `A workspace may have ${JOBS_PER_WORKSPACE} jobs. Delete one first.`);
@@ -55,6 +65,8 @@ export class Jobs {
     this.scheduler.check();
     const notes = [
       former?.sealedKey && !(trigger && keptKey) && 'Its earlier URL no longer works.',
+      needsApproval && 'The policy asks about this command, so runs wait for a person unless it is always allowed.',
+      placeOfFile(plan),
       this.expiryOf(workspace),
     ];
     return { job, notes: notes.filter((note) => typeof note === 'string') };
@@ -96,6 +108,13 @@ export class Jobs {
       schedule,
       publish: path && target ? { path, pageId: target.id, pageTitle: target.title, connection } : undefined,
     };
+  }
+
+  /** Throws if every run would be refused, whoever saves it and whatever the policy says of saving. */
+  private async needsApproval(workspace: Workspace, command: string): Promise<boolean> {
+    const { tier, why } = await this.services.commandPolicy.ruling(workspace, command);
+    if (tier === 'deny') throw new BerthError('E_DENIED', `${why} The job could never run, so it was not saved.`);
+    return tier === 'ask';
   }
 
   /** Whoever knew the URL must not gain another member's rights by it, nor get it back after a revocation. */

@@ -126,7 +126,7 @@ export class Runner {
         workspace,
         title: `Job ${job.name} failed in ${workspace.name}`,
         detail: `${outcome}\n${lastLines(runs.logOf(run), NOTICE_CHARACTERS)}`.trim(),
-        link: `${addresses.publicUrl}/workspaces/${workspace.name}/jobs?job=${job.name}&run=${run.id}`,
+        link: `${addresses.publicUrl}/console/workspaces/${workspace.name}/jobs?job=${job.name}&run=${run.id}`,
         key: run.id,
       });
     }
