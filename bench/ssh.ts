@@ -15,6 +15,8 @@ const BYTES = MEGABYTES * 2 ** 20;
 const HOST = 'default.berth';
 const ECHO = 'stty raw -echo; printf R; cat';
 const MOST_ADDED_MS = 5;
+const CUT_WITHIN_MS = 1000;
+const CUTS = 5;
 /** An eighth of the gigabyte, for three Node processes together. */
 const MOST_GROWTH_MB = 128;
 
@@ -42,7 +44,7 @@ async function keystrokes(session: ChildProcessWithoutNullStreams): Promise<Work
   };
 }
 
-/** A keystroke's echo, the time to connect, and one gigabyte each way, by real OpenSSH. */
+/** A keystroke's echo, the time to connect and to be cut, and one gigabyte each way, by real OpenSSH. */
 export function measureSsh(): Promise<Row[]> {
   return withBerth({}, async ({ server }) => {
     const { secret } = await server.api('POST', '/api/tokens', { name: 'bench', kind: 'admin' });
@@ -106,6 +108,26 @@ export function measureSsh(): Promise<Row[]> {
       strictEqual(size, BYTES);
     }
 
+    /** From the request that revokes a token, to the exit of the ssh that used it. */
+    async function cut(): Promise<Row> {
+      const times: number[] = [];
+      while (times.length < CUTS) {
+        const token = await server.api('POST', '/api/tokens', { name: `cut-${times.length}`, kind: 'admin' });
+        const env = { ...laptop.env, BERTH_API_TOKEN: token.secret };
+        const session = spawn('ssh', [...laptop.sshOptions, HOST, 'echo; cat'], { env });
+        await once(session.stdout, 'data');
+        const revoke = (): Promise<unknown> => server.api('DELETE', '/api/tokens/:id', { id: token.id });
+        times.push(await timeOf(() => Promise.all([once(session, 'exit'), revoke()])));
+      }
+      const slowest = Math.max(...times);
+      return {
+        work: `ssh exits after its token is revoked, slowest of ${CUTS}`,
+        figure: ms(slowest),
+        goal: `≤ ${CUT_WITHIN_MS} ms`,
+        met: slowest <= CUT_WITHIN_MS,
+      };
+    }
+
     const starts = {
       bySsh: () => laptop.output('ssh', HOST, 'true'),
       byExec: () => laptop.output('berth', 'exec', 'default', '--', 'true'),
@@ -114,6 +136,7 @@ export function measureSsh(): Promise<Row[]> {
     return [
       { work: '`ssh default.berth true`', figure: ms(bySsh), beside: `\`berth exec\` ${ms(byExec)}` },
       await echo(),
+      await cut(),
       await copy('into a file over SSH', `cat > big && test "$(wc -c < big)" = ${BYTES}`, send),
       await copy('out of a file over SSH', 'cat big', receive),
     ];
