@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { spawn as spawnOnTerminal } from 'node-pty';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { Berth as Client } from '../../client/index.ts';
@@ -63,6 +64,21 @@ test('the package stands alone, with no native module, and has the commands that
   expect(await runner.output(program, 'workspace', 'list')).toContain('default');
   await runner.output(program, 'ssh-config');
   if (existsSync('/usr/sbin/sshd')) expect(await runner.output('ssh', 'default.berth', 'pwd')).toBe('/workspace\n');
+});
+
+test("the package's other commands say what they say on the server, and its shell is a terminal", async () => {
+  const program = join(runner.home, 'node_modules/.bin/berth');
+  const lists = ['git', 'job', 'member', 'notices', 'notion', 'previews', 'secret', 'template'];
+  for (const words of [...lists.map((name) => [name, 'list']), ['network', 'rules'], ['approvals'], ['policy']]) {
+    const [here, there] = await Promise.all([runner.output(program, ...words), berth.cli(...words)]);
+    expect(here, words.join(' ')).toBe(there.stdout);
+  }
+  expect(await runner.output(program, 'connect', 'cursor', '--no-token')).toContain(`${berth.url}/mcp`);
+  expect((await runner.run(program, 'doctor')).stdout).toContain('engine');
+
+  const shell = spawnOnTerminal(program, ['shell'], { env: runner.env });
+  shell.write('test -t 0 && exit 7\r');
+  expect((await new Promise<{ exitCode: number }>((resolve) => shell.onExit(resolve))).exitCode).toBe(7);
 });
 
 test("its types are the server's declarations", async () => {

@@ -5,6 +5,7 @@ import { buffer, text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Berth as Client } from '../../client/index.ts';
+import { changeDatabase } from '../auth/oauth-client.ts';
 import { freePort } from '../deploy/free-port.ts';
 import { useBerth } from '../support/berth.ts';
 import { addPerson } from '../support/people.ts';
@@ -83,10 +84,7 @@ describe('berth exec', () => {
     const running = script.start('berth', 'exec', 'default', '--', 'echo up; sleep 600');
     running.child.stdin.write(Buffer.alloc(32 * 2 ** 20));
     await running.says(/up/);
-    const { default: Sqlite } = await import('better-sqlite3');
-    const database = new Sqlite(`${berth.dataDir}/berth.db`);
-    database.prepare('UPDATE tokens SET expires_at = ? WHERE id = ?').run(Date.now(), id);
-    database.close();
+    changeDatabase(berth, 'UPDATE tokens SET expires_at = ? WHERE id = ?', Date.now(), id);
     expect(await running.ended).toMatchObject({ exitCode: 255, stderr: expect.stringContaining('was cut') });
     await nothingRuns();
     expect(JSON.stringify(berth.auditEntries())).not.toContain(secret);
@@ -118,10 +116,10 @@ describe('berth exec', () => {
 });
 
 describe('the plain route', () => {
-  const post = (body: object, signal?: AbortSignal) =>
+  const post = (body: object, signal?: AbortSignal, secret = token) =>
     fetch(`${berth.url}/api/workspaces/default/exec`, {
       method: 'POST',
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json' },
       body: JSON.stringify(body),
       signal,
     }).then((response) => response.json());
@@ -140,6 +138,15 @@ describe('the plain route', () => {
     post({ command: 'sleep 600' }, drop.signal).catch(() => {});
     await expect.poll(() => runningIn(berth)).toHaveLength(1);
     drop.abort();
+    await nothingRuns();
+  });
+
+  test('stops a command when its token is revoked', async () => {
+    const { id, secret } = await scriptOf(berth, 'ann');
+    const cut = expect(post({ command: 'sleep 600' }, undefined, secret)).rejects.toThrow();
+    await expect.poll(() => runningIn(berth)).toHaveLength(1);
+    await berth.api('DELETE', '/api/tokens/:id', { id });
+    await cut;
     await nothingRuns();
   });
 });

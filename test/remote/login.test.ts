@@ -4,6 +4,9 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { opened } from '../../client/connection.ts';
+import { Remote } from '../../client/remote.ts';
+import { OauthClient, ping } from '../auth/oauth-client.ts';
 import { button, chooseFromMenu, dialog, link, sees, submit, useConsole } from '../console/support.ts';
 import { freePort } from '../deploy/free-port.ts';
 import { useBerth } from '../support/berth.ts';
@@ -112,6 +115,15 @@ test('a login is no token for MCP, cannot be rotated, and no token can allow ano
   await expect(ann.api('POST', '/api/session/logins', { code, allow: true })).rejects.toThrow(/works once/);
   expect(await login.ended).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('refused in the console') });
   expect(tokenOf(laptop)).toBe(token);
+});
+
+test('what an MCP client gets by OAuth allows no login, and opens no SSH', async () => {
+  const { access_token: token } = await (await OauthClient.register(berth)).connect(ann);
+  expect((await ping(berth, token)).status).toBe(200);
+  const { code } = (await (await send('', 'POST', '/login', { device: 'agent' })).json()) as { code: string };
+  expect((await send(token, 'POST', '/api/session/logins', { code, allow: true })).status).toBe(401);
+  const remote = new Remote({ url: berth.url, token });
+  await expect(opened(remote, '/api/workspaces/default/ssh')).rejects.toMatchObject({ code: 'E_DENIED' });
 });
 
 test('a login is sent to no other server than its own', async () => {

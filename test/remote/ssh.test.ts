@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect } from 'vitest';
 import { SshKey } from '../../server/features/remote/ssh/keys.ts';
+import { changeDatabase } from '../auth/oauth-client.ts';
 import { freePort } from '../deploy/free-port.ts';
 import { ownBerth, useBerth } from '../support/berth.ts';
 import { PROJECT } from '../support/paths.ts';
@@ -48,7 +49,7 @@ needs(
   ...PROGRAMS,
   'caddy',
   'rsync',
-)('ssh, scp, sftp, rsync and -L work over HTTPS through Caddy', async () => {
+)('ssh, scp, sftp, rsync, -L, forward and exec work over HTTPS through Caddy', async () => {
   const behind = await laptopBehindCaddy(berth, 'behind');
   const far = await setUp(behind.laptop, behind.url, ann);
   const command = 'whoami; pwd; echo "$GREETING"; tr a-z A-Z; echo oops >&2; exit 7';
@@ -73,6 +74,13 @@ needs(
   await tunnel.says(/up/);
   expect(await text(connect(port, '127.0.0.1').end('hello'))).toBe('HELLO');
   expect((await tunnel.finish()).exitCode).toBe(0);
+
+  const forwarding = far.start('berth', 'forward', 'default', '0:3000');
+  const forwarded = Number((await forwarding.says(/127\.0\.0\.1:(\d+)/))[1]);
+  expect(await text(connect(forwarded, '127.0.0.1').end('again'))).toBe('AGAIN');
+  forwarding.child.kill('SIGINT');
+  expect((await forwarding.ended).exitCode).toBe(0);
+  expect((await far.start('berth', 'exec', 'default', '--', 'cat').finish(bytes)).bytes.equals(bytes)).toBe(true);
   await stop();
 });
 
@@ -110,6 +118,44 @@ test('it wakes a workspace and keeps it awake, also while agents are paused', as
   await berth.sh('true', { workspace: 'twin' });
   await expect.poll(() => status('twin')).toBe('stopped');
   expect(await session.finish('still here')).toMatchObject({ exitCode: 0, stdout: 'up\nstill here' });
+});
+
+needs(...PROGRAMS, 'curl')("an editor's way in works, and the workspace does not expire under it", async () => {
+  await ann.api('POST', '/api/workspaces', { name: 'edited' });
+  // As VS Code does: a script on standard input starts a server, which is reached through SOCKS.
+  const socks = `127.0.0.1:${await freePort()}`;
+  const editor = laptop.start('ssh', '-T', '-D', socks, 'edited.berth');
+  const server = `require('http').createServer((_, r) => r.end('editing')).listen(4000, '127.0.0.1', () => console.log('up'))`;
+  editor.child.stdin.write(`node -e "${server}" &\n`);
+  await editor.says(/up/);
+  expect(await laptop.output('curl', '-sS', '--socks5', socks, 'http://127.0.0.1:4000/')).toBe('editing');
+  await expect.poll(() => runningIn(berth, 'edited')).toMatchObject([{ ports: [4000] }]);
+
+  const dueAt = Date.now();
+  changeDatabase(
+    berth,
+    "UPDATE workspaces SET created_at = ?, expires_at = ? WHERE name = 'edited'",
+    dueAt - 3_600_000,
+    dueAt,
+  );
+  const described = () => berth.api('GET', '/api/workspaces/:workspace', { workspace: 'edited' });
+  await expect.poll(async () => Date.parse((await described()).expiresAt!)).toBeGreaterThan(dueAt);
+
+  await ann.api('DELETE', '/api/workspaces/:workspace', { workspace: 'edited' });
+  expect(await editor.ended).toMatchObject({ exitCode: 255, stderr: expect.stringContaining('berth: ') });
+});
+
+test("a session outlasts an agent's restore, and what the person wrote can be brought back", async () => {
+  await berth.call('write_text_file', { path: 'draft', content: 'by the agent\n' });
+  const { id } = (await berth.call('create_checkpoint')).data;
+  const session = laptop.start('ssh', HOST);
+  session.child.stdin.write('echo by ann >> draft; echo saved\n');
+  await session.says(/saved/);
+  const { data } = await berth.call('restore_checkpoint', { id, paths: ['draft'] });
+  session.child.stdin.write('cat draft; echo read\n');
+  await session.says(/by the agent\nread/);
+  await berth.call('restore_checkpoint', { id: data.undoId, paths: ['draft'] });
+  expect((await session.finish('cat draft\n')).stdout).toMatch(/by the agent\nby ann\n$/);
 });
 
 test('it is cut when the workspace is unshared, the role is lowered or the login is revoked', async () => {

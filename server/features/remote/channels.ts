@@ -42,7 +42,7 @@ export interface ChannelDependencies {
 
 /** The open WebSockets to commands, ports and SSH servers. `client/channel.ts` describes their messages. */
 export class Channels {
-  private readonly open = new Map<WebSocket, { memberId: string; ended: Promise<void> }>();
+  private readonly open = new Map<WebSocket, { memberId: string; workspace: Workspace; ended: Promise<void> }>();
 
   constructor(private readonly deps: ChannelDependencies) {}
 
@@ -53,10 +53,14 @@ export class Channels {
       const workspace = this.deps.guard.workspaceToChange(member, params.workspace);
       requireWebSocket(upgrade);
       await acceptWebSocket(upgrade, reply, (socket) => {
-        this.open.set(socket, { memberId: member.id, ended: this.run(socket, door, upgrade, workspace) });
+        this.open.set(socket, { memberId: member.id, workspace, ended: this.run(socket, door, upgrade, workspace) });
         socket.once('close', () => this.open.delete(socket));
       });
     });
+  }
+
+  leadTo(workspace: Workspace): boolean {
+    return [...this.open.values()].some((each) => each.workspace === workspace);
   }
 
   /** Waits until each one's end is in the audit log. */

@@ -131,6 +131,7 @@ export class Expiry {
 
   private async isWorking(workspace: Workspace): Promise<boolean> {
     if (!(await isAwake(this.deps.workspaces, workspace))) return false;
+    if (this.deps.workspaces.hooks.some((hook) => hook.isInUse?.(workspace))) return true;
     const { processes } = await workspace.call('processes.list', {}, { timeoutMs: ANSWER_MS });
     return processes.some(isWork);
   }

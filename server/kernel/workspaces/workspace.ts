@@ -19,6 +19,8 @@ export interface WorkspaceHooks {
   summarize?(workspace: Workspace, member: Member): Promise<{ fields: object; text: string }>;
   /** A sentence on work that is nowhere else, for whoever deletes it. It must not throw. */
   unsavedWork?(workspace: Workspace): Promise<string | undefined>;
+  /** Whether a person or a script is connected to it, which puts its expiry off. */
+  isInUse?(workspace: Workspace): boolean;
   /** Runs on every new link, before any call uses it. For a copy in a pool, it runs at the hand-over. */
   linked?(workspace: Workspace, link: Link): Promise<void> | void;
   /** Runs after every `linked` hook, when commands have their network and masks, and still before any call. */
