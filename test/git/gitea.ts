@@ -23,13 +23,13 @@ const SCOPES = ['write:repository', 'read:issue', 'read:user'];
 export const withGitea = needs(...PROGRAMS);
 
 /** A real Gitea over HTTPS on loopback. `ada` owns its repositories, and `reviewer` is its administrator. */
-class Gitea {
+export class Gitea {
   readonly dir = mkdtempSync(join(tmpdir(), 'berth-gitea-'));
   readonly certificate = makeCertificate(this.dir);
   url = '';
   /** Ada's. */
   token = '';
-  private port = 0;
+  port = 0;
   private process: ChildProcess | undefined;
   private adminToken = '';
 

@@ -61,7 +61,7 @@ export class Visitor {
   cookie = '';
 
   constructor(
-    private readonly berth: Berth,
+    private readonly berth: Pick<Berth, 'url'>,
     url: string,
   ) {
     const link = new URL(url);

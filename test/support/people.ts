@@ -7,6 +7,9 @@ import type { Berth } from './berth.ts';
 
 export type TokenScope = InputOf<BerthEndpoint, 'POST', '/api/tokens'>['scope'];
 
+/** What a person needs of a server, wherever it runs. */
+export type Reachable = Pick<Berth, 'url' | 'api' | 'connect'>;
+
 export const PASSWORD = 'a password for the tests';
 
 export function postForm(url: string, fields: Record<string, string> | string[][], headers: object = {}) {
@@ -35,7 +38,7 @@ export class Person {
   agent!: Agent;
 
   constructor(
-    private readonly berth: Berth,
+    private readonly berth: Reachable,
     readonly name: string,
   ) {}
 
@@ -78,7 +81,7 @@ export class Person {
 }
 
 /** Goes the way a real member does: an invitation, a password, a token. The name `owner` gives the built-in owner. */
-export async function addPerson(berth: Berth, name: string, role: Role = 'member') {
+export async function addPerson(berth: Reachable, name: string, role: Role = 'member') {
   const invitation =
     name === 'owner'
       ? await berth.api('POST', '/api/members/:member/invitation', { member: 'owner' })
