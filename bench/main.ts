@@ -3,6 +3,7 @@ import { Argument, program } from 'commander';
 import { measureBroker } from './broker.ts';
 import { type CallOptions, measureCalls } from './calls.ts';
 import { measureConsole } from './console.ts';
+import { measureGrowth } from './growth.ts';
 import { measureHistory } from './history.ts';
 import { measureMany } from './many.ts';
 import { measureOutput } from './output.ts';
@@ -11,23 +12,26 @@ import { measurePrepared } from './prepared.ts';
 import { measurePreviews } from './previews.ts';
 import { measureSearch } from './search.ts';
 import { measureSsh } from './ssh.ts';
+import { measureStandardJobs } from './standard-jobs.ts';
 import { type Row, TABLE_HEAD, tableLine } from './support/report.ts';
 import { measureTransfer } from './transfer.ts';
 import { measureWorkspaces } from './workspaces.ts';
 
 const PARTS: Record<string, (options: CallOptions) => Promise<Row[]>> = {
+  prepared: measurePrepared,
+  history: measureHistory,
+  jobs: measureStandardJobs,
+  workspaces: measureWorkspaces,
   calls: measureCalls,
   search: measureSearch,
   output: measureOutput,
-  workspaces: measureWorkspaces,
-  prepared: measurePrepared,
-  many: measureMany,
   previews: measurePreviews,
-  history: measureHistory,
   transfer: measureTransfer,
   broker: measureBroker,
   ssh: measureSsh,
   console: measureConsole,
+  many: measureMany,
+  growth: measureGrowth,
 };
 
 program

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { createApi } from '../../client/api.ts';
 import type { BerthEndpoint } from '../../server/app/declarations.ts';
-import { Gitea } from '../git/gitea.ts';
+import { Gitea } from '../git/gitea-server.ts';
 import { useReceiver } from '../handover/support.ts';
 import { story as play } from '../story/story.ts';
 import { Agent } from '../support/agent.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEST_RESOLVER } from '../egress/support.ts';
-import type { Berth } from '../support/berth.ts';
+import type { ServerOptions } from '../support/server.ts';
 
 /** A certificate for every `*.forge.test`, signed by itself. */
 export function makeCertificate(dir: string) {
@@ -14,6 +14,6 @@ export function makeCertificate(dir: string) {
 }
 
 /** Has a server that is not yet started trust that certificate, and reach those hosts on loopback. */
-export function trustForges({ env }: Berth, certFile: string) {
+export function trustForges({ env }: Required<Pick<ServerOptions, 'env'>>, certFile: string) {
   Object.assign(env, TEST_RESOLVER, { BERTH_CA_FILE: certFile, BERTH_NETWORK_PRIVATE_HOSTS: '*.forge.test' });
 }

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { trustForges } from '../git/certificate.ts';
-import { Gitea } from '../git/gitea.ts';
+import { Gitea } from '../git/gitea-server.ts';
 import { useReceiver } from '../handover/support.ts';
 import { useBerth } from '../support/berth.ts';
 import { findProgram, needs } from '../support/programs.ts';

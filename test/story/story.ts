@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import type { Gitea } from '../git/gitea.ts';
+import type { Gitea } from '../git/gitea-server.ts';
 import type { useReceiver } from '../handover/support.ts';
 import { Visitor } from '../previews/support.ts';
 import { Laptop } from '../remote/laptop.ts';
