@@ -109,6 +109,8 @@ export interface TypedTool<Name extends string, Input, Data> extends Tool {
 
 type DataOf<Output, Rendered> = Rendered extends { data: infer Data } ? Data : Output;
 type CommonArguments = { workspace?: string; request_id?: string };
+/** Zod's type for no arguments allows no key at all, which would rule out the common ones. */
+type ArgumentsOf<Shape extends z.ZodRawShape> = keyof Shape extends never ? unknown : z.input<z.ZodObject<Shape>>;
 
 export function workspaceTool<
   const Name extends string,
@@ -117,7 +119,7 @@ export function workspaceTool<
   Rendered extends string | ToolResult<object>,
 >(
   declaration: Declared<Name, Shape, Output, Rendered, WorkspaceToolContext>,
-): TypedTool<Name, z.input<z.ZodObject<Shape>> & CommonArguments, DataOf<Output, Rendered>> {
+): TypedTool<Name, ArgumentsOf<Shape> & CommonArguments, DataOf<Output, Rendered>> {
   return { ...declaration, usesWorkspace: true } as never;
 }
 
@@ -128,7 +130,7 @@ export function serverTool<
   Rendered extends string | ToolResult<object>,
 >(
   declaration: Declared<Name, Shape, Output, Rendered, ToolContext>,
-): TypedTool<Name, z.input<z.ZodObject<Shape>> & Omit<CommonArguments, 'workspace'>, DataOf<Output, Rendered>> {
+): TypedTool<Name, ArgumentsOf<Shape> & Omit<CommonArguments, 'workspace'>, DataOf<Output, Rendered>> {
   return { ...declaration, usesWorkspace: false } as never;
 }
 
