@@ -14,6 +14,7 @@ import { preparedKills } from './prepared-kills.ts';
 import { engineAnswers } from './programs.ts';
 import { publicWays } from './public-ways.ts';
 import { root } from './root.ts';
+import { story } from './story.ts';
 import { upgrade } from './upgrade.ts';
 
 vi.setConfig({ testTimeout: 15 * 60_000, hookTimeout: 30 * 60_000 });
@@ -56,6 +57,7 @@ describe('under Compose', () => {
   describe('with root', () => root(deployment));
   describe('prepared workspaces', () => prepared(deployment));
   describe('kills while preparing', () => preparedKills(deployment));
+  describe('a ticket, from start to end', () => story(deployment));
   describe('network modes', () => network(deployment));
   describe('going public', () => publicWays(deployment));
   describe('over its life', () => lifecycle(deployment));

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type Deployment, docker, MIRROR_IMAGE, PATIENCE, PROJECT, WORKSPACES } from './deployment.ts';
 
-const MIRROR = `services: { mirror: { image: ${MIRROR_IMAGE}, init: true } }\n`;
+export const MIRROR = `services: { mirror: { image: ${MIRROR_IMAGE}, init: true } }\n`;
 const configWith = (root: boolean) =>
   `${WORKSPACES}  admin: { root: ${root}, network: allowlist, private_hosts: ['mirror:8000'] }\n`;
-const USE_MIRROR = `sudo sh -c 'cd /etc/apt; rm -f sources.list sources.list.d/*
+export const USE_MIRROR = `sudo sh -c 'cd /etc/apt; rm -f sources.list sources.list.d/*
   echo "deb [trusted=yes] http://mirror:8000 ./" > sources.list.d/mirror.list'`;
 const SQL = 'sudo -u postgres psql -Atq -c';
 const READ_TABLE = `sudo service postgresql start >&2 && ${SQL} 'select word from kept'`;
