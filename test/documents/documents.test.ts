@@ -1,9 +1,9 @@
+import CFB from 'cfb';
 import ExcelJS from 'exceljs';
 import fc from 'fast-check';
 import { PDFDocument, PDFHexString } from 'pdf-lib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import CFB from 'cfb';
 import { describePages, paginate, parsePages } from '../../sandbox-image/daemon/documents/pages.ts';
 import { useBerth } from '../support/berth.ts';
 import { useChromium } from '../support/chromium.ts';

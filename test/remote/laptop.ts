@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { MAIN } from '../support/paths.ts';
 import type { Person } from '../support/people.ts';
 
-export interface Outcome {
+interface Outcome {
   exitCode: number | null;
   bytes: Buffer;
   stdout: string;
@@ -13,7 +13,7 @@ export interface Outcome {
 }
 
 /** A program that was started on a laptop. */
-export class Running {
+class Running {
   readonly ended: Promise<Outcome>;
   private readonly printed: Buffer[] = [];
   private complaints = '';

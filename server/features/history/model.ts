@@ -30,7 +30,7 @@ export const checkpointSchema = z.object({
   whole: z.boolean().describe('It covers dependencies, caches and large files too.'),
 });
 
-export const omissionsSchema = z.object({
+const omissionsSchema = z.object({
   count: z.number(),
   first: z.array(z.object({ path: z.string(), reason: z.enum(OMISSIONS) })),
 });

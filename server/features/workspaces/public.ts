@@ -5,7 +5,7 @@ import type { Setup } from './setup.ts';
 
 export type { CreationInput } from './creation-input.ts';
 export { cloneRepository, GIT_WITH_LOGIN, gitVariables } from './preparation.ts';
-export { Setup, type SetupCommand, type SetupStep, type SetupSteps } from './setup.ts';
+export { Setup, type SetupCommand, type SetupSteps } from './setup.ts';
 
 /** A template's files, made ahead of time. */
 export interface PreparedCopy {

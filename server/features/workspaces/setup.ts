@@ -15,7 +15,7 @@ import type { CreationInput } from './creation-input.ts';
 export const SETUP_STAGES = ['configure', 'system', 'install', 'start'] as const;
 export type SetupStage = (typeof SETUP_STAGES)[number];
 
-export interface SetupStep {
+interface SetupStep {
   stage: SetupStage;
   /** If it throws, no workspace is created. If a command fails, the workspace is kept and later steps are skipped. */
   run(setup: Setup): Promise<unknown>;

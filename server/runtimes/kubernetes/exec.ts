@@ -11,7 +11,7 @@ const KEPT_STDERR_LENGTH = 64 * 1024;
 /** Load balancers close a connection that is silent for a minute. */
 const PING_MS = 25_000;
 
-export interface Ending {
+interface Ending {
   /** Its first 64 KB. */
   stderr: string;
   /** The end of its last line. */

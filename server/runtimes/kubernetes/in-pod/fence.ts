@@ -6,7 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
  * A cluster accepts a NetworkPolicy even where nothing enforces it. So each new pod tries three ports of a witness, a
  * pod of the chart's, before anything of an agent's runs in it. The chart's policies hold these numbers too.
  */
-export const WITNESS_PORTS = {
+const WITNESS_PORTS = {
   /** Both sides allow it. It shows that the witness is there, so that silence on the others means something. */
   open: 7001,
   /** Only the workspace's own policy forbids it. */

@@ -1,0 +1,2 @@
+// SheetJS ships its code pages without types.
+declare module 'xlsx/dist/cpexcel.full.mjs';
