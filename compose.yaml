@@ -1,4 +1,4 @@
-# `docker compose up` serves Berth on this machine alone. docs/deploying.md has the four ways to go public, which
+# `docker compose up` serves Berth on this machine alone. docs/start/deploying.md has the four ways to go public, which
 # COMPOSE_PROFILES in `.env` chooses between. Put your own changes in compose.override.yaml.
 
 x-service: &service

@@ -1,6 +1,6 @@
 # Copy what you need to config/berth.yaml, and restart Berth. Changes to `env` and `templates` need no restart.
 # Every section and setting is optional.
-# Single values, such as the port, go in `.env`. docs/settings.md lists both kinds, with their defaults.
+# Single values, such as the port, go in `.env`. docs/reference/settings.md lists both kinds, with their defaults.
 
 # Variables for every workspace, such as your company's mirrors. A workspace's own `env` wins.
 env:

@@ -7,7 +7,7 @@ host: ""
 # Previews are <label>.<this>, or follow a pattern such as *-berth.example.com.
 previewDomain: ""
 
-# Variables of docs/settings.md.
+# Variables of docs/reference/settings.md.
 env: {}
 # A secret of yours whose keys become variables too, such as NOTION_TOKEN.
 existingSecret: ""

@@ -4,7 +4,7 @@ import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
 import { code, page, table } from './markdown.ts';
 
 const INTRODUCTION = `Berth reads the environment, then \`.env\` for what that leaves unset. An empty variable is unset. What is
-structured goes in \`config/berth.yaml\`; [the example](../config/berth.example.yaml) shows each section. A wrong or unknown
+structured goes in \`config/berth.yaml\`; [the example](../../config/berth.example.yaml) shows each section. A wrong or unknown
 setting stops the start, and the message names it and its line. Changes take effect at the next start, but
 \`env\` and \`templates\` within seconds: the first for new commands, the second for new workspaces. A changed file that
 has a mistake is not applied, and the log says why.`;

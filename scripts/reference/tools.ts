@@ -12,12 +12,8 @@ import { code, page } from './markdown.ts';
 
 const COMMON_ARGUMENTS = ['workspace', 'request_id'];
 
-const RULES = `- A tool that works in a workspace also takes \`workspace\`, a name. Without it, the connection's own is used.
-- A tool that is not read-only also takes \`request_id\`. The same id with the same input returns the first result and
-  does not run again; with other input it is \`E_CONFLICT\`.
-- \`?\` marks an optional argument, for which \`null\` means absent. A number, boolean, array or object may be sent as a string.
-- A result has a text block and \`structuredContent\`, each enough alone. What is cut is said, with how to get the rest.
-- An error sets \`isError\` and has \`{code, message}\`. A command that exits non-zero is a result, not an error.`;
+const RULES = `A tool that works in a workspace also takes \`workspace\`, and one that is not read-only also takes \`request_id\`.
+\`?\` marks an optional argument. [Calling Berth](protocol.md) has what holds for all of them.`;
 
 export async function toolReference(): Promise<string> {
   const entries = await allTools();

@@ -33,11 +33,11 @@ const options = {
   },
 };
 
-/** Each limit in docs/limits.md, at it and past it, under the caps on memory and time. */
+/** Each limit in docs/reference/limits.md, at it and past it, under the caps on memory and time. */
 export async function limits(run: Run): Promise<void> {
   const stated = statedLimits();
   const driven = stated.filter(({ checked }) => checked === 'short' || checked === 'full');
-  await run.check('docs/limits.md', () => {
+  await run.check('docs/reference/limits.md', () => {
     assert.deepEqual(driven.map(({ what }) => what).sort(), Object.keys(PROBES).sort());
     for (const { checked } of stated.filter((limit) => limit.checked.includes('/')))
       assert.ok(existsSync(join(PROJECT, checked)), `there is no ${checked}`);

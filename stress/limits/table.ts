@@ -13,9 +13,9 @@ export interface StatedLimit {
 
 const UNITS: Record<string, number> = { KB: 2 ** 10, MB: 2 ** 20, GB: 2 ** 30 };
 
-/** The rows of docs/limits.md, so that the page cannot say other than what is tested. */
+/** The rows of docs/reference/limits.md, so that the page cannot say other than what is tested. */
 export function statedLimits(): StatedLimit[] {
-  const rows = readFileSync(join(PROJECT, 'docs/limits.md'), 'utf8')
+  const rows = readFileSync(join(PROJECT, 'docs/reference/limits.md'), 'utf8')
     .split('\n')
     .map((line) => line.split('|').map((cell) => cell.trim()));
   return rows.flatMap(([, what = '', limit = '', past = '', checked = '']) => {

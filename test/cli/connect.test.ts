@@ -48,6 +48,6 @@ test('the instructions name real tools, and the manual has the same text', async
   const tools = await berth.agent.toolNames();
   for (const name of AGENT_INSTRUCTIONS.match(/\b[a-z]+(_[a-z]+)+\b/g)!) expect(tools).toContain(name);
   const { stdout } = await berth.cli('connect', 'notion', '--instructions');
-  expect(readFileSync(join(PROJECT, 'docs/clients.md'), 'utf8')).toContain(stdout);
+  expect(readFileSync(join(PROJECT, 'docs/start/clients.md'), 'utf8')).toContain(stdout);
   expect(stdout).toContain('workspace_info');
 });

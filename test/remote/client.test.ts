@@ -24,7 +24,7 @@ const berth = useBerth({
   },
 });
 
-const guide = readFileSync(join(PROJECT, 'docs/remote.md'), 'utf8');
+const guide = readFileSync(join(PROJECT, 'docs/guides/remote.md'), 'utf8');
 const example = (language: string) => new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's').exec(guide)![1]!;
 let runner: Laptop;
 let token: string;

@@ -39,6 +39,6 @@ export default class SummaryReporter implements Reporter {
 /** Another test holds the reference to the server's own list. */
 function uncalledTools() {
   const called = new Set(readFileSync(CALLED_TOOLS, 'utf8').split('\n'));
-  const names = readFileSync(join(PROJECT, 'docs/tools.md'), 'utf8').match(/(?<=^### )\w+$/gm) ?? [];
+  const names = readFileSync(join(PROJECT, 'docs/reference/tools.md'), 'utf8').match(/(?<=^### )\w+$/gm) ?? [];
   return names.filter((name) => !called.has(name));
 }

@@ -105,7 +105,7 @@ export function testInterfaces(release: () => string) {
   test("every setting has the default that it had, and the release's example configuration loads", async () => {
     const [before, now] = [
       settingsIn(join(release(), 'docs/settings.md')),
-      settingsIn(join(PROJECT, 'docs/settings.md')),
+      settingsIn(join(PROJECT, 'docs/reference/settings.md')),
     ];
     expect(before).toContain('BERTH_PORT `8787`');
     expect(before.filter((setting) => !now.includes(setting))).toEqual([]);

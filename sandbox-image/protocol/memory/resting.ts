@@ -7,7 +7,7 @@ const WORTHWHILE_BYTES = 2 * 1024 * 1024;
 
 /**
  * Forces a collection once the process is at rest, since V8 otherwise keeps its heap at the size of the last load.
- * Only the inspector's collection shrinks the heap. It opens no port. docs/performance.md has the figures.
+ * Only the inspector's collection shrinks the heap. It opens no port. docs/reference/performance.md has the figures.
  */
 export function releaseMemoryAtRest(): void {
   let since = performance.eventLoopUtilization();

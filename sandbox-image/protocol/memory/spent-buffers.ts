@@ -3,7 +3,7 @@ import { runInNewContext } from 'node:vm';
 
 /**
  * Forces a collection each time so many bytes have passed. Otherwise V8 lets tens of megabytes of spent buffers pile up,
- * and the allocator keeps that memory for good. docs/performance.md has the figures.
+ * and the allocator keeps that memory for good. docs/reference/performance.md has the figures.
  */
 export class SpentBuffers {
   private bytes = 0;

@@ -64,7 +64,7 @@ interface Dependencies {
   masking: Masking;
 }
 
-/** Takes checkpoints around bursts of changing calls. docs/history.md states the rule. */
+/** Takes checkpoints around bursts of changing calls. docs/reference/checkpoints.md states the rule. */
 export class AutomaticCheckpoints {
   private readonly bursts = new Map<Workspace, Burst>();
   private readonly problems = new Map<string, Problem & { isTold: boolean }>();

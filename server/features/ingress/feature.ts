@@ -83,7 +83,7 @@ function bannerLines({ settings, addresses }: Dependencies): string[] {
   }
   return [
     'Notion      takes the URL above and the header `Authorization: Bearer <token>`, once that URL is public:',
-    '            put COMPOSE_PROFILES=quick-tunnel in .env for Compose, or see docs/deploying.md',
+    '            put COMPOSE_PROFILES=quick-tunnel in .env for Compose, or see docs/start/deploying.md',
   ];
 }
 

@@ -66,7 +66,7 @@ function refuseReadOnlyFolder(): void {
 export async function init(options: InitOptions): Promise<void> {
   refuseReadOnlyFolder();
   const file = existsSync('.env') ? realpathSync('.env') : resolve('.env');
-  const text = readSettingsFile(file) ?? '# docs/settings.md lists every setting.\n';
+  const text = readSettingsFile(file) ?? '# docs/reference/settings.md lists every setting.\n';
   const { assignments, unreadable } = parseEnvFile(text);
   if (unreadable.length > 0) refuse(unreadable.map(({ line, message }) => `${file}:${line}: ${message}`));
   const present = new Map<string, string | undefined>();

@@ -65,7 +65,7 @@ export class PreviewOrigins {
     if (isLoopback(new URL(addresses.publicUrl).hostname)) return LOCAL_PATTERN;
     throw new BerthError(
       'E_PREVIEW_UNAVAILABLE',
-      'Previews have no address on this server. The operator can set BERTH_PREVIEW_DOMAIN to a wildcard domain, or BERTH_PREVIEW_URL to a second hostname (docs/previews.md). capture_screenshot works without.',
+      'Previews have no address on this server. The operator can set BERTH_PREVIEW_DOMAIN to a wildcard domain, or BERTH_PREVIEW_URL to a second hostname (docs/guides/previews.md). capture_screenshot works without.',
     );
   }
 }
