@@ -43,11 +43,11 @@ export function story(stage: Stage, test = needs(...PROGRAMS)) {
   const { berth, gitea, receiver, patience } = stage;
   const workspace = 'ticket';
   let ada: Person;
-  let preview: string;
+  let visitor: Visitor;
   let pid: number;
   const call = (name: string, args: object = {}) => ada.agent.call(name, { workspace, ...args });
   const sh = (command: string) => ada.agent.sh(command, { workspace });
-  const page = async () => (await (await new Visitor(berth, preview).enter()).send('/')).text;
+  const page = async () => (await visitor.send('/')).text;
 
   test('an owner pools a template of a private repository, and a member connects Gitea', async () => {
     const git_url = await gitea.repository('shop', SHOP);
@@ -86,7 +86,8 @@ export function story(stage: Stage, test = needs(...PROGRAMS)) {
     await stage.killServer();
     await sh('node check.cjs && git commit -qam "Add prices up"');
     await call('create_checkpoint', { label: 'fixed' });
-    preview = (await call('share_preview', { port: 3000, confirm_public: true })).data.url;
+    const { url } = (await call('share_preview', { port: 3000, confirm_public: true })).data;
+    visitor = await new Visitor(berth, url).enter();
     expect(await page()).toBe('Total: 42');
   });
 
