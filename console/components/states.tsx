@@ -56,7 +56,7 @@ export function Empty({ icon: Picture, title, children, action }: EmptyProps): R
   );
 }
 
-interface LoadedProps<Data> {
+export interface LoadedProps<Data> {
   query: { data: Data | undefined; error: Error | null; refetch(): unknown };
   children(data: Data): ReactNode;
 }

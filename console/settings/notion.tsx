@@ -1,17 +1,18 @@
 import { Badge, Button, Menu, PasswordInput, TextInput } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
-import { IconBrandNotion, IconPencil, IconPlus, IconTrash, IconUserPlus } from '@tabler/icons-react';
+import { IconBrandNotion, IconPencil, IconTrash, IconUserPlus } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useAction, useApi } from '../api/queries.ts';
 import { api } from '../api/request.ts';
 import { useSession } from '../api/session.ts';
 import type { ConnectionView } from '../api/types.ts';
 import { confirm, DialogForm, openDialog, textOf } from '../components/dialogs.tsx';
-import { MoreMenu, Page, Row, Rows } from '../components/layout.tsx';
+import { MoreMenu, Row } from '../components/layout.tsx';
 import { differences, NamePicker, picked } from '../components/name-picker.tsx';
-import { Empty, Loaded } from '../components/states.tsx';
+import { Empty } from '../components/states.tsx';
 import { Prose } from '../components/text.tsx';
 import { useMembers } from '../workspaces/queries.ts';
+import { ConnectionsPage } from './connections-page.tsx';
 import { FINDING_COLORS } from './health.tsx';
 
 function ConnectionForm({ connection, taken = [] }: { connection?: ConnectionView; taken?: string[] }): ReactNode {
@@ -145,37 +146,19 @@ function ConnectionRow({ connection }: { connection: ConnectionView }): ReactNod
 }
 
 export function NotionPage(): ReactNode {
-  const list = useApi('/api/notion/connections');
-  const taken = list.data?.connections.filter(({ mine }) => mine).map(({ name }) => name);
-  const action = useSession().canChange && (
-    <Button
-      leftSection={<IconPlus size={16} />}
-      onClick={() => openDialog('Connect Notion', <ConnectionForm taken={taken} />)}
-    >
-      New connection
-    </Button>
-  );
   return (
-    <Page
+    <ConnectionsPage
       title="Notion"
       about="Lets your agents read and write Notion pages. The token stays on the server."
-      actions={action}
-    >
-      <Loaded query={list}>
-        {({ connections }) =>
-          connections.length === 0 ? (
-            <Empty icon={IconBrandNotion} title="No connections">
-              Create an internal integration in Notion, give it access to your pages, and add its token here.
-            </Empty>
-          ) : (
-            <Rows>
-              {connections.map((each) => (
-                <ConnectionRow key={`${each.member}/${each.name}`} connection={each} />
-              ))}
-            </Rows>
-          )
-        }
-      </Loaded>
-    </Page>
+      list={useApi('/api/notion/connections')}
+      formTitle="Connect Notion"
+      form={(taken) => <ConnectionForm taken={taken} />}
+      row={(connection) => <ConnectionRow connection={connection} />}
+      empty={
+        <Empty icon={IconBrandNotion} title="No connections">
+          Create an internal integration in Notion, give it access to your pages, and add its token here.
+        </Empty>
+      }
+    />
   );
 }

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -9,6 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll } from 'vitest';
+import { serveGit } from '../support/git-backend.ts';
 
 /** Makes every `*.test` name resolve to loopback in the server, and no other name at all. */
 export const TEST_RESOLVER = { NODE_OPTIONS: `--import=${new URL('resolver.mjs', import.meta.url)}` };
@@ -65,29 +66,12 @@ export function useOrigin() {
   };
   const servers: Server[] = [];
 
-  async function git(request: IncomingMessage, response: ServerResponse, url: URL) {
-    const env = {
-      PATH: process.env.PATH,
-      GIT_PROJECT_ROOT: dir,
-      GIT_HTTP_EXPORT_ALL: '1',
-      PATH_INFO: url.pathname,
-      QUERY_STRING: url.search.slice(1),
-      REQUEST_METHOD: request.method,
-      CONTENT_TYPE: request.headers['content-type'],
-    };
-    const backend = spawn('git', ['http-backend'], { env });
-    request.pipe(backend.stdin.on('error', () => {}));
-    const output = await buffer(backend.stdout);
-    response.setHeader('content-type', /Content-Type: (.*)\r/.exec(output.toString())?.[1] ?? 'text/plain');
-    response.end(output.subarray(output.indexOf('\r\n\r\n') + 4));
-  }
-
   async function answer(request: IncomingMessage, response: ServerResponse) {
     origin.hosts.push(request.headers.host!);
     origin.headers.push(request.headers);
     const url = new URL(request.url!, origin.https);
     const page = (html: string) => response.setHeader('content-type', 'text/html').end(html);
-    if (url.pathname.startsWith('/repo/')) return git(request, response, url);
+    if (url.pathname.startsWith('/repo/')) return serveGit(dir, request, response);
     if (url.pathname === '/simple/greet/') return page('<a href="/greet-1.0-py3-none-any.whl">greet</a>');
     if (url.pathname === '/greet') {
       const version = { name: 'greet', version: '1.0.0', dist: { tarball: `${origin.https}/greet.tgz` } };

@@ -1,14 +1,15 @@
 import { Badge, Button, Menu } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
-import { IconBox, IconFilter, IconGitBranch, IconPencil, IconPlus, IconTrash, IconUserPlus } from '@tabler/icons-react';
+import { IconBox, IconFilter, IconGitBranch, IconPencil, IconTrash, IconUserPlus } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useAction, useApi } from '../../api/queries.ts';
 import { api } from '../../api/request.ts';
 import { useSession } from '../../api/session.ts';
 import { confirm, openDialog } from '../../components/dialogs.tsx';
-import { MoreMenu, Page, Row, Rows } from '../../components/layout.tsx';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { MoreMenu, Row } from '../../components/layout.tsx';
+import { Empty } from '../../components/states.tsx';
 import { Prose } from '../../components/text.tsx';
+import { ConnectionsPage } from '../connections-page.tsx';
 import { FINDING_COLORS } from '../health.tsx';
 import {
   FORGES,
@@ -87,38 +88,21 @@ function ConnectionRow({ connection }: { connection: GitConnection }): ReactNode
 }
 
 export function GitPage(): ReactNode {
-  const list = useApi('/api/git/connections');
-  const taken = list.data?.connections.filter(({ mine }) => mine).map(({ name }) => name) ?? [];
-  const action = useSession().canChange && (
-    <Button
-      leftSection={<IconPlus size={16} />}
-      onClick={() => openDialog('Connect a forge', <NewConnectionForm taken={taken} />)}
-    >
-      New connection
-    </Button>
-  );
   return (
-    <Page
+    <ConnectionsPage
       title="Git"
       about="Lets your workspaces clone, push and open pull requests. The token stays on the server."
-      actions={action}
+      list={useApi('/api/git/connections')}
+      formTitle="Connect a forge"
+      form={(taken) => <NewConnectionForm taken={taken} />}
+      row={(connection) => <ConnectionRow connection={connection} />}
+      empty={
+        <Empty icon={IconGitBranch} title="No connections">
+          Create an access token on GitHub, GitLab, Gitea or Forgejo, and add it here.
+        </Empty>
+      }
     >
-      <Loaded query={list}>
-        {({ connections }) =>
-          connections.length === 0 ? (
-            <Empty icon={IconGitBranch} title="No connections">
-              Create an access token on GitHub, GitLab, Gitea or Forgejo, and add it here.
-            </Empty>
-          ) : (
-            <Rows>
-              {connections.map((each) => (
-                <ConnectionRow key={`${each.member}/${each.name}`} connection={each} />
-              ))}
-            </Rows>
-          )
-        }
-      </Loaded>
       <PushRules />
-    </Page>
+    </ConnectionsPage>
   );
 }

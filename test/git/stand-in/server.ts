@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
@@ -6,7 +6,8 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buffer, text } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
+import { serveGit } from '../../support/git-backend.ts';
 import { makeCertificate } from '../certificate.ts';
 
 export const TOKEN = 'the-token-on-the-stand-in-forge';
@@ -84,7 +85,7 @@ export class StandIn {
       const body = { objects: [{ actions: { download: { href, header: { Authorization: DERIVED_LOGIN } } } }] };
       return send({ status: 200, headers: { 'set-cookie': 'session=begun' }, body });
     }
-    if (!isApi) return this.git(request, response, url);
+    if (!isApi) return serveGit(this.dir, request, response, 'ada');
 
     const asked = `${request.method} ${url.pathname.slice(this.apiPath.length)}`;
     const match = (route: string) => new RegExp(`^${route.replace(/\{\w+\}/g, '([^/]+)')}$`).exec(asked);
@@ -103,26 +104,5 @@ export class StandIn {
     url.searchParams.set('page', String(page + 1));
     const hasMore = Array.isArray(whole) && whole.length > page * size;
     send({ status, headers: hasMore ? { link: `<${url}>; rel="next"` } : {}, body: reply });
-  }
-
-  private async git(request: IncomingMessage, response: ServerResponse, url: URL) {
-    const env = {
-      PATH: process.env.PATH,
-      GIT_PROJECT_ROOT: this.dir,
-      GIT_HTTP_EXPORT_ALL: '1',
-      REMOTE_USER: 'ada',
-      PATH_INFO: url.pathname,
-      QUERY_STRING: url.search.slice(1),
-      REQUEST_METHOD: request.method,
-      CONTENT_TYPE: request.headers['content-type'],
-    };
-    const backend = spawn('git', ['http-backend'], { env });
-    request.pipe(backend.stdin.on('error', () => {}));
-    const output = await buffer(backend.stdout);
-    response.setHeader(
-      'content-type',
-      /Content-Type: (.*)\r/.exec(output.toString('latin1', 0, 1000))?.[1] ?? 'text/plain',
-    );
-    response.end(output.subarray(output.indexOf('\r\n\r\n') + 4));
   }
 }
