@@ -40,7 +40,8 @@ async function addLayers(tree: string, layers: Image['layers']) {
       const record = { diff: digest, size: String(size), 'cache-id': id, ...(parent && { parent }) };
       write(join(tree, 'image/overlay2/layerdb/sha256', id), record);
       write(place, { link, committed: '', ...(parent && { lower: lower.join(':') }) });
-      await output(['cp', '--archive', '--link', folder, join(place, 'diff')]);
+      // Hard links would fail while buildah keeps its store on a mount of its own.
+      await output(['cp', '--archive', '--reflink=auto', folder, join(place, 'diff')]);
       symlinkSync(`../${id}/diff`, join(tree, 'overlay2/l', link));
     }
     parent = `sha256:${id}`;
