@@ -59,6 +59,16 @@ templates:
     git_url: https://git.example.com/team/app.git#main
     # Runs once in each new workspace, after its files are there.
     setup: npm ci
+    # Follows the repository's devcontainer.json, after `setup`.
+    devcontainer: false
+    # Processes that are kept running, in the order in which they start. A command alone will do.
+    services:
+      web:
+        command: npm run dev
+        cwd: site
+        # It is ready once it has printed this, and listens there.
+        wait_for: ready in
+        wait_for_port: 5173
     # Runs `setup` once instead, and makes each workspace as a copy of the result.
     prebuild: true
     # How many copies are kept running, to be handed over at once.

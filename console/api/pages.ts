@@ -7,6 +7,7 @@ export interface Pages<Page> {
   data: Page[] | undefined;
   error: Error | null;
   refetch(): unknown;
+  isFetching: boolean;
   hasMore: boolean;
   /** Reads the next page, unless there is none or one is on its way. */
   more(): void;
@@ -56,5 +57,5 @@ export function usePages(
     structuralSharing: following !== undefined,
   });
   const more = (): void => void (hasNextPage && !isFetching && !error && fetchNextPage());
-  return { data: data?.pages, error, refetch, hasMore: hasNextPage, more };
+  return { data: data?.pages, error, refetch, isFetching, hasMore: hasNextPage, more };
 }

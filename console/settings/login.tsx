@@ -78,7 +78,6 @@ export function LoginPage(): ReactNode {
               label="Code"
               placeholder="BCDF-GHJK"
               autoComplete="off"
-              maxLength={40}
               required
               value={typed}
               onChange={({ target }) => setTyped(target.value)}

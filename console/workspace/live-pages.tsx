@@ -54,7 +54,9 @@ export function useLivePages(
     mayWake.current = true;
     return pages.refetch();
   }
-  const isStopped = !didWake.current && (pages.error as ApiError | null)?.code === 'E_WORKSPACE_UNAVAILABLE';
+  // While a start is under way, the error is still that of the read before it.
+  const wasNotStarted = !didWake.current || pages.isFetching;
+  const isStopped = wasNotStarted && (pages.error as ApiError | null)?.code === 'E_WORKSPACE_UNAVAILABLE';
   return { ...pages, refetch, isStopped };
 }
 

@@ -55,8 +55,9 @@ test('an outage blocks no call and loses no entry, across new files and a crash 
   await berth.call('list_checkpoints');
   await caughtUp(berth, 'outage');
   await postgres.stop();
-  const long = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`a${index}`, '語'.repeat(2000)]));
-  while (readdirSync(folderOf(berth)).length < 2) await berth.fail('list_checkpoints', long);
+  const long = { path: 'folder', ignore: Array.from({ length: 20 }, () => '語'.repeat(200)) };
+  berth.write({ 'folder/file': '' });
+  while (readdirSync(folderOf(berth)).length < 2) await berth.call('list_files', long);
   const outage = await finding(berth);
   expect(outage).toMatchObject({ status: 'failed', detail: expect.stringContaining('ECONNREFUSED') });
   expect(JSON.stringify(outage) + berth.output).not.toMatch(/p(@|%40)ss/);

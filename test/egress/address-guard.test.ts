@@ -134,7 +134,7 @@ describe('a guarded fetch', () => {
 
   test('gives up on a reply that is too long or never ends, and on a private address', async () => {
     await expect(fetchFrom(`HTTP/1.1 200 OK\r\n\r\n${'x'.repeat(11)}`)).rejects.toThrow('longer than 10');
-    await expect(fetchFrom('HTTP/1.1 200 OK\r\n\r\nx', undefined, 50)).rejects.toThrow(/abort/);
+    await expect(fetchFrom('HTTP/1.1 200 OK\r\n\r\nx', undefined, 50)).rejects.toThrow('did not answer in time');
     await expect(fetchFrom('', 'https://[::1]/')).rejects.toBeInstanceOf(AddressRefused);
   });
 });

@@ -24,7 +24,7 @@ test('a fork has the files of now or of a checkpoint, shares their storage, and 
   expect(await storedBytes(berth, 'now')).toBeLessThan(1.2 * MB);
   expect(readdirSync(join(berth.dataDir, 'history')).filter((name) => name.endsWith('.db'))).toEqual(['default.db']);
   expect((await checkpoints(berth, 'now')).map(({ kind }) => kind)).toEqual(['manual', 'origin']);
-  expect((await berth.fail('restore_checkpoint', { id: own })).code).toBe('E_NOT_FOUND');
+  expect((await berth.fail('restore_checkpoint', { id: own, workspace: 'default' })).code).toBe('E_NOT_FOUND');
   expect((await berth.fail('show_changes', { since: id, workspace: 'now' })).code).toBe('E_NOT_FOUND');
 });
 

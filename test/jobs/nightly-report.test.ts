@@ -122,7 +122,7 @@ test('a job with a folder is told where its file is looked for', async () => {
 test('publishing waits for an approval across a kill, without running the command again', async () => {
   const target = notion.addPage('Approved');
   const workspace = 'default';
-  await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: [{ tier: 'ask', tool: 'notion_publish' }] } });
+  await berth.api('PATCH', '/api/policy', { workspace, changes: { tools: { notion_publish: 'ask' } } });
   const waiting = () => until(async () => (await berth.api('GET', '/api/approvals')).approvals[0]);
   const job = { name: 'asked', command: 'echo once >> asked.md', publish: 'asked.md', page: target.id, run_now: true };
   await berth.call('save_job', job);
@@ -135,7 +135,7 @@ test('publishing waits for an approval across a kill, without running the comman
   expect(under(target).map(allText)).toEqual(['once']);
   await start('asked');
   expect((await ended('asked', 2)).status).toBe('succeeded');
-  await berth.api('PATCH', '/api/policy', { workspace, changes: { rules: null } });
+  await berth.api('PATCH', '/api/policy', { workspace, changes: { tools: null } });
 });
 
 test('publishing needs a page that is shared, and a token that may publish', async () => {

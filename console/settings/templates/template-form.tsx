@@ -222,7 +222,6 @@ export function TemplateForm({ choices, template, taken = [] }: Props): ReactNod
         name="description"
         label="Description"
         description="Tells agents what it is for."
-        maxLength={200}
         defaultValue={earlier.description}
       />
       <TextInput

@@ -51,11 +51,12 @@ export class Recorder {
     return (text) => this.deps.masking.inWorkspace(id).text(text);
   }
 
-  private started({ workspace, tool, input, subjects, caller, task }: Call): void {
+  private started({ workspace, tool, input, subjects, caller, task, unattended }: Call): void {
     if (!workspace || tool.group === 'info') return;
     const timeline = this.timelines.of(workspace.id);
     timeline.markUsed();
-    if (!isTold(tool)) return;
+    // A job tells of its own runs.
+    if (!isTold(tool) || unattended) return;
     const mask = this.maskIn(workspace);
     const command = tool.notifies && subjects.commands?.[0];
     const what = lineOf(command || `${tool.name} ${gistOf(summarise(input, mask) as ToolInput)}`, mask);

@@ -1,5 +1,5 @@
 /** The argument that says most about a call, in order of preference. */
-const TELLING = ['command', 'pattern', 'query', 'url', 'path', 'label', 'name', 'prompt'];
+const TELLING = ['command', 'pattern', 'query', 'url', 'path', 'label', 'name', 'title', 'prompt'];
 const LONGEST_GIST = 300;
 
 /** A call's input in one line, for a row of a list. */

@@ -55,6 +55,8 @@ export class Scene {
       await person.api('PATCH', '/api/tokens/:id', { id: person.tokenId, scope: { compact: true } });
     await this.makeCredentials();
     const { ann } = this;
+    // A stopped workspace is not asked about an id, and would answer the same for any.
+    await berth.sh('true');
     await ann.api('POST', '/api/workspaces', { name: PRIVATE, from_workspace: 'default' });
     await ann.api('POST', '/api/workspaces', { name: SHARED, members: ['teammate', 'viewer'] });
     await ann.api('POST', '/api/workspaces', { name: DELETED });
@@ -94,7 +96,8 @@ export class Scene {
     const database = new Database(join(this.berth.dataDir, 'berth.db'), { readonly: true });
     const tables = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").pluck().all() as string[];
     const rows = tables
-      .filter((table) => !['workspace_disk_use', 'facts'].includes(table))
+      // The events record attempts, as the audit log does.
+      .filter((table) => !['workspace_disk_use', 'facts', 'events'].includes(table))
       .map((table) => [
         table,
         database

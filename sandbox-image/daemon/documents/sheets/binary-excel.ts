@@ -1,4 +1,4 @@
-import { type CellObject, read, set_cptable, type WorkBook, type WorkSheet } from 'xlsx';
+import { type CellObject, read, type WorkBook, type WorkSheet } from 'xlsx';
 import { commentMarker, TEXT_ONLY } from '../markers.ts';
 import { encrypted } from '../open.ts';
 import type { PagedDocument } from '../pages.ts';
@@ -8,8 +8,7 @@ import { Sheet, workbookOf } from './sheet.ts';
 /** The author that SheetJS gives a comment that has none. */
 const NO_AUTHOR = 'sheetjsghost';
 
-export async function openBinaryExcel(format: 'xlsb' | 'xls', bytes: Buffer, name: string): Promise<PagedDocument> {
-  if (format === 'xls') set_cptable(await import('xlsx/dist/cpexcel.full.mjs'));
+export function openBinaryExcel(format: 'xlsb' | 'xls', bytes: Buffer, name: string): PagedDocument {
   const workbook = parse(bytes, name);
   const is1904 = Boolean(workbook.Workbook?.WBProps?.date1904);
   const sheets = workbook.SheetNames.map((title, index) => {
