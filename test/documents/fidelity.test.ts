@@ -248,6 +248,12 @@ describe('PDFs', () => {
     expect(await read(pdf.save(), 'pdf')).toMatch(/^\[unmapped font/);
   });
 
+  needs('chromium')('right-to-left text is marked, since its order is inferred', async () => {
+    const page = await browser.visitor();
+    await page.setContent('<p dir="rtl" style="font-family: Liberation Sans">שלום</p>');
+    expect(await read(page.pdf(), 'pdf')).toBe('שלום\n[Right-to-left text on this page may be in the wrong order.]');
+  });
+
   test("a form's values stand by their labels, and only an empty page is blank", async () => {
     const pdf = await PDFDocument.create();
     const page = pdf.addPage();

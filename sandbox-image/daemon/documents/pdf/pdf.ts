@@ -54,6 +54,8 @@ async function pageText(page: PDFPageProxy): Promise<string> {
     (graphics.hasDrawing || (!hasText && graphics.hasPaths)) && '[This page has drawings, which are not read.]',
     graphics.hasLostText && '[Some text on this page is in a font that cannot be read. It needs OCR.]',
     text.includes(UNKNOWN_CHARACTER) && `[${UNKNOWN_CHARACTER} is a character that its font does not identify.]`,
+    // A PDF stores where letters stand, so their reading order is a guess.
+    items.some(({ dir }) => dir === 'rtl') && '[Right-to-left text on this page may be in the wrong order.]',
     graphics.isPartial && '[Part of this page is broken, so something may be missing.]',
   ];
   return [text.trimEnd(), ...notes].filter(Boolean).join('\n') || '[This page is blank.]';
