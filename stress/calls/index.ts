@@ -19,6 +19,8 @@ const config = {
   projects: { project: {} },
   // So that every command and path is parsed and matched too.
   policy: {
+    // A command rule would otherwise make it wait for approval.
+    tools: { run_code: 'open' },
     rules: [
       { tier: 'deny', command: 'git push' },
       { tier: 'deny', path: '.env*' },

@@ -37,6 +37,7 @@ export function plausibleValues(port: number, pageId: string): Plausible {
     encoding: ['utf-8', 'latin1'],
     command: ['true', 'echo old'],
     script: ['1 + 1'],
+    code: ['1 + 1'],
     ref: ['e2', 'e3', 'e4', 'e5'],
     keys: ['Enter'],
     key: ['Enter'],

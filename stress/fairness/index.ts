@@ -21,6 +21,8 @@ const config = {
     [HEAVY]: {
       // So that every command and path is parsed and matched too.
       policy: {
+        // A command rule would otherwise make it wait for approval.
+        tools: { run_code: 'open' },
         rules: [
           { tier: 'deny', command: 'git push' },
           { tier: 'ask', path: GUARDED, changes_only: true, tool: 'write_text_file' },

@@ -106,6 +106,9 @@ export function story(stage: Stage, test = needs(...PROGRAMS)) {
     await sh('git clean -fq -X prices.json');
     await stage.killServer();
     await expect.poll(page, patience).toBe('Total: 0');
+    expect((await call('list_background_processes')).data.processes).toContainEqual(
+      expect.objectContaining({ name: 'web', status: 'running', pid }),
+    );
 
     const laptop = await new Laptop(join(gitea.dir, 'laptop')).logIn(berth.url, ada);
     await laptop.output('berth', 'ssh-config');
@@ -121,7 +124,7 @@ export function story(stage: Stage, test = needs(...PROGRAMS)) {
     const { text } = await agent.call('workspace_info', { workspace });
     for (const fact of ['Add prices up', 'fixed', 'web']) expect(text).toContain(fact);
     const { processes } = (await agent.call('list_background_processes', { workspace })).data;
-    expect(processes).toContainEqual(expect.objectContaining({ name: 'web', status: 'running', pid }));
+    expect(processes).toContainEqual(expect.objectContaining({ name: 'web', status: 'running' }));
     expect(await agent.sh(stage.package().use, { workspace })).toContain(stage.package().prints);
   });
 }

@@ -114,7 +114,10 @@ export class Scene {
         id,
         status,
       ]),
-      checkpoints: (await agent.call('list_checkpoints', { workspace })).data.checkpoints,
+      // Automatic ones also come in the background, as Chromium writes to the home folder.
+      checkpoints: (await agent.call('list_checkpoints', { workspace })).data.checkpoints.filter(
+        ({ kind }) => kind !== 'automatic',
+      ),
       browsers: (await agent.call('browser_status', { workspace })).data.sessions,
     }));
     return { ...Object.fromEntries(rows), contents: await Promise.all(workspaces) };

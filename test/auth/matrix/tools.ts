@@ -87,8 +87,19 @@ export function testTools(scene: Scene, tools: CatalogEntry[]) {
   test("refuse another member at the address of Ann's workspace", async () => {
     const agent = await berth.connect(scene.outsider.token, `/mcp/${PRIVATE}`);
     expect(agent.client.getInstructions()).not.toContain(MARK);
-    for (const entry of callable.filter(({ tool }) => tool.usesWorkspace))
-      await expectToolRefusal(agent, entry, argumentsFor(entry, PRIVATE), ['E_NOT_FOUND']);
+    const offered = await offeredTo(scene.outsider.agent);
+    for (const entry of callable.filter(({ tool }) => tool.usesWorkspace)) {
+      const code = offered.includes(entry.tool.name) ? 'E_NOT_FOUND' : 'E_DISABLED';
+      await expectToolRefusal(agent, entry, argumentsFor(entry, PRIVATE), [code]);
+    }
+  });
+
+  // Before the attempts with ids, which a workspace's recent calls would quote.
+  test("list nothing of Ann's to another member", async () => {
+    for (const entry of callable.filter(({ tool }) => tool.annotations.readOnlyHint)) {
+      const reply = await scene.outsider.agent.attempt(entry.tool.name, argumentsFor(entry, 'default'));
+      scene.checkSilence(entry.tool.name, JSON.stringify(reply), [SHARED, ...scene.idsIn(SHARED)]);
+    }
   });
 
   test("refuse another member Ann's ids, by way of a workspace that they do see", () =>
@@ -101,12 +112,5 @@ export function testTools(scene: Scene, tools: CatalogEntry[]) {
     const session_id = scene.ids[SHARED]!.browser!;
     await expectIdsRefused(scene.teammate.agent, SHARED, [session_id]);
     expect((await scene.ann.agent.call('browser_snapshot', { workspace: SHARED, session_id })).text).toContain(MARK);
-  });
-
-  test("list nothing of Ann's to another member", async () => {
-    for (const entry of callable.filter(({ tool }) => tool.annotations.readOnlyHint)) {
-      const reply = await scene.outsider.agent.attempt(entry.tool.name, argumentsFor(entry, 'default'));
-      scene.checkSilence(entry.tool.name, JSON.stringify(reply), [SHARED, ...scene.idsIn(SHARED)]);
-    }
   });
 }
