@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import type { Client, Fields } from '../support/client.ts';
 import type { Run } from '../support/run.ts';
 import { type Target, withTarget } from '../support/target.ts';
-import { assertNoSpace, fill } from './expectations.ts';
+import { assertNoSpace, DISK_ERRORS, fill } from './expectations.ts';
 
-const DISK_ERRORS = /ENOSPC|SQLITE_FULL|SQLITE_IOERR|disk is full/;
 /** The audit log's last block still takes a few entries. */
 const MOST_CALLS_BEFORE_REFUSAL = 100;
 

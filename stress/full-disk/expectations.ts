@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import type { Client, Reply } from '../support/client.ts';
 
+/** Logged errors that name the disk, and lines that it cut short, with or without the next one after them. */
+export const DISK_ERRORS = /ENOSPC|SQLITE_FULL|SQLITE_IOERR|disk is full|[^}]$|.\{"level":/;
+
 export const FILLER = 'filler';
 
 /** Fills the disk as an agent would: with a command. */

@@ -5,9 +5,8 @@ import { namesIn, purge, QUICK_UPKEEP, TEMPLATE, template, untilOnlyWholeOnes, v
 import { until } from '../support/processes.ts';
 import { type Run, Tally } from '../support/run.ts';
 import { type Target, withTarget } from '../support/target.ts';
-import { assertNoSpace } from './expectations.ts';
+import { assertNoSpace, DISK_ERRORS } from './expectations.ts';
 
-const DISK_ERRORS = /ENOSPC|SQLITE_FULL|SQLITE_IOERR|disk is full/;
 const BUILD_KB = 4000;
 const PARENT = 'parent';
 const config = { templates: { [TEMPLATE]: template(100, BUILD_KB / 100, 1) } };
