@@ -3,7 +3,8 @@ import { setImmediate } from 'node:timers/promises';
 /** Long work that yields wherever it can be interrupted. */
 export type Steps<Result> = Generator<void, Result>;
 
-const TURN_MS = 5;
+/** A small call passes through the event loop dozens of times, and waits each time for a turn of every such work. */
+const TURN_MS = 1;
 
 export function atOnce<Result>(steps: Steps<Result>): Result {
   for (;;) {
@@ -12,7 +13,7 @@ export function atOnce<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** Lets the event loop run every few milliseconds, so that the work holds up no other request. */
+/** Lets the event loop run between turns, so that the work holds up no other request. */
 export async function inTurns<Result>(steps: Steps<Result>): Promise<Result> {
   for (let turnEnd = performance.now() + TURN_MS; ; ) {
     const step = steps.next();

@@ -21,9 +21,16 @@ interface Entry {
   cursor: number;
   /** A call is kept as JSON, which has a known size and retains no part of a large result. */
   json: string;
+  /** Made at the first reading, so that neither calls nor further readers pay for redacting it. */
+  shown?: Activity;
   isOver: boolean;
   /** Set while the end of its command is not known. */
   followed?: FollowedProcess;
+}
+
+function shownOf(json: string): Activity {
+  const call = withoutCredentials<Omit<Activity, 'summary'>>(JSON.parse(json));
+  return { ...call, summary: gistOf(call.input) };
 }
 
 /** One workspace's recent calls, which outlast a restart. The whole record is the audit log. */
@@ -69,13 +76,15 @@ export class Feed {
     this.record({ ...JSON.parse(entry.json), process, exitCode: process.exitCode }, isFinal ? undefined : process);
   }
 
-  /** The calls that changed after `cursor`. Credentials are redacted here, on reading, so that calls are not slowed. */
+  /** The calls that changed after `cursor`. */
   since(cursor = 0): Activity[] {
     const from = cursor > this.changes.cursor ? 0 : cursor;
     return [...this.calls.values()]
       .filter((entry) => entry.cursor > from)
-      .map(({ json }) => withoutCredentials<Omit<Activity, 'summary'>>(JSON.parse(json)))
-      .map((call) => ({ ...call, summary: gistOf(call.input) }));
+      .map((entry) => {
+        entry.shown ??= shownOf(entry.json);
+        return entry.shown;
+      });
   }
 
   private hold(row: Row, followed: FollowedProcess | undefined): void {

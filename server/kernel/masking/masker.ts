@@ -18,7 +18,7 @@ const CUT = '…';
 const CUT_FIELDS = new Set(['text', 'body', 'diff', 'value', 'snapshot']);
 /** What a terminal showed, where they stand beside a `screen`. */
 const DRAWN_FIELDS = new Set(['screen', 'output']);
-const STEP_CHARACTERS = 32 * 1024;
+const STEP_CHARACTERS = 4 * 1024;
 
 export interface Cuts {
   start?: boolean;
