@@ -20,6 +20,8 @@ const SECRET_KEY = /password|secret|token$/i;
 const LONGEST_STRING = 2000;
 const MAX_ITEMS = 20;
 const MAX_DEPTH = 3;
+/** Further long texts in lists and objects are given by size, since masking hundreds would hold up the server. */
+const MOST_LONG_NESTED_TEXTS = 4;
 const REDACTED = '[redacted]';
 
 const CREDENTIAL_PATTERNS: [RegExp, string][] = [
@@ -61,14 +63,26 @@ export function summarise(value: unknown, mask: Mask): unknown {
 }
 
 /** As `summarise`, but `clean` masks and shortens each text that is kept. */
-export function summariseWith(value: unknown, clean: Mask, depth = 0): unknown {
-  if (typeof value === 'string') return clean(value);
+export function summariseWith(value: unknown, clean: Mask): unknown {
+  let nested = 0;
+  const cleanWithinBudget: Clean = (text, depth) => {
+    if (depth < 2 || text.length <= LONGEST_STRING) return clean(text);
+    nested++;
+    return nested <= MOST_LONG_NESTED_TEXTS ? clean(text) : `[${text.length} characters]`;
+  };
+  return summariseValue(value, cleanWithinBudget, 0);
+}
+
+type Clean = (text: string, depth: number) => string;
+
+function summariseValue(value: unknown, clean: Clean, depth: number): unknown {
+  if (typeof value === 'string') return clean(value, depth);
   if (typeof value !== 'object' || value === null) return value;
   if (depth >= MAX_DEPTH) return '[…]';
   // Nested collections get fewer items, or a call with many of many would make a huge entry.
   const most = depth < 2 ? MAX_ITEMS : 4;
   if (Array.isArray(value)) {
-    const items = value.slice(0, most).map((item) => summariseWith(item, clean, depth + 1));
+    const items = value.slice(0, most).map((item) => summariseValue(item, clean, depth + 1));
     return value.length > most ? [...items, `[${value.length - most} more]`] : items;
   }
   const fields = Object.entries(value).slice(0, most);
@@ -77,15 +91,15 @@ export function summariseWith(value: unknown, clean: Mask, depth = 0): unknown {
   );
 }
 
-function summariseField(key: string, value: unknown, clean: Mask, depth: number): unknown {
+function summariseField(key: string, value: unknown, clean: Clean, depth: number): unknown {
   if (value === null || value === undefined) return value;
   if (SECRET_KEY.test(key)) return REDACTED;
   // A password in an address that stands alone can hold any character, an unescaped @ or / too.
   if (key.endsWith('_url') && typeof value === 'string') {
-    return clean(value.replace(/^(\s*\w+:\/\/)?.*@/s, `$1${REDACTED}@`).replace(/\?.*/s, ''));
+    return clean(value.replace(/^(\s*\w+:\/\/)?.*@/s, `$1${REDACTED}@`).replace(/\?.*/s, ''), depth);
   }
   if (CONTENT_KEYS.has(key)) return typeof value === 'string' ? `[${value.length} characters]` : REDACTED;
   if (NAMES_ONLY_KEYS.has(key))
-    return typeof value === 'object' ? summariseWith(Object.keys(value), clean, depth) : REDACTED;
-  return summariseWith(value, clean, depth);
+    return typeof value === 'object' ? summariseValue(Object.keys(value), clean, depth) : REDACTED;
+  return summariseValue(value, clean, depth);
 }
