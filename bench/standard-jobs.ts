@@ -96,7 +96,7 @@ export async function measureStandardJobs(): Promise<Row[]> {
         workspace: 'ticket',
         command: "node -p 'region' 2>&1 | grep Error; exit 1",
       });
-      await server.restart();
+      await server.restart('SIGTERM');
       return [...rows, await counted("Picking up yesterday's failed work", call, pickUp)];
     });
   } finally {
