@@ -90,7 +90,7 @@ test('a coming expiry is told once, and only if there is unpushed work, also in 
   for (const workspace of ['unpushed', 'later']) await berth.sh('git init -q && echo work > a.txt', { workspace });
   for (const name of ['clean', 'unpushed']) setTimes(name, 400 * MINUTE, 30 * MINUTE);
   await expect
-    .poll(() => receiver.bodies('/server').filter((body) => body.includes('expires at')))
+    .poll(() => receiver.notices('/server'))
     .toEqual([expect.stringMatching(/unpushed expires at .*never pushed/)]);
   await berth.api('POST', '/api/workspaces/:workspace/stop', { workspace: 'later' });
   await berth.restart();

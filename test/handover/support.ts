@@ -14,6 +14,12 @@ export function useReceiver() {
     statuses: {} as Record<string, number>,
     tried: (path: string) => messages.filter((each) => each.path === path),
     taken: (path: string) => receiver.tried(path).filter(({ status }) => status === 200),
+    /** Less the policy's announcements of the two calls that these tests make in its `notify` tier. */
+    notices: (path: string) =>
+      receiver
+        .tried(path)
+        .map(({ body }) => body)
+        .filter((body) => !/ runs (save_job|delete_workspace)\b/.test(body)),
     bodies: (path: string) => receiver.taken(path).map(({ body }) => body),
   };
   const server = createServer(async (request, response) => {

@@ -41,7 +41,7 @@ test('a job that fails reaches the member who saved it, and is handed over until
   await jobsOf(berth).ended('nightly', 2);
   expect(await failure()).toBeUndefined();
   expect((await ada.api('GET', '/api/notices')).notices).toHaveLength(1);
-  expect(receiver.bodies('/server').join()).not.toContain('For ada');
+  expect(receiver.notices('/server')).toEqual([]);
 });
 
 test('a service that keeps crashing reaches the member who kept it, once, and is handed over until it is stopped', async () => {
@@ -64,5 +64,5 @@ test('a service that keeps crashing reaches the member who kept it, once, and is
   await berth.call('stop_background_process', { id: 'web' });
   expect(await failure()).toBeUndefined();
   expect((await ada.api('GET', '/api/notices')).notices.filter(({ kind }) => kind === 'service')).toHaveLength(1);
-  expect(receiver.bodies('/server').join()).not.toContain('For ada');
+  expect(receiver.notices('/server')).toEqual([]);
 });

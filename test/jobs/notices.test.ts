@@ -32,5 +32,5 @@ test('a run that fails while the server is down tells its member, and shows unti
   await ended('nightly', 2);
   expect((await berth.call('list_workspaces')).text).not.toContain('exit code 2');
   expect((await ada.api('GET', '/api/notices')).notices).toHaveLength(1);
-  expect(receiver.bodies('/server').join()).not.toContain('For ada');
+  expect(receiver.notices('/server')).toEqual([]);
 });
