@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
+import { sshContract } from '../runtimes/ssh.ts';
 import { features } from './features.ts';
 import { isolation } from './isolation.ts';
 import { network } from './network.ts';
@@ -25,6 +26,8 @@ describe('on Kubernetes', () => {
 
   describe('the runtime contract', () =>
     runtimeContract({ agent: () => berth.agent, restartServer: (signal) => berth.restartServer(signal) }));
+  describe('from another machine', () =>
+    sshContract({ url: () => `http://127.0.0.1:${berth.port}`, berth: (...args) => berth.berth(...args) }));
   describe('from inside a workspace', () => isolation(berth));
   describe('the way out', () => network(berth));
   describe('features', () => features(berth));

@@ -6,7 +6,7 @@ mkdir -p "$1" && cd "$1"
 [ "$(cat recipe 2>/dev/null)" = "$recipe" ] && exit
 
 node_packages=linux-image-cloud-amd64,containerd,crun,catatonit,containernetworking-plugins,nftables,iproute2,kmod,socat
-packages=$node_packages,procps,git,curl,ca-certificates,openssl,libatomic1,chromium
+packages=$node_packages,procps,git,curl,ca-certificates,openssl,libatomic1,chromium,openssh-server,rsync
 if [ "$(cat packages 2>/dev/null)" != "$packages" ]; then
   rm -rf system
   mmdebstrap --variant=apt --include="$packages" --dpkgopt=force-unsafe-io \
