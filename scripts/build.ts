@@ -22,6 +22,8 @@ const SERVER_ENTRIES = {
   'diff-hunks': 'server/lib/diff/hunks.entry.ts',
   'history-store': 'server/features/history/store/history-store.entry.ts',
   'markdown-parser': 'server/features/notion/markdown/parser.entry.ts',
+  'parse-body': 'server/app/mcp/parse-body.entry.ts',
+  'patch-paths': 'server/features/files/patch-paths.entry.ts',
   pod: 'server/runtimes/kubernetes/in-pod/pod.entry.ts',
 };
 

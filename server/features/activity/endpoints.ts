@@ -5,6 +5,7 @@ import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { pollInput, pollOutput } from '../../kernel/http/long-poll.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
+import { inTurns } from '../../lib/steps.ts';
 import { activitySchema } from './activity.ts';
 import type { Feeds } from './feed.ts';
 import { Follower } from './follower.ts';
@@ -36,7 +37,9 @@ export const activityEndpoints = defineEndpoints((deps: Dependencies, feeds: Fee
         const before = { calls: [], cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
         const stopFollowing = follower.follow(subject, feed);
         if (!(await feed.changes.wait(deps, request, input).finally(stopFollowing))) return before;
-        return { calls: feed.since(input.cursor), cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
+        // Taken first, so that what changes while the calls are read comes with the next poll.
+        const now = { cursor: feed.changes.cursor, paused: pauses.of(id) ?? null };
+        return { calls: await inTurns(feed.since(input.cursor)), ...now };
       },
     }),
     endpoint({

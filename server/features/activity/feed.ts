@@ -1,6 +1,7 @@
 import { gistOf } from '../../kernel/audit/gist.ts';
 import type { EventLog } from '../../kernel/event-log.ts';
 import { Changes } from '../../kernel/http/long-poll.ts';
+import type { Steps } from '../../lib/steps.ts';
 import type { Activity, FollowedProcess } from './activity.ts';
 import { withoutCredentials } from './shown.ts';
 
@@ -77,14 +78,15 @@ export class Feed {
   }
 
   /** The calls that changed after `cursor`. */
-  since(cursor = 0): Activity[] {
+  *since(cursor = 0): Steps<Activity[]> {
     const from = cursor > this.changes.cursor ? 0 : cursor;
-    return [...this.calls.values()]
-      .filter((entry) => entry.cursor > from)
-      .map((entry) => {
-        entry.shown ??= shownOf(entry.json);
-        return entry.shown;
-      });
+    const shown: Activity[] = [];
+    for (const entry of [...this.calls.values()].filter((each) => each.cursor > from)) {
+      entry.shown ??= shownOf(entry.json);
+      shown.push(entry.shown);
+      yield;
+    }
+    return shown;
   }
 
   private hold(row: Row, followed: FollowedProcess | undefined): void {

@@ -58,6 +58,11 @@ export class History {
     });
   }
 
+  /** Stores the files as they are, without a checkpoint. */
+  async scanAhead(workspace: Workspace, options: ScanOptions): Promise<void> {
+    await this.exclusively(workspace, (store) => this.scanner.scan(workspace, store, {}, options));
+  }
+
   /** Records an empty checkpoint without scanning, because the workspace may have changed since it was found empty. */
   async createEmpty(workspace: Workspace, modes: EmptyModes, details: NewCheckpoint): Promise<void> {
     await this.exclusively(workspace, (store) => store('addEmpty', workspace.id, modes, details));

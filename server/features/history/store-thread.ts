@@ -26,21 +26,48 @@ export type StoreClient = <Method extends keyof Methods>(
 ) => Promise<Awaited<ReturnType<Methods[Method]>>>;
 
 const LINGER_MS = 10_000;
+/** Each takes some 10 MB. Further stores share them. */
+const MOST_THREADS = 8;
+
+/** Gives each store in use a thread of its own, so that one workspace's large checkpoint does not delay another's. */
+export class StoreThreads {
+  private readonly threads: StoreThread[];
+
+  constructor(limits: StoreLimits) {
+    this.threads = Array.from({ length: MOST_THREADS }, () => new StoreThread(limits));
+  }
+
+  session<Result>(file: string, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
+    const thread =
+      this.threads.find(({ files }) => files.has(file)) ??
+      this.threads.reduce((best, each) =>
+        (each.sessions - best.sessions || each.files.size - best.files.size) < 0 ? each : best,
+      );
+    return thread.session(file, work);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.close()));
+  }
+}
 
 /** Hashing and SQLite run in a thread, so that they hold up no call. It exists only while it has work. */
-export class StoreThread {
+class StoreThread {
+  /** The stores that it has open. One is never open in two threads. */
+  readonly files = new Set<string>();
+  sessions = 0;
   private worker: Worker | undefined;
   private exited: Promise<void> = Promise.resolve();
   private readonly waiting = new Map<number, (reply: StoreReply) => void>();
   private readonly comparisons = new Mutex();
   private lastId = 0;
-  private sessions = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly limits: StoreLimits) {}
 
   async session<Result>(file: string, work: (store: StoreClient) => Promise<Result>): Promise<Result> {
     this.sessions++;
+    this.files.add(file);
     clearTimeout(this.timer);
     try {
       if (!this.worker) await this.exited;
@@ -85,6 +112,7 @@ export class StoreThread {
       worker.once('exit', () => {
         if (this.worker === worker) this.worker = undefined;
         for (const [id, settle] of this.waiting) settle({ id, error: { message } });
+        if (this.sessions === 0) this.files.clear();
         resolve();
       });
     });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Database } from '../../kernel/store/database.ts';
 import type { HistorySettings } from './settings.ts';
-import { type StoreClient, StoreThread } from './store-thread.ts';
+import { type StoreClient, StoreThreads } from './store-thread.ts';
 
 interface Use {
   users: number;
@@ -19,13 +19,13 @@ interface Dependencies {
 
 /** Maps each workspace to its history store, and sweeps a store only while nobody uses it. */
 export class Stores {
-  private readonly thread: StoreThread;
+  private readonly threads: StoreThreads;
   private readonly uses = new Map<string, Use>();
   private readonly running = new Set<Promise<unknown>>();
 
   constructor(private readonly deps: Dependencies) {
     const { BERTH_HISTORY_MB, BERTH_HISTORY_KEEP } = deps.settings;
-    this.thread = new StoreThread({ maxBytes: BERTH_HISTORY_MB * 2 ** 20, keep: BERTH_HISTORY_KEEP });
+    this.threads = new StoreThreads({ maxBytes: BERTH_HISTORY_MB * 2 ** 20, keep: BERTH_HISTORY_KEEP });
   }
 
   /** Runs work on a workspace's store. Set `leavesUnused` if the work is sure to leave content to free. */
@@ -42,7 +42,7 @@ export class Stores {
       (async () => {
         try {
           await use.tidying;
-          return await this.thread.session(file, work);
+          return await this.threads.session(file, work);
         } finally {
           use.mustSweep ||= leavesUnused;
           if (--use.users === 0) use.tidying = this.track(this.tidy(file, use));
@@ -65,13 +65,13 @@ export class Stores {
 
   async close(): Promise<void> {
     while (this.running.size > 0) await Promise.allSettled(this.running);
-    await this.thread.close();
+    await this.threads.close();
   }
 
   private async tidy(file: string, use: Use): Promise<void> {
     const force = use.mustSweep;
     use.mustSweep = false;
-    await this.thread
+    await this.threads
       .session(file, async (store) => ((await store('isEmpty')) ? store('destroy') : store('tidy', force)))
       .catch((err) => this.deps.log.error({ err }, 'Unused history could not be freed'));
     if (use.users === 0) this.uses.delete(file);

@@ -1,6 +1,7 @@
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
 import type { TemplateSettings } from '../../kernel/settings/workspaces.ts';
+import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { GitSource } from '../../lib/git-url.ts';
 import type { GitReaders, Reading } from '../git/public.ts';
 import type { CreationInput, PreparedCopy, Setup } from '../workspaces/public.ts';
@@ -12,6 +13,7 @@ import type { Spares } from './spares.ts';
 
 interface Dependencies {
   settings: Settings;
+  workspaces: Workspaces;
   gitReaders: GitReaders;
   spares: Spares;
   builds: Builds;
@@ -61,7 +63,7 @@ export class HandOver {
 
   /** Says whether set-up has to run again. */
   private async bringUpToDate(setup: Setup, build: GoodBuild, repository?: GitSource): Promise<boolean> {
-    const { builds } = this.deps;
+    const { builds, workspaces } = this.deps;
     const builtAt = new Date(build.finishedAt ?? 0).toISOString();
     setup.notes.push(`It is a copy of the template's build of ${builtAt}, in which set-up has run.`);
     if (builds.latest(build.template)?.state === 'failed')
@@ -69,9 +71,9 @@ export class HandOver {
     const reading = this.beginReading(setup);
     try {
       await setup.override(build.files.overrides);
-      if (repository) return await this.followBranch(setup, build, repository, reading);
       await setup.workspace.runningProcesses();
-      return false;
+      for (const hook of workspaces.hooks) hook.handedOver?.(setup.workspace);
+      return repository ? await this.followBranch(setup, build, repository, reading) : false;
     } finally {
       reading?.end();
     }

@@ -1,3 +1,4 @@
+import { MAX_PATH_BYTES } from '../../../sandbox-image/protocol/limits.ts';
 import type { Subjects } from '../tools/tool.ts';
 
 const CREDENTIAL_FILE =
@@ -20,9 +21,10 @@ const LONGEST_COMMAND = 128 * 1024;
 /** Marks calls that a person reading the log would want to look at. A hint, not a guard. */
 export function flagsFor({ commands = [], paths = [] }: Subjects): string[] | undefined {
   const texts = commands.map((command) => command.slice(0, LONGEST_COMMAND));
+  const names = paths.map((path) => path.slice(0, MAX_PATH_BYTES));
   const flags: string[] = [];
   if (
-    [...texts, ...paths].some((text) => CREDENTIAL_FILE.test(text)) ||
+    [...texts, ...names].some((text) => CREDENTIAL_FILE.test(text)) ||
     texts.some((text) => PRINTS_CREDENTIALS.test(text))
   ) {
     flags.push('credentials');

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { explainError } from '../../lib/explain-error.ts';
 import type { Guard } from '../access/guard.ts';
@@ -25,8 +24,9 @@ import type { Catalog } from './catalog.ts';
 import { contextOf } from './context.ts';
 import type { KnownIds } from './known-ids.ts';
 import { maskResult, refuseSecretBytes } from './mask-result.ts';
+import { receiptFor } from './receipt.ts';
 import { describeTask, Task, type TaskState } from './task.ts';
-import type { Receipt, Tasks } from './tasks.ts';
+import type { Tasks } from './tasks.ts';
 import { withWhereabouts } from './whereabouts.ts';
 
 export interface CallRequest {
@@ -89,13 +89,13 @@ export class Dispatcher {
       const { tool, arguments: reader } = catalog.find(caller, name);
       const { input, workspace: workspaceName, requestId = request.requestId } = reader.read(request.arguments);
       if (tool.forwards) return await this.answer({ ...request, ...tool.forwards(input), requestId });
-      const subjects = tool.subjects?.(input) ?? {};
+      const subjects = (await tool.subjects?.(input)) ?? {};
       record.flags = flagsFor(subjects);
       const found = workspaceName ? undefined : knownIds.workspaceOf(caller, tool.refersTo?.(input));
       const workspace = tool.usesWorkspace ? guard.workspaceFor(caller, workspaceName ?? found?.name) : undefined;
       record.workspace = workspace?.name;
 
-      const receipt = requestId ? receiptFor(requestId, [tool.name, workspace?.name, input]) : undefined;
+      const receipt = requestId ? await receiptFor(requestId, [tool.name, workspace?.name, input]) : undefined;
       const earlier = receipt && tasks.findByReceipt(caller.id, receipt);
       if (earlier) {
         record.callId = earlier.id;
@@ -204,12 +204,4 @@ export class Dispatcher {
     const durationMs = Math.round((performance.now() - startedAt) * 10) / 10;
     this.deps.audit[hasStarted ? 'recordEnd' : 'record']({ ...record, ...outcome, durationMs });
   }
-}
-
-function receiptFor(requestId: string, identity: unknown): Receipt {
-  const inKeyOrder = (_key: string, value: unknown): unknown =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return { requestId, inputHash: createHash('sha256').update(JSON.stringify(identity, inKeyOrder)).digest('hex') };
 }

@@ -78,7 +78,7 @@ interface ToolDeclaration<Input, Output, Context, Rendered = string | ToolResult
   annotations: Annotations;
   /** Hides the tool from callers for whom it cannot work. */
   availableTo?(caller: Caller): boolean;
-  subjects?(input: Input): Subjects;
+  subjects?(input: Input): Subjects | Promise<Subjects>;
   /** Throws `BerthError`. Authentication, validation, policy and audit are the dispatcher's. */
   run(input: Input, context: Context): Promise<Output>;
   /** The text for a model. What `run` returned is the structured form, unless this gives a whole result. */

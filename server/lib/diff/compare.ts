@@ -1,6 +1,4 @@
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
+import { inThread } from '../thread.ts';
 import { searchHunks } from './hunks.ts';
 
 const QUICK_CHARACTERS = 128 * 1024;
@@ -11,10 +9,8 @@ export async function compareTexts(oldText: string, newText: string): Promise<st
   const isSmall = oldText.length + newText.length <= QUICK_CHARACTERS;
   const quick = isSmall ? searchHunks(oldText, newText, QUICK_MS) : undefined;
   if (quick !== undefined) return quick;
-  const worker = new Worker(createRequire(import.meta.url).resolve('#dist/server/diff-hunks.js'), {
+  return inThread('diff-hunks', {
     workerData: [oldText, newText],
     resourceLimits: { maxYoungGenerationSizeMb: 16, maxOldGenerationSizeMb: 1024 },
   });
-  const [hunks] = await once(worker, 'message');
-  return hunks;
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { patchPaths } from '../../../../sandbox-image/protocol/patch/parse.ts';
 import { flag } from '../../../kernel/tools/arguments.ts';
 import { CHANGES, workspaceTool } from '../../../kernel/tools/tool.ts';
 import { counted } from '../../../lib/wording.ts';
+import { readPatchPaths } from '../patch-paths.ts';
 
 export const applyPatch = workspaceTool({
   name: 'apply_patch',
@@ -14,7 +14,7 @@ export const applyPatch = workspaceTool({
   preview: ({ patch }) => ({ kind: 'diff', text: patch }),
   fillsDisk: true,
   input: { patch: z.string(), dry_run: flag },
-  subjects: ({ patch }) => ({ paths: patchPaths(patch) }),
+  subjects: async ({ patch }) => ({ paths: await readPatchPaths(patch) }),
   async run({ patch, dry_run: dryRun = false }, { workspace, signal }) {
     return { ...(await workspace.call('files.patch', { patch, dryRun }, { signal })), dryRun };
   },

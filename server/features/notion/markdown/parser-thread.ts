@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
 import { BerthError, type ErrorCode } from '../../../../sandbox-image/protocol/errors.ts';
 import { Mutex } from '../../../lib/mutex.ts';
+import { inThread } from '../../../lib/thread.ts';
 import type { Parsed } from './parse.ts';
 
 export type ParserReply = { parsed: Parsed } | { code: ErrorCode; message: string };
@@ -13,9 +11,7 @@ export class ParserThread {
 
   parse(markdown: string, softBreak: ' ' | '\n'): Promise<Parsed> {
     return this.mutex.run('parser', async () => {
-      const script = createRequire(import.meta.url).resolve('#dist/server/markdown-parser.js');
-      const worker = new Worker(script, { workerData: { markdown, softBreak } });
-      const [reply] = (await once(worker, 'message')) as [ParserReply];
+      const reply = await inThread<ParserReply>('markdown-parser', { workerData: { markdown, softBreak } });
       if ('parsed' in reply) return reply.parsed;
       throw new BerthError(reply.code, reply.message);
     });
