@@ -10,6 +10,7 @@ import {
   STREAM_HEADER,
   STREAM_PREFIX,
 } from '../protocol/link.ts';
+import { SpentBuffers } from '../protocol/memory/spent-buffers.ts';
 import type { Operations, Streams } from '../protocol/operations.ts';
 import type { Handlers, OpenedStream, Request, StreamHandlers } from './handlers.ts';
 import type { WorkspacePaths } from './paths.ts';
@@ -17,6 +18,11 @@ import { readingAhead } from './read-ahead.ts';
 import { explainSystemError } from './system-errors.ts';
 
 type AnyHandler<Output> = (input: unknown, request: Request) => Promise<Output>;
+
+/** A large call leaves several times its size behind, as text. */
+const spentBodies = new SpentBuffers(24 * 2 ** 20, 'full');
+/** A message may quote input of any length. The server keeps less than this. */
+const LONGEST_MESSAGE = 64 * 1024;
 
 export function createLinkServer(
   calls: Handlers<Operations>,
@@ -47,7 +53,7 @@ export function createLinkServer(
     answer(stream, headers).catch((error: NodeJS.ErrnoException) => {
       if (stream.headersSent) return void stream.destroy(error);
       const { code, message } = explainSystemError(error, error.path ? paths.display(error.path) : 'The target');
-      reply(stream, 400, { code, message });
+      reply(stream, 400, { code, message: message.slice(0, LONGEST_MESSAGE) });
     });
   });
   return createSocketServer((socket) => server.emit('connection', readingAhead(socket)));
@@ -66,7 +72,11 @@ function readBody(stream: ServerHttp2Stream): Promise<string> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     stream.on('data', (chunk: Buffer) => chunks.push(chunk));
-    stream.on('end', () => resolve(Buffer.concat(chunks).toString()));
+    stream.on('end', () => {
+      const body = Buffer.concat(chunks.splice(0));
+      spentBodies.add(body);
+      resolve(body.toString());
+    });
   });
 }
 

@@ -3,7 +3,7 @@ import { redactCredentials } from '../../kernel/masking/credentials.ts';
 
 const EXCERPT_HALF = 2000;
 /** This much text past an excerpt is masked with it and then dropped, so that a secret across the cut is still found. */
-const EXCERPT_MARGIN = 16 * 1024;
+const EXCERPT_MARGIN = 2000;
 /** The feed shows these arguments, because a person who watches wants them. The audit log keeps only their size. */
 const SHOWN_CONTENT = ['content', 'patch', 'script'];
 const SHOWN_EDITS = 10;

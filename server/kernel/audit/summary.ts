@@ -47,7 +47,7 @@ function redactPatterns(text: string): string {
 export function redact(text: string, mask: Mask): string {
   // The text is cut with a margin before masking, so that a huge one costs little. The ellipsis makes the mask look for
   // the start of a secret that is longer than the margin.
-  const head = text.length > LONGEST_STRING * 10 ? `${text.slice(0, LONGEST_STRING * 10)}…` : text;
+  const head = text.length > LONGEST_STRING * 3 ? `${text.slice(0, LONGEST_STRING * 3)}…` : text;
   const clean = hideKeys(redactPatterns(mask(head).slice(0, LONGEST_STRING * 2)));
   return text.length > LONGEST_STRING ? `${clean.slice(0, LONGEST_STRING)}… [${text.length} characters]` : clean;
 }

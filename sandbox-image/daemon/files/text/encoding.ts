@@ -112,7 +112,7 @@ async function codecOf(encoding: string): Promise<Codec> {
   if (/^(base64|hex)$/.test(encoding) || !iconv.encodingExists(encoding)) {
     throw new BerthError(
       'E_INVALID_ARGUMENT',
-      `"${encoding}" is not a known text encoding. Common ones are utf-8, utf-16le, latin1, windows-1252, shift_jis and gbk.`,
+      `"${encoding.slice(0, 100)}" is not a known text encoding. Common ones are utf-8, utf-16le, latin1, windows-1252, shift_jis and gbk.`,
     );
   }
   return {
