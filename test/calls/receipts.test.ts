@@ -27,6 +27,14 @@ test('the same request_id with other input is a conflict', async () => {
   expect(berth.read('conflict')).toBe('x');
 });
 
+test('long input is told apart by its last character', async () => {
+  const long = 'x'.repeat(3_000_000);
+  const first = await berth.call('write_text_file', append('long', 'r-long', `${long}a`));
+  expect(await berth.call('write_text_file', append('long', 'r-long', `${long}a`))).toEqual(first);
+  expect((await berth.fail('write_text_file', append('long', 'r-long', `${long}b`))).code).toBe('E_CONFLICT');
+  expect(berth.read('long')).toHaveLength(long.length + 1);
+});
+
 test('a call cut off by a crash says interrupted, and is never run again', async () => {
   const call = { command: 'echo run >> cut; sleep 300', request_id: 'r4' };
   const cut = berth.attempt('run_terminal_command', call).catch(() => 'lost');

@@ -108,6 +108,23 @@ describe('/mcp', () => {
     expect(await berth.sh('printf up')).toBe('up');
   });
 
+  test.each([
+    ['broken JSON', '{"jsonrpc":', 400, /JSON/],
+    ['a key that would reach a prototype', '{"__proto__":{}}', 400, /JSON/],
+    ['too many values', `[${'1,'.repeat(100_001)}1]`, 413, /100000 JSON values/],
+    ['deep nesting', `${'['.repeat(90_000)}${']'.repeat(90_000)}`, 413, /nested/],
+  ])('refuses a body of 3 MB with %s, and stays up', async (_name, json, status, message) => {
+    const response = await post(json + ' '.repeat(3 * 2 ** 20));
+    expect([response.status, (await response.json()).error.message]).toEqual([status, expect.stringMatching(message)]);
+    expect(await berth.sh('printf up')).toBe('up');
+  });
+
+  test('writes each of several large bodies whole', async () => {
+    const files = ['é', '😀', '"'].map((unit, index) => ({ path: `large-${index}`, content: unit.repeat(1_500_000) }));
+    await Promise.all(files.map((file) => berth.call('write_text_file', file)));
+    expect(files.map(({ path, content }) => berth.read(path) === content)).toEqual([true, true, true]);
+  });
+
   test('refuses a body over 32 MB by naming the limit, and leaves the file alone', async () => {
     berth.write({ 'big.txt': 'kept' });
     const attempt = berth.call('write_text_file', { path: 'big.txt', content: 'x'.repeat(33 * 2 ** 20) });

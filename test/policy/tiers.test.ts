@@ -56,6 +56,15 @@ test.each(['read_document', 'read_bytes', 'read_media_file', 'share_file', 'requ
   async (tool) => expect((await berth.fail(tool, { path: 'app/../.env' })).code).toBe('E_DENIED'),
 );
 
+test('a guarded file is found at the end of a long patch', async () => {
+  const patch = (last: string) =>
+    `*** Begin Patch\n*** Add File: long.txt\n${'+line\n'.repeat(100_000)}*** Add File: ${last}\n+x\n*** End Patch`;
+  expect((await berth.fail('apply_patch', { patch: patch('app/keys.ts') })).code).toBe('E_DENIED');
+  expect(existsSync(join(berth.files, 'long.txt'))).toBe(false);
+  await berth.call('apply_patch', { patch: patch('app/other.ts') });
+  expect(berth.read('app/other.ts')).toBe('x\n');
+});
+
 test('every tool that takes a path in the workspace shows it to the policy', async () => {
   const { tools } = await declaredSurface();
   // With a port, `path` is part of an address.
