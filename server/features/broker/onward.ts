@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { Agent, type ClientRequestArgs, type IncomingMessage, request } from 'node:http';
+import { Agent, type ClientRequestArgs } from 'node:http';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { SecureContext } from 'node:tls';
 import { BerthError, errnoOf, messageOf } from '../../../sandbox-image/protocol/errors.ts';
 import { destinationOf } from '../../lib/network/hosts.ts';
+import { requestOnce } from '../../lib/network/request-once.ts';
 import type { Broker, FetchOptions } from './service.ts';
 
 const HANDSHAKE_TIMEOUT_MS = 20_000;
@@ -34,24 +35,7 @@ export class Onward {
     let socket: Duplex | undefined;
     try {
       socket = await this.connect(url, dial, signal);
-      const outgoing = request({
-        method,
-        path: url.pathname + url.search,
-        headers: { ...headers, host: url.host, ...(body && { 'content-length': Buffer.byteLength(body) }) },
-        signal,
-        createConnection: () => socket,
-      });
-      outgoing.on('error', () => {}).end(body);
-      const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-      const chunks: Buffer[] = [];
-      let size = 0;
-      for await (const chunk of response) {
-        size += chunk.length;
-        if (size > maxBytes) throw new Error(`its reply is longer than ${maxBytes} bytes`);
-        chunks.push(chunk);
-      }
-      signal.throwIfAborted();
-      return { status: response.statusCode as number, headers: response.headers, body: Buffer.concat(chunks) };
+      return await requestOnce(socket, url, { method, headers, body, maxBytes, signal });
     } catch (error) {
       options.signal?.throwIfAborted();
       if (error instanceof BerthError) throw new BerthError('E_UPSTREAM', error.message);

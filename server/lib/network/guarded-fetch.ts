@@ -1,7 +1,6 @@
-import { once } from 'node:events';
-import { type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { isIP } from 'node:net';
 import type { AddressGuard, ConnectOptions } from './address-guard.ts';
+import { type Fetched, requestOnce } from './request-once.ts';
 
 export interface FetchOptions extends Pick<ConnectOptions, 'privateHosts' | 'signal'> {
   maxBytes: number;
@@ -10,12 +9,6 @@ export interface FetchOptions extends Pick<ConnectOptions, 'privateHosts' | 'sig
   headers?: Record<string, string>;
   /** Makes it a POST. */
   body?: string;
-}
-
-export interface Fetched {
-  status: number;
-  headers: IncomingHttpHeaders;
-  body: Buffer;
 }
 
 /** One request to an address that a stranger chose. A redirect is returned, not followed. */
@@ -31,24 +24,9 @@ export async function guardedFetch(guard: AddressGuard, url: URL, options: Fetch
   const tls = isSecure ? await import('node:tls') : undefined;
   const socket = await guard.connect({ host, port }, { privateHosts, signal });
   try {
-    const outgoing = request({
-      method: body === undefined ? 'GET' : 'POST',
-      path: url.pathname + url.search,
-      headers: { ...headers, host: url.host },
-      signal,
-      createConnection: () => tls?.connect({ socket, host, servername: isIP(host) ? undefined : host }) ?? socket,
-    });
-    outgoing.on('error', () => {}).end(body);
-    const [response] = (await once(outgoing, 'response', { signal })) as [IncomingMessage];
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response) {
-      size += chunk.length;
-      if (size > maxBytes) throw new Error(`The reply is longer than ${maxBytes} bytes`);
-      chunks.push(chunk);
-    }
-    signal.throwIfAborted();
-    return { status: response.statusCode as number, headers: response.headers, body: Buffer.concat(chunks) };
+    const connection = tls?.connect({ socket, host, servername: isIP(host) ? undefined : host }) ?? socket;
+    const method = body === undefined ? 'GET' : 'POST';
+    return await requestOnce(connection, url, { method, headers, body, maxBytes, signal });
   } finally {
     socket.destroy();
   }

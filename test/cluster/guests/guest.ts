@@ -1,10 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { openSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { freePort } from '../../deploy/free-port.ts';
+import { startQemu } from '../../engine/guest/qemu.ts';
 import { API_ADDRESS } from '../../kubernetes/control-plane.ts';
 
 /** Folders on each node's disk, which the cluster gets as local volumes. */
@@ -25,45 +23,31 @@ export async function bootGuest(cache: string, number: number, apiPort: number, 
     `hostfwd=tcp:127.0.0.1:${rulesPort}-:7000`,
     `guestfwd=tcp:${API_ADDRESS}:443-cmd:${join(import.meta.dirname, 'join.sh')} ${apiPort}`,
   ];
-  // With fixed addresses, QEMU translates a program once and not at each of its starts.
-  const faster = 'norandmaps mitigations=off init_on_alloc=0 audit=0 cryptomgr.notests transparent_hugepage=always';
   const own = `number=${number} node_name=${name} kubelet_port=${kubeletPort} volumes=${VOLUMES_PER_NODE}`;
   const consoleLog = join(cache, `console-${number}.log`);
-  const log = openSync(consoleLog, 'w');
-  const qemu = spawn(
-    'setpriv',
-    [
-      // The guest ends with this process, however that ends.
-      ['--pdeathsig=KILL', 'qemu-system-x86_64'],
-      ['-accel', 'tcg,thread=single,tb-size=1536', '-cpu', 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt'],
-      // Its clock counts instructions, or on a busy machine the kubelet's periodic work would leave time for no other.
-      ['-icount', 'shift=0,sleep=on'],
-      ['-smp', '1', '-m', '3072', '-nodefaults', '-display', 'none', '-no-reboot', '-serial', 'file:/dev/stdout'],
-      ['-kernel', 'kernel', '-initrd', 'initrd', '-device', 'virtio-rng-pci'],
-      ['-append', `root=/dev/vda rw console=ttyS0 quiet panic=-1 net.ifnames=0 ${faster} init=/guest-init ${own}`],
+  const qemu = startQemu({
+    folder: cache,
+    consoleLog,
+    memoryMb: 3072,
+    codeCacheMb: 1536,
+    kernelOptions: `transparent_hugepage=always ${own}`,
+    devices: [
       ['-drive', 'file=system.img,format=raw,if=virtio,snapshot=on'],
       ['-drive', 'file=berth.img,format=raw,if=virtio,readonly=on'],
       ['-nic', `user,model=virtio-net-pci,restrict=on,${forwards.join()}`],
       ['-netdev', `socket,id=wire,localaddr=127.0.0.1:${wire[number - 1]},udp=127.0.0.1:${wire[2 - number]}`],
       ['-device', `virtio-net-pci,netdev=wire,mac=52:54:00:00:76:0${number}`],
-    ].flat(),
-    { cwd: cache, stdio: ['ignore', log, log], detached: true },
-  );
-  const exited = once(qemu, 'exit');
+    ],
+  });
   return {
+    ...qemu,
     name,
     consoleLog,
-    isUp: () => qemu.exitCode === null && !qemu.signalCode,
     /** Gives nftables a script, and rejects with its complaint. */
     async applyRules(script: string) {
       const socket = connect({ host: '127.0.0.1', port: rulesPort, signal: AbortSignal.timeout(300_000) });
       const answer = await text(socket.end(script));
       if (answer) throw new Error(answer);
-    },
-    /** As a power cut would, and its disk is gone with it. */
-    async kill() {
-      qemu.kill('SIGKILL');
-      await exited;
     },
   };
 }
