@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { CERTIFICATE } from '../test/broker/certificate.ts';
-import { listen, TEST_RESOLVER } from '../test/egress/support.ts';
+import { listen, TEST_RESOLVER } from '../test/support/loopback.ts';
 import { withBerth } from './support/berth.ts';
 import type { CallTool } from './support/client.ts';
 import { growthDuring, processTree, sandboxPids } from './support/memory.ts';

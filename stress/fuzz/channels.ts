@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { encodeFrame, messageFrame } from '../../sandbox-image/protocol/history/frames.ts';
 import { OUTPUT_FRAME } from '../../sandbox-image/protocol/remote-frames.ts';
 import { outputReader } from '../../server/features/remote/far-end.ts';
-import { law, type Parser } from './parser.ts';
+import { inPieces, law, type Parser } from './parser.ts';
 
 const output = fc.record({
   kind: fc.constantFrom(OUTPUT_FRAME.stdout, OUTPUT_FRAME.stderr),
@@ -13,8 +13,7 @@ const session = fc.tuple(fc.array(output), fc.integer({ min: 0, max: 255 }), fc.
 
 function readInPieces(bytes: Buffer, length: number): unknown[] {
   const read = outputReader();
-  const count = Math.ceil(bytes.length / length);
-  return Array.from({ length: count }, (_, index) => read(bytes.subarray(index * length, (index + 1) * length))).flat();
+  return inPieces(bytes, length).flatMap((piece) => read(piece));
 }
 
 /** What a daemon sends for `berth exec` and SSH. */

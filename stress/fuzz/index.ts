@@ -4,9 +4,12 @@ import { join } from 'node:path';
 import { createContext, Script } from 'node:vm';
 import fc from 'fast-check';
 import type { Run } from '../support/run.ts';
+import { brokeredReplies, webSocketFrames } from './broker.ts';
 import { channelOutput } from './channels.ts';
 import { commands, terminalOutput } from './commands.ts';
+import { devcontainers } from './devcontainer.ts';
 import { engineFrames, frameContents, historyFrames } from './frames.ts';
+import { gitAddresses, pushReports, pushRequests } from './git.ts';
 import { schedules, triggerBodies } from './jobs.ts';
 import { law, type Parser, soupOf, unlessRefused } from './parser.ts';
 import { patches } from './patches.ts';
@@ -30,6 +33,12 @@ export async function fuzz(run: Run): Promise<void> {
     terminalOutput,
     schedules,
     triggerBodies,
+    pushRequests,
+    pushReports,
+    gitAddresses,
+    brokeredReplies,
+    webSocketFrames,
+    devcontainers,
     paths: paths(scratch),
   };
   const cases = run.size(500, 30_000);

@@ -21,6 +21,11 @@ export function soupOf(tokens: string[], maxLength: number): fc.Arbitrary<string
   return fc.array(piece, { maxLength, size: 'max' }).map((pieces) => pieces.join(''));
 }
 
+export function inPieces(bytes: Buffer, length: number): Buffer[] {
+  const count = Math.ceil(bytes.length / length);
+  return Array.from({ length: count }, (_, index) => bytes.subarray(index * length, (index + 1) * length));
+}
+
 export function unlessRefused<Value>(parse: () => Value): Value | undefined {
   try {
     return parse();

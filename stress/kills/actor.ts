@@ -1,4 +1,5 @@
 import type { Person } from '../../test/support/people.ts';
+import type { BrokeredHost } from '../support/brokered-host.ts';
 import type { Client } from '../support/client.ts';
 import type { Random } from '../support/random.ts';
 import type { Target } from '../support/target.ts';
@@ -13,6 +14,7 @@ export interface Actor {
 
 export interface Stage {
   target: Target;
+  host: BrokeredHost;
   random: Random;
   person: Person;
   /** In the default workspace. */

@@ -1,22 +1,34 @@
 import { AssertionError } from 'node:assert';
 import { setTimeout as delay } from 'node:timers/promises';
 import { addPerson } from '../../test/support/people.ts';
+import { REACHES_HOST, withBrokeredHost } from '../support/brokered-host.ts';
 import { CallFailed } from '../support/client.ts';
 import { type Run, Tally } from '../support/run.ts';
-import { withTarget } from '../support/target.ts';
 import { type Actor, NEEDS_APPROVAL, RESTORED_WORKSPACE } from './actor.ts';
+import { brokeredRequests } from './broker-actor.ts';
 import { patches, restores, writes } from './file-actors.ts';
 import { triggers } from './job-actor.ts';
 import { appends, approvals, commands, refreshes } from './once-actors.ts';
 import { sshCopies } from './ssh-actor.ts';
 import { VICTIMS } from './victims.ts';
 
-const ACTORS = { sshCopies, writes, patches, restores, appends, commands, approvals, refreshes, triggers };
+const ACTORS = {
+  sshCopies,
+  brokeredRequests,
+  writes,
+  patches,
+  restores,
+  appends,
+  commands,
+  approvals,
+  refreshes,
+  triggers,
+};
 const WORKSPACES = ['default', RESTORED_WORKSPACE];
 const LONGEST_ROUND_MS = 800;
 
 const config = {
-  workspaces: { [RESTORED_WORKSPACE]: {} },
+  workspaces: { default: REACHES_HOST, [RESTORED_WORKSPACE]: {} },
   policy: { rules: [{ tier: 'ask', command: NEEDS_APPROVAL }] },
 };
 
@@ -28,11 +40,11 @@ function isCausedByKill(error: unknown): boolean {
 
 /** SIGKILL to the server, the daemons or the links, in the middle of work. */
 export async function kills(run: Run): Promise<void> {
-  await withTarget(run, { config }, async (target) => {
+  await withBrokeredHost(run, { config }, async (target, host) => {
     const [client, person] = [await target.client(), await addPerson(target, 'owner')];
     const actors = new Map<string, Actor>();
     for (const [name, make] of Object.entries(ACTORS))
-      actors.set(name, await make({ target, client, person, random: run.random.fork(name) }));
+      actors.set(name, await make({ target, host, client, person, random: run.random.fork(name) }));
     const [killed, acknowledged, cutShort] = [new Tally(), new Tally(), new Tally()];
     const victims = VICTIMS.filter(([name]) => run.includes(name));
 

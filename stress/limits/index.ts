@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT } from '../../test/support/paths.ts';
+import { REACHES_HOST, withBrokeredHost } from '../support/brokered-host.ts';
 import type { Run } from '../support/run.ts';
-import { type Target, withTarget } from '../support/target.ts';
+import { BROKERED_WORKSPACE, brokerProbes } from './broker.ts';
 import { fileProbes } from './files.ts';
 import { jobProbes } from './jobs.ts';
 import type { Probe, Probes, Scene } from './probe.ts';
@@ -11,6 +12,7 @@ import { processProbes } from './processes.ts';
 import { remoteProbes } from './remote.ts';
 import { NEEDS_APPROVAL, PAUSED_WORKSPACE, requestProbes } from './requests.ts';
 import { type StatedLimit, statedLimits } from './table.ts';
+import { templateProbes } from './templates.ts';
 import { HISTORY_WORKSPACE, workspaceProbes } from './workspaces.ts';
 
 const PROBES: Probes = {
@@ -20,6 +22,8 @@ const PROBES: Probes = {
   ...workspaceProbes,
   ...jobProbes,
   ...remoteProbes,
+  ...brokerProbes,
+  ...templateProbes,
 };
 const FAR_PAST = 4;
 const TIME_CAP_MS = 120_000;
@@ -27,7 +31,7 @@ const TIME_CAP_MS = 120_000;
 const options = {
   env: { BERTH_RATE_LIMIT: undefined, BERTH_CALL_WAIT_MS: '1500' },
   config: {
-    workspaces: { [PAUSED_WORKSPACE]: {}, [HISTORY_WORKSPACE]: {} },
+    workspaces: { [PAUSED_WORKSPACE]: {}, [HISTORY_WORKSPACE]: {}, [BROKERED_WORKSPACE]: REACHES_HOST },
     policy: { rules: [{ tier: 'ask', command: NEEDS_APPROVAL }] },
     delegate: { command: 'true' },
   },
@@ -46,12 +50,14 @@ export async function limits(run: Run): Promise<void> {
     ({ what, checked }) => run.includes(what) && (checked === 'short' || !run.options.short),
   );
 
-  await withTarget(run, options, async (target) => {
+  await withBrokeredHost(run, options, async (target, host) => {
     target.write({ file: 'shared' });
     await target.operator('POST', '/api/workspaces/:workspace/pause', { workspace: PAUSED_WORKSPACE });
     for (const limit of chosen) {
       const startedAt = performance.now();
-      await run.check(limit.what, () => inScene(target, (scene) => drive(scene, PROBES[limit.what] as Probe, limit)));
+      await run.check(limit.what, () =>
+        inScene({ target, host }, (scene) => drive(scene, PROBES[limit.what] as Probe, limit)),
+      );
       const tookMs = performance.now() - startedAt;
       if (tookMs > TIME_CAP_MS) run.fault(`${limit.what} passed the cap of ${TIME_CAP_MS / 1000} s`);
       run.note(`${limit.what}: ${tookMs.toFixed(0)} ms`);
@@ -60,12 +66,15 @@ export async function limits(run: Run): Promise<void> {
   });
 }
 
-async function inScene(target: Target, use: (scene: Scene) => Promise<void>): Promise<void> {
+async function inScene(
+  { target, host }: Pick<Scene, 'target' | 'host'>,
+  use: (scene: Scene) => Promise<void>,
+): Promise<void> {
   const token = await target.newToken('probe');
   const tidying: (() => unknown)[] = [];
   const client = await target.client(undefined, token);
   try {
-    await use({ target, client, token, afterwards: (tidy) => void tidying.push(tidy) });
+    await use({ target, host, client, token, afterwards: (tidy) => void tidying.push(tidy) });
   } finally {
     for (const tidy of tidying) await tidy();
   }

@@ -1,8 +1,10 @@
+import type { BrokeredHost } from '../support/brokered-host.ts';
 import type { Client, Fields } from '../support/client.ts';
 import type { Target } from '../support/target.ts';
 
 export interface Scene {
   target: Target;
+  host: BrokeredHost;
   /** Has a token of its own, so that one probe's calls count against no other's. */
   client: Client;
   token: string;

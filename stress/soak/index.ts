@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import { namesIn, TEMPLATE, template } from '../prepared/copies.ts';
+import { type BrokeredHost, REACHES_HOST, withBrokeredHost } from '../support/brokered-host.ts';
 import type { Random } from '../support/random.ts';
 import { type Run, Tally } from '../support/run.ts';
 import { sshLaptop } from '../support/ssh.ts';
-import { type Target, withTarget } from '../support/target.ts';
+import type { Target } from '../support/target.ts';
 import { byFifths, levelsOff, type Sample, takeSample } from './gauges.ts';
 import { type Desk, fileIn, fillLogs, JOBS, MIX, textWith } from './work.ts';
 
@@ -22,12 +24,16 @@ export async function soak(run: Run): Promise<void> {
   const names = Array.from({ length: run.size(3, 50) }, (_, index) => `soak-${index}`);
   const minutes = run.options.minutes ?? (run.options.short ? 0.15 : 20);
   const pauseMs = run.options.short ? 100 : 4000;
-  const workspaces = Object.fromEntries(names.map((name) => [name, { env: { SOAK_WORKSPACE: name } }]));
+  const workspaces = Object.fromEntries(
+    names.map((name) => [name, { ...REACHES_HOST, env: { SOAK_WORKSPACE: name } }]),
+  );
+  const config = { workspaces, templates: { [TEMPLATE]: template(100, 1, 2) } };
 
-  await withTarget(run, { env: RETENTION, config: { workspaces } }, async (target) => {
+  await withBrokeredHost(run, { env: RETENTION, config }, async (target, host) => {
+    await host.admit(target, names);
     const desks: Desk[] = [];
     for (const name of names.flatMap((each) => Array<string>(CLIENTS_PER_WORKSPACE).fill(each)))
-      desks.push(await setUpDesk(target, name, `client-${desks.length}`, run.random.fork(desks.length)));
+      desks.push(await setUpDesk(target, host, name, `client-${desks.length}`, run.random.fork(desks.length)));
     if (minutes >= LEVELS_AFTER_MINUTES) for (const desk of desks) await fillLogs(desk);
 
     const laptop = await sshLaptop(target);
@@ -53,6 +59,8 @@ export async function soak(run: Run): Promise<void> {
     async function churn(): Promise<void> {
       await run.check('A disposable workspace', () => forkAndDelete(target, run.random.pick(desks), run.random.word()));
       done.add('fork');
+      await run.check('A workspace from a pool', () => takeFromPool(target, run.random.word()));
+      done.add('pooled');
     }
     async function visit(): Promise<void> {
       const [name, word] = [run.random.pick(names), run.random.word()];
@@ -88,18 +96,32 @@ export async function soak(run: Run): Promise<void> {
   });
 }
 
-async function setUpDesk(target: Target, workspace: string, folder: string, random: Random): Promise<Desk> {
+async function setUpDesk(
+  target: Target,
+  host: BrokeredHost,
+  workspace: string,
+  folder: string,
+  random: Random,
+): Promise<Desk> {
   const client = await target.client(workspace, await target.newToken(folder));
   const word = random.word();
   await client.call('write_text_file', { path: fileIn(folder), content: textWith(word) });
   const checkpoint = (await client.call('create_checkpoint')).id;
-  return { client, random, workspace, folder, word, start: { checkpoint, word } };
+  return { client, host, random, workspace, folder, word, start: { checkpoint, word } };
 }
 
 async function forkAndDelete(target: Target, { workspace, folder, start }: Desk, word: string): Promise<void> {
   const [client, name] = [await target.client(), `fork-${word}`];
   await client.call('create_workspace', { name, from_workspace: workspace, from_checkpoint: start.checkpoint });
   assert.equal(await client.sh(`cat ${fileIn(folder)}`, { workspace: name }), textWith(start.word));
+  await client.call('delete_workspace', { name });
+}
+
+async function takeFromPool(target: Target, word: string): Promise<void> {
+  const [client, name] = [await target.client(), `pooled-${word}`];
+  await client.call('create_workspace', { name, template: TEMPLATE });
+  await client.sh(`echo ${name} >> names`, { workspace: name });
+  assert.deepEqual(await namesIn(client, name), [name]);
   await client.call('delete_workspace', { name });
 }
 

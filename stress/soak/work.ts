@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { BrokeredHost } from '../support/brokered-host.ts';
 import type { Client } from '../support/client.ts';
 import type { Random } from '../support/random.ts';
 import { runSavedJob } from './saved-job.ts';
@@ -6,6 +7,7 @@ import { runSavedJob } from './saved-job.ts';
 /** One client's place. Every job leaves a fresh word in its reply, so a reply meant for another cannot pass. */
 export interface Desk {
   client: Client;
+  host: BrokeredHost;
   random: Random;
   workspace: string;
   /** A folder that only this client writes. */
@@ -89,10 +91,15 @@ async function restore(desk: Desk): Promise<void> {
   await read(desk);
 }
 
+async function brokered({ client, host, random }: Desk): Promise<void> {
+  assert.ok(await host.request(client, random.word()), 'the request failed');
+}
+
 const savedJob: Job = ({ client, folder, random }) => runSavedJob(client, folder, random.word());
 
 export const JOBS = {
   savedJob,
+  brokered,
   read,
   command,
   write,
@@ -108,7 +115,8 @@ export const JOBS = {
 type JobName = keyof typeof JOBS;
 
 const PERCENT: Record<JobName, number> = {
-  read: 28,
+  read: 24,
+  brokered: 4,
   savedJob: 2,
   command: 18,
   write: 10,

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { beforeAll, beforeEach, describe, expect } from 'vitest';
-import { javaFiles, TEST_RESOLVER, useOrigin } from '../egress/support.ts';
+import { javaFiles, useOrigin } from '../egress/support.ts';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { needs } from '../support/programs.ts';
 
 const VALUE = 'real-value-0123456789';

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { listen } from '../egress/support.ts';
+import { listen } from '../support/loopback.ts';
 import { CERTIFICATE } from './certificate.ts';
 
 const ENCODERS: Record<string, (bytes: Buffer) => Buffer> = {

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import { TEST_RESOLVER, useOrigin } from '../egress/support.ts';
+import { useOrigin } from '../egress/support.ts';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { needs } from '../support/programs.ts';
 import { PORT, startSite } from './support.ts';
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Locator } from 'playwright-core';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
-import { TEST_RESOLVER } from '../egress/support.ts';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { addPerson, type Person } from '../support/people.ts';
 import { needs } from '../support/programs.ts';
 import { button, chooseFromMenu, dialog, link, row, sees, submit, useConsole } from './support.ts';

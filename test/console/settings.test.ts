@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { auditFolder, listAuditFiles } from '../../server/kernel/audit/files.ts';
 import { OauthClient, ping } from '../auth/oauth-client.ts';
-import { TEST_RESOLVER } from '../egress/support.ts';
 import { NotionStandIn, TOKEN } from '../notion/stand-in/server.ts';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { addPerson, PASSWORD, type Person, postForm } from '../support/people.ts';
 import { needs } from '../support/programs.ts';
 import {

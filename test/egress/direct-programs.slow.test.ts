@@ -6,8 +6,9 @@ import ssh2 from 'ssh2';
 import { describe, expect, onTestFinished } from 'vitest';
 import { POSTGRES, Postgres } from '../audit/postgres-server.ts';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { needs } from '../support/programs.ts';
-import { javaFiles, TEST_RESOLVER, useOrigin } from './support.ts';
+import { javaFiles, useOrigin } from './support.ts';
 
 const SLOW = 180_000;
 const origin = useOrigin();

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { describe, expect } from 'vitest';
 import { useBerth } from '../support/berth.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import { needs } from '../support/programs.ts';
-import { TEST_RESOLVER, useOrigin } from './support.ts';
+import { useOrigin } from './support.ts';
 
 const origin = useOrigin();
 // An allowlist, so that Chromium's own requests are refused before anything is dialled.

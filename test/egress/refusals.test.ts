@@ -6,9 +6,10 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { systemNetwork } from '../../server/lib/network/system-network.ts';
 import { upstreamProxyFor } from '../../server/lib/network/upstream-proxy.ts';
 import { ownBerth, useBerth } from '../support/berth.ts';
+import { listen, TEST_RESOLVER } from '../support/loopback.ts';
 import { addPerson } from '../support/people.ts';
 import { findProgram, needs } from '../support/programs.ts';
-import { listen, lookups, TEST_RESOLVER, useOrigin } from './support.ts';
+import { lookups, useOrigin } from './support.ts';
 
 const origin = useOrigin();
 const workspaces = {

@@ -6,9 +6,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Tunnels } from '../../sandbox-image/daemon/egress/tunnels.ts';
 import { serveTunnels } from '../../server/features/egress/tunnel-session.ts';
 import { ownBerth } from '../support/berth.ts';
+import { listen, TEST_RESOLVER } from '../support/loopback.ts';
 import { needs } from '../support/programs.ts';
 import { MORE_THAN_BUFFERS } from '../support/slow-reader.ts';
-import { listen, TEST_RESOLVER } from './support.ts';
 
 test('a storm of abandoned connections leaves the workspace its network', async () => {
   const tunnels = new Tunnels();

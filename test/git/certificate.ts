@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { TEST_RESOLVER } from '../egress/support.ts';
+import { TEST_RESOLVER } from '../support/loopback.ts';
 import type { ServerOptions } from '../support/server.ts';
 
 /** A certificate for every `*.forge.test`, signed by itself. */

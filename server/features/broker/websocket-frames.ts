@@ -1,3 +1,4 @@
+import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Form } from '../../../sandbox-image/protocol/masking.ts';
 import { Scrubber } from './scrubber.ts';
 
@@ -16,37 +17,48 @@ interface Frame {
 }
 
 /** Scrubs the messages that a WebSocket server sends, also where a value lies across fragments. */
-export async function* scrubFrames(source: AsyncIterable<Buffer>, forms: Form[]): AsyncGenerator<Buffer> {
-  const messages = new Scrubber(forms);
-  let input: Buffer = Buffer.alloc(0);
-  let frame: Frame | undefined;
-  for await (const chunk of source) {
-    input = Buffer.concat([input, chunk]);
+export class FrameScrubber {
+  private readonly messages: Scrubber;
+  private readonly controls: Scrubber;
+  private input: Buffer = Buffer.alloc(0);
+  private frame: Frame | undefined;
+
+  constructor(forms: Form[]) {
+    [this.messages, this.controls] = [new Scrubber(forms), new Scrubber(forms)];
+  }
+
+  *push(chunk: Buffer): Generator<Buffer> {
+    this.input = Buffer.concat([this.input, chunk]);
     while (true) {
-      if (!frame) {
-        const header = readHeader(input);
-        if (!header) break;
-        frame = header.frame;
-        input = input.subarray(header.size);
+      if (!this.frame) {
+        const header = readHeader(this.input);
+        if (!header) return;
+        this.frame = header.frame;
+        this.input = this.input.subarray(header.size);
       }
-      const size = Math.min(frame.left, FRAGMENT_BYTES);
-      if (input.length < size) break;
-      const payload = input.subarray(0, size);
-      input = input.subarray(size);
-      const { first, left }: Frame = frame;
+      const { first, left }: Frame = this.frame;
+      const size = Math.min(left, FRAGMENT_BYTES);
+      if (this.input.length < size) return;
+      const payload = this.input.subarray(0, size);
+      this.input = this.input.subarray(size);
       const isFinal = left === size && (first & FINAL) !== 0;
-      frame = left === size ? undefined : { first: first & FINAL, left: left - size };
-      if (first & CONTROL) yield framed(first, new Scrubber(forms).push(payload, true).subarray(0, LONGEST_CONTROL));
-      else yield framed(isFinal ? first : first & ~FINAL, messages.push(payload, isFinal));
+      this.frame = left === size ? undefined : { first: first & FINAL, left: left - size };
+      if (first & CONTROL) yield framed(first, this.controls.push(payload, true).subarray(0, LONGEST_CONTROL));
+      else yield framed(isFinal ? first : first & ~FINAL, this.messages.push(payload, isFinal));
     }
   }
+}
+
+export async function* scrubFrames(source: AsyncIterable<Buffer>, forms: Form[]): AsyncGenerator<Buffer> {
+  const scrubber = new FrameScrubber(forms);
+  for await (const chunk of source) yield* scrubber.push(chunk);
 }
 
 function readHeader(input: Buffer): { frame: Frame; size: number } | undefined {
   const [first, second] = input;
   if (first === undefined || second === undefined) return undefined;
   if (first & RESERVED_BITS || second & MASKED || (first & CONTROL && second > LONGEST_CONTROL))
-    throw new Error('The host sent a WebSocket frame that cannot be read');
+    throw new BerthError('E_UPSTREAM', 'The host sent a WebSocket frame that cannot be read.');
   const size = second === 127 ? 10 : second === 126 ? 4 : 2;
   if (input.length < size) return undefined;
   const left = size === 10 ? Number(input.readBigUInt64BE(2)) : size === 4 ? input.readUInt16BE(2) : second;
