@@ -131,6 +131,14 @@ describe('edit_text_file', () => {
     expect(result.data).toMatchObject({ truncated: true, diff: expect.stringContaining('+row 20000') });
     expect((await edit('min.js', 'old', 'new')).data.diff).toMatch(/^-….*old.*\n\+….*new/m);
   });
+
+  test('a diff of more lines than can be compared has its true counts and both its ends', async () => {
+    berth.write({ 'long.txt': numbered(300_000) });
+    const edits = [{ old_string: 'line', new_string: 'row', expected_occurrences: 300_000 }];
+    const result = await berth.call('edit_text_file', { path: 'long.txt', edits });
+    expectBounded(result);
+    expect(result.data.diff).toMatch(/@@ -1,300000 \+1,300000 @@\n-line 1\n[^…]+\n…\n[^…]+\+row 300000\n$/);
+  });
 });
 
 describe('write_text_file', () => {

@@ -1,9 +1,20 @@
 import { CONTENT_CHARACTERS, fittingHead, fittingTail } from '../../result-budget.ts';
-import { countNewlines, sharedEnds, skipLines, splitLines, startOfLine, toLf, withoutEnding } from './lines.ts';
+import {
+  countLines,
+  countNewlines,
+  sharedEnds,
+  skipLines,
+  splitLines,
+  startOfLine,
+  toLf,
+  withoutEnding,
+} from './lines.ts';
 
 const CONTEXT_LINES = 3;
 const DIFF_TIMEOUT_MS = 250;
 const LONG_LINE = 2000;
+/** More could not be compared in time, and each takes some 100 bytes. */
+const MOST_COMPARED_LINES = 500_000;
 
 /** A unified diff for reading: with LF endings, and its middle left out if one result cannot hold it. */
 export async function describeChange(
@@ -15,7 +26,9 @@ export async function describeChange(
   const { before, after, skippedLines } = changedPart(toLf(oldText), toLf(newText));
   const { structuredPatch } = await import('diff');
   const options = { context: CONTEXT_LINES, timeout: DIFF_TIMEOUT_MS };
-  const hunks = structuredPatch(name, name, before, after, '', '', options)?.hunks ?? [wholesale(before, after)];
+  const isComparable = countLines(before) + countLines(after) <= MOST_COMPARED_LINES;
+  const patch = isComparable ? structuredPatch(name, name, before, after, '', '', options) : undefined;
+  const hunks = patch?.hunks ?? [wholesale(before, after)];
   const body = hunks.map(({ oldStart, oldLines, newStart, newLines, lines }) => {
     const range = (start: number, count: number): string => `${start + skippedLines - (count ? 0 : 1)},${count}`;
     return `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@\n${lines.join('\n')}\n`;
@@ -42,9 +55,18 @@ function wholesale(
   before: string,
   after: string,
 ): { oldStart: number; oldLines: number; newStart: number; newLines: number; lines: string[] } {
-  const removed = splitLines(before).map((line) => `-${withoutEnding(line)}`);
-  const added = splitLines(after).map((line) => `+${withoutEnding(line)}`);
-  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) };
+  const removed = outerLines(before).map((line) => `-${withoutEnding(line)}`);
+  const added = outerLines(after).map((line) => `+${withoutEnding(line)}`);
+  const [oldLines, newLines] = [countLines(before), countLines(after)];
+  return { oldStart: 1, oldLines, newStart: 1, newLines, lines: removed.concat(added) };
+}
+
+/** Leaves out lines so far from both ends that `shorten` would drop them anyway. */
+function outerLines(text: string): string[] {
+  const inner = countLines(text) - 2 * CONTENT_CHARACTERS;
+  if (inner <= 0) return splitLines(text);
+  const innerStart = skipLines(text, CONTENT_CHARACTERS);
+  return splitLines(text.slice(0, innerStart) + text.slice(skipLines(text, inner, innerStart)));
 }
 
 function shorten(diff: string): string {

@@ -62,7 +62,7 @@ function offsetsIn(text: string): (plainOffset: number) => number {
 
 /** A line that the edit keeps has its own ending still, and a new one takes that of the line it replaces. */
 function withEndingsOf(matched: string, replacement: string, lineEnding: string): string {
-  if (!replacement.includes('\n')) return replacement;
+  if (!replacement.includes('\n') || (lineEnding === '\n' && !matched.includes('\r\n'))) return replacement;
   const oldLines = splitLines(matched);
   const newLines = splitLines(replacement);
   const { head, tail } = sharedEnds(oldLines.map(toLf), newLines);
