@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { answerInThread } from '../../lib/thread-work.ts';
 import { parseBody } from './parse-body.ts';
 
-parentPort?.postMessage(parseBody(workerData as Uint8Array));
+answerInThread(parseBody);

@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads';
 import { patchPaths } from '../../../sandbox-image/protocol/patch/parse.ts';
+import { answerInThread } from '../../lib/thread-work.ts';
 
-parentPort?.postMessage(patchPaths(workerData as string));
+answerInThread(patchPaths);
