@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { allTools } from '../../scripts/reference/tools.ts';
-import type { JsonSchema } from '../../server/kernel/calls/arguments.ts';
+import { type JsonSchema, LONGEST_SHORT_TEXT } from '../../server/kernel/calls/arguments.ts';
 import type { Fields } from '../support/client.ts';
 import { drained, filled, HEAVY, type Load, MB, type Scene, severalAtOnce } from './load.ts';
 
@@ -31,22 +31,32 @@ function withBulk(schema: JsonSchema, bulk: string): [string, Fields][] {
   });
 }
 
-/** Every tool, with the largest text that a request can carry in each of its arguments in turn. */
-export async function largestCalls({ client, sized }: Scene): Promise<Load[]> {
-  const bulk = filled(UNIT, sized(CALL_BYTES));
+type ToolCall = [tool: string, field: string, args: Fields];
+
+async function callsWith(bulk: string): Promise<ToolCall[]> {
   const calls = (await allTools()).flatMap(({ tool, arguments: { jsonSchema } }) =>
     withBulk(jsonSchema, bulk)
       .filter(([field]) => !['workspace', 'request_id'].includes(field))
-      .map(([field, args]): [string, string, Fields] => [tool.name, field, args]),
+      .map(([field, args]): ToolCall => [tool.name, field, args]),
   );
-  calls.push(
+  return [
+    ...calls,
     ['list_files', 'workspace', { workspace: bulk }],
     ['list_files', 'unknown', { [bulk]: 1 }],
     ['write_text_file', 'content+request_id', { path: 'file.txt', content: bulk, request_id: 'once' }],
-  );
-  return calls.map(([tool, field, args]) => [
+  ];
+}
+
+/** Each argument of each tool, with the longest text that any argument may have, and the longest in a request. */
+export async function largestCalls({ client, sized }: Scene): Promise<Load[]> {
+  const bulk = filled(UNIT, sized(CALL_BYTES));
+  const shorter = await callsWith(bulk.slice(0, sized(LONGEST_SHORT_TEXT)));
+  return (await callsWith(bulk)).map(([tool, field, args], index) => [
     `${tool}.${field}`,
-    async () => assert.notEqual((await client.attempt(tool, args)).code, 'E_INTERNAL'),
+    async () => {
+      for (const each of [shorter[index]?.[2], args])
+        assert.notEqual((await client.attempt(tool, each)).code, 'E_INTERNAL');
+    },
   ]);
 }
 

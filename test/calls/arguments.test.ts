@@ -43,6 +43,20 @@ test.each([
   });
 });
 
+test('only content may be longer than a million characters', async () => {
+  const long = 'x'.repeat(1_000_001);
+  expect(await berth.fail('list_files', { ignore: ['a', long] })).toMatchObject({
+    code: 'E_TOO_LARGE',
+    message: expect.stringContaining('"ignore.1" has 1000001 characters'),
+  });
+  expect((await berth.fail('list_files', { workspace: long })).code).toBe('E_TOO_LARGE');
+  expect((await berth.fail('list_files', { workspace: long.slice(1) })).code).toBe('E_NOT_FOUND');
+  await berth.call('write_text_file', { path: 'long', content: long });
+  const edits = JSON.stringify([{ old_string: long, new_string: `${long}y` }]);
+  await berth.call('edit_text_file', { path: 'long', edits });
+  expect(await berth.sh('wc -c; wc -c < long', { stdin: long })).toBe('1000001\n1000002\n');
+});
+
 test('an unknown tool or workspace is named', async () => {
   expect((await berth.fail('read_file')).message).toMatch(/nearest is "read_/);
   expect(await berth.fail('list_files', { workspace: 'elsewhere' })).toMatchObject({

@@ -21,6 +21,11 @@ export interface Arguments {
   requestId?: string;
 }
 
+/** For names, paths and the like, which are checked, compared and quoted while every other call waits. */
+export const LONGEST_SHORT_TEXT = 1_000_000;
+/** Arguments that carry content, and may fill a request. */
+const CONTENT =
+  /(^|\.)(content|patch|old_string|new_string|stdin|text|value|body|script|prompt|goal|constraints\.\d+|decisionDetails)\.$/;
 const MAX_ISSUES = 5;
 const UNLISTED_KEYWORDS = [
   'minimum',
@@ -64,6 +69,12 @@ export class ArgumentReader {
   /** Recurses along the schema, never along the value, so deep input costs nothing. */
   private normalise(given: unknown, schema: JsonSchema, path: string): unknown {
     const value = typeof given === 'string' && schema.type && schema.type !== 'string' ? decode(given, schema) : given;
+    if (typeof value === 'string' && value.length > LONGEST_SHORT_TEXT && !CONTENT.test(path)) {
+      throw new BerthError(
+        'E_TOO_LARGE',
+        `${this.tool.name}: "${path.slice(0, -1) || 'arguments'}" has ${value.length} characters, far more than it takes. Long content belongs in a file.`,
+      );
+    }
     const { items, properties } = schema;
     if (Array.isArray(value))
       return items ? value.map((item, index) => this.normalise(item, items, `${path}${index}.`)) : value;

@@ -46,7 +46,7 @@ export const writeProcessInput = workspaceTool({
 });
 
 function characterOf(key: string): string {
-  if ([...key].length === 1) return key;
+  if (/^.$/su.test(key)) return key;
   if (/^space$/i.test(key)) return ' ';
   return /^(enter|return)$/i.test(key) ? '\n' : '';
 }
