@@ -103,9 +103,9 @@ export class AutomaticCheckpoints {
   };
 
   /** Scans ahead of the first changing call, whose checkpoint then has little left to do, and reports any failure. */
-  anticipate(workspace: Workspace): void {
+  anticipate(workspace: Workspace, lingerMs: number): void {
     if (!this.deps.settings.BERTH_HISTORY_AUTOMATIC) return;
-    this.history.scanAhead(workspace, { staysAsleep: true, lingerMs: LONGEST_LINGER_MS }).catch(() => {});
+    this.history.scanAhead(workspace, { staysAsleep: true, lingerMs }).catch(() => {});
   }
 
   /** Why the last automatic checkpoint failed, if it did. */

@@ -39,7 +39,7 @@ export const historyFeature = defineFeature((deps: Dependencies) => {
     },
     // If this fails, the checkpoint before the first change is tried all the same, and reports its failure.
     copied: (workspace, source) => history.begin(workspace, source).catch(() => {}),
-    handedOver: (workspace) => automatic.anticipate(workspace),
+    awaitsFirstCall: (workspace, withinMs) => automatic.anticipate(workspace, withinMs),
     deleted: (workspace) => automatic.forget(workspace),
     purged: (id) => history.purge(id),
   });

@@ -3,6 +3,7 @@ import type { Settings } from '../../kernel/settings/settings.ts';
 import type { TemplateSettings } from '../../kernel/settings/workspaces.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import type { GitSource } from '../../lib/git-url.ts';
+import { MINUTE_MS } from '../../lib/time.ts';
 import type { GitReaders, Reading } from '../git/public.ts';
 import type { CreationInput, PreparedCopy, Setup } from '../workspaces/public.ts';
 import type { Builds, GoodBuild } from './builds/builds.ts';
@@ -72,7 +73,7 @@ export class HandOver {
     try {
       await setup.override(build.files.overrides);
       await setup.workspace.runningProcesses();
-      for (const hook of workspaces.hooks) hook.handedOver?.(setup.workspace);
+      for (const hook of workspaces.hooks) hook.awaitsFirstCall?.(setup.workspace, MINUTE_MS);
       return repository ? await this.followBranch(setup, build, repository, reading) : false;
     } finally {
       reading?.end();

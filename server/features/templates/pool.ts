@@ -6,7 +6,7 @@ import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { explainError } from '../../lib/explain-error.ts';
 import { MB } from '../../lib/sizes.ts';
-import { MINUTE_MS } from '../../lib/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../lib/time.ts';
 import type { Builds, GoodBuild } from './builds/builds.ts';
 import { preparedTemplates } from './recipe.ts';
 import type { TemplatesSettings } from './settings.ts';
@@ -14,6 +14,8 @@ import type { Spares } from './spares.ts';
 
 /** After a hand-over the next copy waits this long, so that it does not slow the new workspace's first calls. */
 const REFILL_PAUSE_MS = 1000;
+/** A copy that has waited longer is still whole, and only slower to answer its first call. */
+const LONGEST_WAIT_MS = 7 * DAY_MS;
 const RETRY_PAUSE_MS = { first: 5000, longest: 30 * MINUTE_MS };
 /** Starts a login shell, and has git look at the copied files, both of which the first command would else wait for. */
 const WARM_UP = { command: '[ ! -d .git ] || git update-index -q --refresh', waitMs: 40_000, timeoutMs: 30_000 };
@@ -119,6 +121,7 @@ export class Pool {
       // A daemon that dies at once would otherwise be started again without end.
       if (!copy.isLinked) throw new Error('A copy stopped as soon as it had started.');
       this.warm.add(copy);
+      for (const hook of workspaces.hooks) hook.awaitsFirstCall?.(copy, LONGEST_WAIT_MS);
       this.failures.delete(name);
     } catch (error) {
       if (copy) await spares.discard(copy.id);

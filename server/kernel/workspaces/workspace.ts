@@ -39,8 +39,8 @@ export interface WorkspaceHooks {
   ): Promise<{ isWhole: boolean; note: string }>;
   /** It has just started with a whole copy of files: those of `source`, if it is a fork. It must not throw. */
   copied?(workspace: Workspace, source?: Workspace): Promise<void>;
-  /** It is a running copy of a template's build, and its first call is near. It must not throw. */
-  handedOver?(workspace: Workspace): void;
+  /** It is a running copy of a template's build, whose first call is likely within this time. It must not throw. */
+  awaitsFirstCall?(workspace: Workspace, withinMs: number): void;
   /** It is a new fork of `source`, and nothing has run in it yet. Rules stored for `source` are copied here. */
   forked?(workspace: Workspace, source: Workspace): void;
   /** It was deleted or has expired. It may yet be recovered, as a new object with the same id, so records about it stay. */
