@@ -1,5 +1,6 @@
 import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { MAX_JSON_VALUES } from '../../../sandbox-image/protocol/json.ts';
+import { SpentBuffers } from '../../../sandbox-image/protocol/memory/spent-buffers.ts';
 import { HttpError } from '../../lib/http-error.ts';
 import { Mutex } from '../../lib/mutex.ts';
 import { MB } from '../../lib/sizes.ts';
@@ -12,8 +13,11 @@ const QUICK_BYTES = 2 * MB;
 export function registerBodyParser(app: FastifyInstance): void {
   // One at a time, to bound memory.
   const mutex = new Mutex();
+  // A large call leaves several times its size behind, as text.
+  const spent = new SpentBuffers(48 * MB, 'full');
 
   async function parseLarge({ socket }: FastifyRequest, body: Buffer): Promise<ParsedBody> {
+    spent.add(body);
     const options = { workerData: body, transferList: [body.buffer as ArrayBuffer] };
     const parsed = await mutex.run('body', () => inThread<ParsedBody>('parse-body', options)).catch(refuseDeepNesting);
     // The gate cuts the connection of a token that has ended meanwhile.
