@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { Settings } from '../../kernel/settings/settings.ts';
 import { sandboxPart, type TemplateSettings } from '../../kernel/settings/workspaces.ts';
@@ -9,8 +10,8 @@ import { newId } from '../../lib/ids.ts';
 import { Mutex } from '../../lib/mutex.ts';
 import type { Preparation } from '../workspaces/public.ts';
 
-/** More copies at once finish no sooner, and slow every other workspace's calls. */
-const COPIES_AT_ONCE = 2;
+/** More copies at once finish no sooner, and slow every other workspace's calls. Each keeps a processor busy. */
+const COPIES_AT_ONCE = availableParallelism() > 2 ? 2 : 1;
 
 interface Dependencies {
   settings: Settings;

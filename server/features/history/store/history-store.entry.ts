@@ -1,8 +1,12 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { BerthError, isDiskFull, messageOf } from '../../../../sandbox-image/protocol/errors.ts';
+import { giveWay } from '../../../lib/thread-work.ts';
 import type { StoreCall, StoreReply } from '../store-thread.ts';
 import { removeStoreFile } from './database.ts';
 import { Store, type StoreLimits } from './store.ts';
+
+/** Less than that of bulk work, since changing calls wait for their checkpoints. */
+const NICENESS = 5;
 
 function serve(port: MessagePort, limits: StoreLimits): void {
   const stores = new Map<string, Store>();
@@ -38,4 +42,5 @@ function describe(error: unknown): StoreReply['error'] {
   return { message: messageOf(error) };
 }
 
+giveWay(NICENESS);
 serve(parentPort as MessagePort, workerData);
