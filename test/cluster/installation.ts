@@ -32,7 +32,7 @@ export abstract class Installation {
   /** Where the server answers, on loopback. */
   port = 0;
   agent!: PatientAgent;
-  private token = '';
+  private adminToken = '';
 
   /** Installs the chart and starts the server. Gives the owner's token. */
   protected abstract startServer(): Promise<string>;
@@ -49,15 +49,16 @@ export abstract class Installation {
   abstract serverAddress(): Promise<string | undefined>;
 
   async install() {
-    this.token = await this.startServer();
+    const token = await this.startServer();
+    this.adminToken = JSON.parse(await this.berth('token', 'create', 'suite', '--admin', '--json')).secret;
     await this.kubectl.run('rollout', 'status', 'deploy/witness', this.inWorkspaces, '--timeout=20m');
-    const { client } = await Agent.connect(`http://127.0.0.1:${this.port}/mcp`, this.token);
+    const { client } = await Agent.connect(`http://127.0.0.1:${this.port}/mcp`, token);
     this.agent = new PatientAgent(client, { timeout: CALL_TIMEOUT_MS });
   }
 
   /** Calls the JSON API as the owner. Under emulation that is far quicker than a command. */
   async api(method: string, path: string, body?: object): Promise<any> {
-    const headers = { authorization: `Bearer ${this.token}`, ...(body && { 'content-type': 'application/json' }) };
+    const headers = { authorization: `Bearer ${this.adminToken}`, ...(body && { 'content-type': 'application/json' }) };
     const reply = await fetch(`http://127.0.0.1:${this.port}${path}`, { method, headers, body: JSON.stringify(body) });
     if (!reply.ok) throw new Error(`${method} ${path} failed: ${await reply.text()}`);
     return reply.json();
