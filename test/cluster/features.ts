@@ -1,12 +1,19 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { runtimeFeatures } from '../runtimes/features.ts';
-import type { Installation } from './installation.ts';
+import { type Installation, SECOND } from './installation.ts';
 
 export function features(berth: Installation) {
   const call = (name: string, args: Record<string, unknown> = {}) => berth.agent.call(name, args);
   const sh = (command: string, workspace?: string) => berth.agent.sh(command, { workspace });
 
-  runtimeFeatures(berth);
+  runtimeFeatures(berth, async () => {
+    if (!process.env.GUEST_SWITCHES) return 'default';
+    // An emulated Chromium takes minutes to start. Only on its own node does the server's clock slow down with it.
+    const name = 'browsing';
+    await berth.createAwayFrom(SECOND, { name });
+    onTestFinished(async () => void (await call('delete_workspace', { name })));
+    return name;
+  });
 
   test('an idle workspace gives its pod back, and wakes with its files', async () => {
     await sh('echo kept | tee ~/kept > kept; chmod 600 kept', 'drowsy');

@@ -6,6 +6,8 @@ import { PatientAgent } from '../engine/patient-agent.ts';
 import { Kubectl } from '../kubernetes/kubectl.ts';
 import { Agent } from '../support/agent.ts';
 
+/** The guests' nodes. */
+export const [FIRST, SECOND] = ['127.0.0.2', '127.0.0.3'];
 const CALL_TIMEOUT_MS = 10 * 60_000;
 const { KUBECONFIG = '', CLUSTER_SERVER_IMAGE, CLUSTER_SANDBOX_IMAGE } = process.env;
 
@@ -62,6 +64,11 @@ export abstract class Installation {
     const reply = await fetch(`http://127.0.0.1:${this.port}${path}`, { method, headers, body: JSON.stringify(body) });
     if (!reply.ok) throw new Error(`${method} ${path} failed: ${await reply.text()}`);
     return reply.json();
+  }
+
+  async createAwayFrom(node: string, args: Record<string, unknown>) {
+    await this.kubectl.run('cordon', node);
+    await this.agent.call('create_workspace', args).finally(() => this.kubectl.run('uncordon', node));
   }
 
   /** A pod's hostname is its name. */

@@ -1,8 +1,6 @@
 import { expect, type TestContext, test } from 'vitest';
 import { output } from '../engine/programs.ts';
-import type { Installation } from './installation.ts';
-
-const [FIRST, SECOND] = ['127.0.0.2', '127.0.0.3'];
+import { FIRST, type Installation, SECOND } from './installation.ts';
 
 /** Only the guests' nodes are cordoned or killed: those of a cluster that is given may have other work. */
 function requireGuests({ skip }: TestContext) {
@@ -16,11 +14,6 @@ export function nodes(berth: Installation) {
   const call = (name: string, args: Record<string, unknown> = {}) => berth.agent.call(name, args);
   const sh = (command: string, workspace?: string) => berth.agent.sh(command, { workspace });
   const nodeOf = async (workspace: string) => (await berth.podOf(workspace)).spec.nodeName;
-
-  async function createAwayFrom(node: string, args: Record<string, unknown>) {
-    await kubectl.run('cordon', node);
-    await call('create_workspace', args).finally(() => kubectl.run('uncordon', node));
-  }
 
   test('an eviction is told once, and the files stay', async () => {
     await sh('echo kept > evicted');
@@ -47,9 +40,9 @@ export function nodes(berth: Installation) {
 
   test('a fork crosses from one node to the other', async (context) => {
     requireGuests(context);
-    await createAwayFrom(SECOND, { name: 'parent' });
+    await berth.createAwayFrom(SECOND, { name: 'parent' });
     const sum = await sh('head -c 5M /dev/urandom > data; echo home > ~/note; sha256sum data', 'parent');
-    await createAwayFrom(FIRST, { name: 'child', from_workspace: 'parent' });
+    await berth.createAwayFrom(FIRST, { name: 'child', from_workspace: 'parent' });
     expect([await nodeOf('parent'), await nodeOf('child')]).toEqual([FIRST, SECOND]);
     expect(await sh('sha256sum data; cat ~/note', 'child')).toBe(`${sum}home\n`);
   });

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { expect, vi } from 'vitest';
 import { freePort } from '../deploy/free-port.ts';
 import { PATIENCE } from '../engine/deployment.ts';
-import { Installation } from './installation.ts';
+import { FIRST, Installation } from './installation.ts';
 
 /** The guests' second node is the one to be killed. */
-const PLACEMENT = process.env.GUEST_SWITCHES ? { nodeSelector: { 'kubernetes.io/hostname': '127.0.0.2' } } : {};
+const PLACEMENT = process.env.GUEST_SWITCHES ? { nodeSelector: { 'kubernetes.io/hostname': FIRST } } : {};
 
 /** The chart's own server, reached by `kubectl port-forward`. */
 export class ServerInPod extends Installation {

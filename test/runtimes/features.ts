@@ -3,13 +3,13 @@ import { fetchVia } from '../deploy/edge.ts';
 import type { Agent } from '../support/agent.ts';
 
 /** The features that lean on the runtime, for an engine or a cluster. Their own suites cover the rest on the local one. */
-export function runtimeFeatures(berth: { agent: Agent; port: number }) {
+export function runtimeFeatures(berth: { agent: Agent; port: number }, workspaceForBrowser?: () => Promise<string>) {
   const call = (name: string, args: Record<string, unknown> = {}) => berth.agent.call(name, args);
 
-  async function serveSite(port: number) {
+  async function serveSite(port: number, workspace?: string) {
     const reply = 'reply.setHeader("content-type", "text/html").end("<h1>Served from inside</h1>")';
     const command = `node -e 'require("http").createServer((_, reply) => ${reply}).listen(${port}, "127.0.0.1")'`;
-    const { id } = await berth.agent.startUntil(command, { wait_for_port: port });
+    const { id } = await berth.agent.startUntil(command, { wait_for_port: port, workspace });
     return () => call('stop_background_process', { id });
   }
 
@@ -26,8 +26,9 @@ export function runtimeFeatures(berth: { agent: Agent; port: number }) {
   });
 
   test("the image's Chromium opens a page", async () => {
-    const stop = await serveSite(8101);
-    const { data, text } = await call('browser_open', { port: 8101 });
+    const workspace = await workspaceForBrowser?.();
+    const stop = await serveSite(8101, workspace);
+    const { data, text } = await call('browser_open', { port: 8101, workspace });
     expect(text).toContain('Served from inside');
     expect((await call('browser_screenshot', { session_id: data.sessionId })).images).toHaveLength(1);
     await call('browser_close', { session_id: data.sessionId });
