@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runtimeContract } from '../runtimes/contract.ts';
 import { sshContract } from '../runtimes/ssh.ts';
 import { Deployment } from './deployment.ts';
+import { devcontainer } from './devcontainer.ts';
 import { features } from './features.ts';
 import { isolation } from './isolation.ts';
 import { job } from './job.ts';
@@ -57,6 +58,7 @@ describe('under Compose', () => {
   describe('with root', () => root(deployment));
   describe('prepared workspaces', () => prepared(deployment));
   describe('kills while preparing', () => preparedKills(deployment));
+  describe('devcontainer.json', () => devcontainer(deployment));
   describe('a ticket, from start to end', () => story(deployment));
   describe('network modes', () => network(deployment));
   describe('going public', () => publicWays(deployment));
