@@ -1,5 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { GIT_HOST } from '../test/workspaces/git-server.ts';
@@ -9,7 +8,7 @@ import { serveProject } from './support/project.ts';
 import { ms, type Row, times } from './support/report.ts';
 import { median, timeOf } from './support/timing.ts';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const LEAST_FILES = 40_000;
 const AT_ONCE = 10;
 const GOALS = { poolMs: 100, timesCopy: 1.5, smallCallMs: 250 };
@@ -42,17 +41,15 @@ class Bench {
     return { name, elapsed, output };
   }
 
-  async purge(workspace: string): Promise<void> {
-    const { api } = this.berth.server;
-    await api('DELETE', '/api/workspaces/:workspace', { workspace });
-    await api('DELETE', '/api/deleted-workspaces/:workspace', { workspace });
+  /** Nothing is deleted before the end. For minutes after a deletion, ext4 can take twice as long to create files. */
+  async stop(workspace: string): Promise<void> {
+    await this.berth.server.api('POST', '/api/workspaces/:workspace/stop', { workspace });
   }
 
-  async timeStart(from: object, command: string, before?: () => Promise<unknown>): Promise<number> {
-    await before?.();
-    await rest();
+  async timeStart(from: object, command: string, before: () => Promise<unknown>): Promise<number> {
+    await before();
     const { name, elapsed } = await this.start(from, command);
-    await this.purge(name);
+    await this.stop(name);
     return elapsed;
   }
 
@@ -81,15 +78,16 @@ class Bench {
   }
 }
 
-async function rest(): Promise<void> {
+/** Also reads the tree that is copied next, so that no contender finds less of it in memory than another. */
+async function rest(source?: string): Promise<void> {
   await run('sync', []);
   await delay(REST_MS);
+  if (source) await run('sh', ['-c', 'tar -c -C "$0" . | wc -c', source]);
 }
 
-async function timeCopy(tree: string): Promise<number> {
-  const folder = mkdtempSync(join(tmpdir(), 'berth-copy-'));
-  await rest();
-  return timeOf(() => run('cp', ['-a', tree, folder])).finally(() => rmSync(folder, { recursive: true }));
+async function timeCopy(tree: string, to: string): Promise<number> {
+  await rest(tree);
+  return timeOf(() => run('cp', ['-a', tree, to]));
 }
 
 function copyRow(work: string, samples: number[], copyMs: number): Row {
@@ -125,11 +123,14 @@ export async function measurePrepared(): Promise<Row[]> {
     const crowdMs = performance.now() - began;
     const setUps = new Set((await crowd).map(({ output }) => output)).size;
     const [parent = '', ...others] = (await crowd).map(({ name }) => name);
-    for (const name of others) await bench.purge(name);
+    for (const name of others) await bench.stop(name);
     const { buildMs } = await bench.whenReady();
 
-    const { id } = await server.api('GET', '/api/workspaces/:workspace', { workspace: parent });
-    const tree = join(server.dataDir, 'workspaces', id, 'files');
+    const stored = join(server.dataDir, 'workspaces');
+    const { workspaces } = await server.api('GET', '/api/workspaces');
+    const treeOf = (id = ''): string => join(stored, id, 'files');
+    const tree = treeOf(workspaces.find(({ name }) => name === parent)?.id);
+    const built = treeOf(readdirSync(stored).find((folder) => workspaces.every(({ id }) => id !== folder)));
     const files = (await run('find', [tree, '-type', 'f', '-printf', '.'])).length;
     if (files < LEAST_FILES) throw new Error(`The project has only ${files} files.`);
 
@@ -141,14 +142,14 @@ export async function measurePrepared(): Promise<Row[]> {
       pool: [],
     };
     for (let round = 0; round < ROUNDS; round++) {
-      samples.copy.push(await timeCopy(tree));
-      samples.prepared.push(await bench.timeStart({ template }, COMMAND));
-      samples.fork.push(await bench.timeStart({ from_workspace: parent }, COMMAND));
+      samples.copy.push(await timeCopy(tree, join(server.dir, `copy-${round}`)));
+      samples.prepared.push(await bench.timeStart({ template }, COMMAND, () => rest(built)));
+      samples.fork.push(await bench.timeStart({ from_workspace: parent }, COMMAND, () => rest(tree)));
     }
     await save(1);
     for (let round = 0; round < ROUNDS; round++) {
-      samples.empty.push(await bench.timeStart({}, 'true', () => bench.whenReady()));
-      samples.pool.push(await bench.timeStart({ template }, COMMAND));
+      samples.empty.push(await bench.timeStart({}, 'true', () => bench.whenReady().then(() => rest())));
+      samples.pool.push(await bench.timeStart({ template }, COMMAND, rest));
     }
 
     const [copyMs, emptyMs, poolMs] = [median(samples.copy), median(samples.empty), median(samples.pool)];

@@ -27,6 +27,7 @@ export async function buildApp(kernel: Kernel, features: Feature[], reserve: Res
   registerErrorReplies(app, kernel);
   await registerGate(app, kernel);
   reserve.serve(app);
+  kernel.databaseSync.serve(app);
   registerStatusRoutes(app);
   app.register((scope) => registerMcp(scope, kernel, features));
 

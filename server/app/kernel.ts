@@ -18,6 +18,7 @@ import { Sessions } from '../kernel/identity/sessions.ts';
 import { Tokens } from '../kernel/identity/tokens.ts';
 import { Masking } from '../kernel/masking/masking.ts';
 import { type Database, openDatabase } from '../kernel/store/database.ts';
+import { DatabaseSync } from '../kernel/store/database-sync.ts';
 import { KeyValueStore } from '../kernel/store/key-value-store.ts';
 import { Vault } from '../kernel/store/vault.ts';
 import { DiskUse } from '../kernel/workspaces/disk-use.ts';
@@ -32,6 +33,7 @@ export interface Kernel {
   log: Logger;
   installationId: string;
   database: Database;
+  databaseSync: DatabaseSync;
   keyValues: KeyValueStore;
   vault: Vault;
   audit: AuditLog;
@@ -103,6 +105,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     log,
     installationId,
     database,
+    databaseSync: new DatabaseSync(database, log),
     keyValues,
     vault,
     audit,

@@ -112,7 +112,7 @@ export class EventLog {
 
   private write(changes: Change[]): void {
     const { database, vault } = this;
-    const writeAll = database.transaction(() => {
+    database.transaction(() => {
       const grown = new Map<string, Change>();
       for (const change of changes) {
         const { workspaceId, type, key, json } = change;
@@ -122,18 +122,7 @@ export class EventLog {
         grown.set(purpose, change);
       }
       for (const { workspaceId, type } of grown.values()) this.prune.run({ workspaceId, type });
-    });
-    if (database.inTransaction) {
-      writeAll();
-      return;
-    }
-    // With no sync a batch still outlasts the server's death, though perhaps not the machine's.
-    database.pragma('synchronous = NORMAL');
-    try {
-      writeAll();
-    } finally {
-      database.pragma('synchronous = FULL');
-    }
+    })();
   }
 }
 

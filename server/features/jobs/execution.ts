@@ -7,6 +7,7 @@ import type { Unattended } from '../../kernel/calls/call.ts';
 import type { Dispatcher } from '../../kernel/calls/dispatcher.ts';
 import type { Task } from '../../kernel/calls/task.ts';
 import { actorOf, type Caller } from '../../kernel/identity/caller.ts';
+import type { DatabaseSync } from '../../kernel/store/database-sync.ts';
 import type { ToolResult } from '../../kernel/tools/tool.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import { MINUTE_MS } from '../../lib/time.ts';
@@ -20,6 +21,7 @@ const RELINK_PAUSES_MS = [100, 1000, 5000];
 
 export interface ExecutionServices {
   guard: Guard;
+  databaseSync: DatabaseSync;
   dispatcher: Dispatcher;
   notionPages: NotionPages;
   runs: RunStore;
@@ -115,6 +117,7 @@ export class Execution {
       const fileVersion = publish && (await workspace.call('transfer.describe', { path: publish.path })).version;
       this.interruption.signal.throwIfAborted();
       runs.update(this.run, { status: 'running', startedAt: Date.now(), plan, fileVersion });
+      await this.services.databaseSync.sync();
       const launch = { command, cwd, timeoutMs, env, name: this.processName, stdin: '' };
       // If the link breaks here, the command may have begun, and is looked for by its name.
       const started = await workspace.call('processes.start', launch).catch(unlessLinkBroke);
@@ -202,9 +205,10 @@ export class Execution {
     const title = `${job.name} ${localTime(run.startedAt as number, plan.schedule?.timezone)}`;
     const place = goesBack ? { pageId: run.fromPageId } : { pageId: target.pageId, title };
     const input = { path, connection, ...place };
-    const { data } = await this.call(workspace, notionPages.publishingTool, input, (_context, own) => {
+    const { data } = await this.call(workspace, notionPages.publishingTool, input, async (_context, own) => {
       signal.throwIfAborted();
       runs.update(run, { status: 'publishing' });
+      await this.services.databaseSync.sync();
       return own();
     });
     const outcome = [

@@ -3,6 +3,7 @@ import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
 import type { Actor, Member } from '../../kernel/identity/caller.ts';
 import { defaultTemplateSettings, sandboxPart, type TemplateSettings } from '../../kernel/settings/workspaces.ts';
+import type { DatabaseSync } from '../../kernel/store/database-sync.ts';
 import { CREDENTIAL_FILES } from '../../kernel/workspaces/credential-files.ts';
 import type { WorkspaceRecord } from '../../kernel/workspaces/records.ts';
 import type { Workspace } from '../../kernel/workspaces/workspace.ts';
@@ -30,6 +31,7 @@ interface Dependencies {
   settings: WorkspacesSettings;
   log: Logger;
   audit: AuditLog;
+  databaseSync: DatabaseSync;
   workspaces: Workspaces;
   handover: Handover;
 }
@@ -105,6 +107,8 @@ export class Creation {
       try {
         this.deps.handover.write(pending, { description: input.description }, member.name);
         for (const other of creator.sharedWith ?? []) workspaces.records.share(pending.id, other.id);
+        // Otherwise a power cut could put a used copy back in its pool.
+        if (spare) await this.deps.databaseSync.sync();
         await this.steps.run(setup, await this.getFiles(plan, setup));
         signal.throwIfAborted();
         const record = workspaces.records.update(pending.id, {

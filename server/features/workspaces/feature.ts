@@ -6,6 +6,7 @@ import { defineFeature } from '../../kernel/feature.ts';
 import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import { hasRole } from '../../kernel/identity/caller.ts';
 import type { Database } from '../../kernel/store/database.ts';
+import type { DatabaseSync } from '../../kernel/store/database-sync.ts';
 import type { DiskUse } from '../../kernel/workspaces/disk-use.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { MB } from '../../lib/sizes.ts';
@@ -34,6 +35,7 @@ interface Dependencies {
   guard: Guard;
   events: Events;
   database: Database;
+  databaseSync: DatabaseSync;
   handover: Handover;
 }
 

@@ -9,6 +9,7 @@ import {
   rmSync,
   statSync,
 } from 'node:fs';
+import { rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import {
@@ -106,7 +107,7 @@ export class FolderStorage implements WorkspaceStorage {
       const ran = await this.runJob({ folders: Object.fromEntries(folders), writable: true, command, signal });
       const result = readCopyResult(parts, ran);
       for (const part of parts) renameSync(staged(part), targets[part]);
-      rmdirSync(this.copyFolder(id));
+      await rmdir(this.copyFolder(id));
       return result;
     } catch (error) {
       // The caller's own `remove` reports a failure of this one.
@@ -145,7 +146,7 @@ export class FolderStorage implements WorkspaceStorage {
 
   async remove(id: string): Promise<void> {
     await this.removeFolders(existing({ ...foldersOf(this.dataDir, { id }), copy: this.copyFolder(id) }));
-    rmSync(join(workspacesFolder(this.dataDir), id), { recursive: true, force: true });
+    await rm(join(workspacesFolder(this.dataDir), id), { recursive: true, force: true });
   }
 
   async removeAll(): Promise<void> {
@@ -185,6 +186,6 @@ export class FolderStorage implements WorkspaceStorage {
     const { exitCode, stderr } = await this.runJob({ folders, writable: true, command });
     if (exitCode !== 0) throw new OperatorError(`A workspace's files could not be removed: ${stderr.slice(0, 500)}`);
     // `rmdir` fails unless the folder is empty, so the server never walks a workspace's files.
-    for (const folder of Object.values(folders)) rmdirSync(folder);
+    for (const folder of Object.values(folders)) await rmdir(folder);
   }
 }
