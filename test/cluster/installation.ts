@@ -11,6 +11,14 @@ export const [FIRST, SECOND] = ['127.0.0.2', '127.0.0.3'];
 const CALL_TIMEOUT_MS = 10 * 60_000;
 const { KUBECONFIG = '', CLUSTER_SERVER_IMAGE, CLUSTER_SANDBOX_IMAGE } = process.env;
 
+/** The server alone finds this name, on its own loopback. A workspace would take a loopback address for its own. */
+export const ORIGIN_HOST = 'origin.test';
+const RESOLVER = `import dns from 'node:dns/promises';
+  const { lookup } = dns;
+  dns.lookup = (host, options) => lookup(host === '${ORIGIN_HOST}' ? '127.0.0.1' : host, options);
+  (await import('node:module')).syncBuiltinESMExports();`;
+const NODE_OPTIONS = `--import=data:text/javascript;base64,${btoa(RESOLVER)}`;
+
 const VALUES = {
   image: CLUSTER_SERVER_IMAGE,
   workspaces: { image: CLUSTER_SANDBOX_IMAGE, volumeSize: '2Gi', requests: { memoryMb: 256, cpus: 0.05 } },
@@ -88,7 +96,7 @@ export abstract class Installation {
     await this.kubectl.run('delete', 'namespace', this.name, `${this.name}-workspaces`, '--wait=false');
   }
 
-  protected applyChart(values: object) {
-    return this.kubectl.install(this.name, { ...VALUES, ...values });
+  protected applyChart({ env, ...values }: { env?: object; server: object }) {
+    return this.kubectl.install(this.name, { ...VALUES, ...values, env: { ...env, NODE_OPTIONS } });
   }
 }

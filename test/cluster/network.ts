@@ -2,15 +2,13 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { Installation } from './installation.ts';
+import { type Installation, ORIGIN_HOST } from './installation.ts';
 
-/** On the server's loopback, and not an address that a workspace takes for its own. */
-const ADDRESS = '127.0.0.9';
 /** It answers with a digest of the credential, which the broker does not turn back. It ends with its input. */
 const ORIGIN = `
   const origin = require('http').createServer(({ headers }, reply) =>
     reply.end(require('crypto').hash('sha256', headers.authorization ?? '')));
-  origin.listen(0, '${ADDRESS}', () => console.log(origin.address().port));
+  origin.listen(0, '127.0.0.1', () => console.log(origin.address().port));
   process.stdin.resume().on('end', process.exit);`;
 const VALUE = 'value-of-the-brokered-secret';
 
@@ -24,7 +22,7 @@ export function network(berth: Installation) {
   beforeAll(async () => {
     const [program, ...args] = berth.besideServer('node', '-e', ORIGIN);
     origin = spawn(program!, args, { env: berth.kubectl.env, stdio: ['pipe', 'pipe', 'inherit'] });
-    host = `${ADDRESS}:${Number(String(await once(origin.stdout!, 'data')))}`;
+    host = `${ORIGIN_HOST}:${Number(String(await once(origin.stdout!, 'data')))}`;
   });
   afterAll(() => void origin.stdin!.end());
 
