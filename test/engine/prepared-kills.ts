@@ -40,9 +40,8 @@ export function preparedKills(deployment: Deployment) {
 
   test('a kill during a build, a copy and a hand-over leaves only whole workspaces, each with a copy of its own', async () => {
     await set('--setup', SETUP, '--pool', '1');
-    const { goodBuild } = await until(
-      ({ pool, latestBuild }) => pool.ready === 1 || expect(latestBuild?.failure).toBeFalsy(),
-    );
+    const { goodBuild } = await until(({ pool, latestBuild }) => pool.ready === 1 || latestBuild?.failure);
+    expect(goodBuild).toMatchObject({ state: 'ready' });
     await set('--env', 'PAUSE=3600');
     await until(({ latestBuild }) => latestBuild?.state === 'running');
     await killServer();

@@ -57,6 +57,11 @@ describe('the chart, on a real control plane', () => {
     await expect(asServer.run(...args, IN_WORKSPACES)).rejects.toThrow('forbidden');
   });
 
+  test('while no pod runs, a workspace is shown as stopped', async () => {
+    const shown = await berth.api('GET', '/api/workspaces/:workspace/processes', { workspace: 'default' });
+    expect(shown).toMatchObject({ isStopped: true });
+  });
+
   test('a full cluster and a volume that does not bind are each named', async () => {
     const [full, unbound] = await Promise.all([refusal(), refusal('tiny')]);
     expect(full).toMatch(/The cluster is full: .*Insufficient memory.*add a node/);

@@ -43,7 +43,8 @@ export class Pods {
     const { items } = await this.cluster.ask((core, namespace) =>
       core.listNamespacedPod({ namespace, ...which }, METADATA_ONLY),
     );
-    return items.flatMap(({ metadata }) =>
+    // In this form an empty list has null for its items.
+    return (items ?? []).flatMap(({ metadata }) =>
       metadata?.deletionTimestamp ? [] : (metadata?.labels?.[LABELS.workspace] ?? []),
     );
   }
