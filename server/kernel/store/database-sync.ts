@@ -5,7 +5,8 @@ import { onlyReads } from '../identity/sessions.ts';
 import type { Database, Statement } from './database.ts';
 
 const SYNC_MS = 1000;
-const CHECKPOINT_MS = 10_000;
+/** Emptying the log into the database does sync on this thread, so it is rare and waits for an idle disk. */
+const CHECKPOINT_MS = 60_000;
 /** A disk that synced this fast is not busy. */
 const IDLE_DISK_MS = 30;
 /** At 40 MB SQLite empties its log by itself, however busy the disk is. */
