@@ -45,16 +45,20 @@ export function lifecycle(deployment: Deployment) {
   });
 
   test('an engine that is away is a coded error, and its return needs no restart', async () => {
-    await deployment.write({ 'compose.override.yaml': RELAYED_ENGINE });
-    await deployment.up();
+    // Replacing the keeper alone leaves the server ready, so only a call shows that the new one answers.
+    async function override(file: string) {
+      await deployment.write({ 'compose.override.yaml': file });
+      await deployment.up();
+      await expect.poll(() => sh('echo back'), PATIENCE).toBe('back\n');
+    }
+    onTestFinished(() => override('services: {}\n'), 2 * PATIENCE.timeout);
+    await override(RELAYED_ENGINE);
     const id = await startSleeper();
     await deployment.compose('stop', 'relay');
     expect((await deployment.agent.fail('list_background_processes')).code).toBe('E_WORKSPACE_UNAVAILABLE');
     await deployment.compose('start', 'relay');
     await expect.poll(() => statusOf(id), PATIENCE).toBe('running');
     await deployment.agent.call('stop_background_process', { id });
-    await deployment.write({ 'compose.override.yaml': 'services: {}\n' });
-    await deployment.up();
   });
 
   test('a keeper that is killed is a coded error, and processes outlive it', async () => {
