@@ -39,7 +39,7 @@ export function refusalOf(
   if (image !== undefined && !permitsImage(image, configuration))
     return `The image ${image} is not permitted. The operator can add it to \`images\` in the configuration.`;
   if (network && !permitted.networks.includes(network))
-    return `The network mode ${network} is not permitted. Leave it out${permitted.networks.map((mode) => `, or choose ${mode}`).join('')}.`;
+    return `The network mode ${network} is not permitted. Leave it out${permitted.networks.length > 0 ? `, or choose one of ${permitted.networks.join(', ')}` : ''}.`;
   if (root && !permitted.root)
     return 'Root is not permitted. It needs the `docker` runtime, and BERTH_ROOT or a configured workspace or template with `root`.';
   return undefined;
