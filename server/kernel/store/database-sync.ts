@@ -1,7 +1,6 @@
 import { open } from 'node:fs/promises';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
-import { onlyReads } from '../identity/sessions.ts';
 import type { Database, Statement } from './database.ts';
 
 const SYNC_MS = 1000;
@@ -45,8 +44,8 @@ export class DatabaseSync {
 
   /** What a person or a trigger changes, such as revoking a token, is on the disk before the reply says so. */
   serve(app: FastifyInstance): void {
-    app.addHook('onSend', ({ raw, routeOptions }, { statusCode }, _payload, done) => {
-      if (statusCode >= 400 || onlyReads(raw) || routeOptions.config.access === 'agent') return done();
+    app.addHook('onSend', ({ method, routeOptions }, { statusCode }, _payload, done) => {
+      if (statusCode >= 400 || method === 'GET' || routeOptions.config.access === 'agent') return done();
       this.sync().then(() => done(), done);
     });
     app.addHook('onClose', async () => clearTimeout(this.timer));
