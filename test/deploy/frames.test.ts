@@ -61,3 +61,13 @@ test('closing either end closes the other', async () => {
   second.destroy();
   await once(stdio, 'close');
 });
+
+test('a connection that breaks before anything reads from it fails its reader, and not the process', async () => {
+  const connection = new Duplex({ read() {}, write() {}, final() {} });
+  const { stdio } = stdioOf(connection);
+  stdio.end();
+  await nextTurn();
+  connection.destroy(new Error('reset'));
+  await nextTurn();
+  await expect(buffer(stdio)).rejects.toThrow('reset');
+});

@@ -60,6 +60,8 @@ export function stdioOf(connection: Duplex): { stdio: Duplex; output: FrameReade
       done(error);
     },
   });
+  // It can fail while nothing reads it, as when a job is given up. A later reader still gets the error.
+  stdio.on('error', () => {});
   output.on('data', (chunk) => stdio.push(chunk) || output.pause());
   output.on('end', () => stdio.push(null));
   connection.on('error', (error) => stdio.destroy(error));
