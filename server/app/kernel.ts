@@ -61,6 +61,7 @@ export interface Kernel {
 export async function createKernel(settings: AppSettings, log: Logger): Promise<Kernel> {
   const dataDir = settings.BERTH_DATA_DIR;
   const database = openDatabase(dataDir, MIGRATIONS);
+  const databaseSync = new DatabaseSync(database, log);
   const keyValues = new KeyValueStore(database);
   const installationId = keyValues.getOrCreate('installation', () => randomBytes(6).toString('hex'));
   const vault = new Vault(dataDir);
@@ -92,6 +93,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
   const dispatcher = new Dispatcher({
     catalog,
     tasks,
+    databaseSync,
     guard,
     knownIds: new KnownIds({ eventLog, events, workspaces, guard }),
     audit,
@@ -105,7 +107,7 @@ export async function createKernel(settings: AppSettings, log: Logger): Promise<
     log,
     installationId,
     database,
-    databaseSync: new DatabaseSync(database, log),
+    databaseSync,
     keyValues,
     vault,
     audit,

@@ -39,3 +39,15 @@ test('a long call whose task cannot be stored can still be collected, by its own
   expect(tasks.find('owner', task.id)).toMatchObject({ status: 'done', result: { text: 'the result' } });
   expect(() => tasks.find('other', task.id)).toThrow(/no task/);
 });
+
+test.each(['OFF', 'ON'])('a call that may be repeated frees its request_id, with query_only %s at its end', (mode) => {
+  const { database, tasks } = openTasks();
+  const receipt = { requestId: 'once', inputHash: 'same' };
+  const task = tasks.begin('owner', 'tool', receipt);
+  database.pragma(`query_only = ${mode}`);
+  tasks.finish(task, { text: 'no room', data: {}, isError: true }, { mayBeRepeated: true });
+  database.pragma('query_only = OFF');
+  expect(tasks.findByReceipt('owner', receipt)).toBeUndefined();
+  const again = tasks.begin('owner', 'tool', receipt);
+  expect(tasks.findByReceipt('owner', receipt)).toBe(again);
+});

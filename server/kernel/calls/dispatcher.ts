@@ -9,6 +9,7 @@ import { redact, summarise } from '../audit/summary.ts';
 import type { Events } from '../events.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Masking } from '../masking/masking.ts';
+import type { DatabaseSync } from '../store/database-sync.ts';
 import type { ToolResult } from '../tools/tool.ts';
 import { flagsFor } from './audit-flags.ts';
 import {
@@ -44,6 +45,7 @@ type Outcome = Pick<AuditEvent, 'outcome' | 'detail'>;
 interface Dependencies {
   catalog: Catalog;
   tasks: Tasks;
+  databaseSync: DatabaseSync;
   guard: Guard;
   knownIds: KnownIds;
   audit: AuditLog;
@@ -154,7 +156,8 @@ export class Dispatcher {
       result = this.failure(error);
     }
     this.audit(record, this.outcomeFields(result), startedAt, isLogged);
-    tasks.finish(call.task, result);
+    // A call that found no room to begin is told to try again, so its receipt must not repeat the refusal.
+    tasks.finish(call.task, result, { mayBeRepeated: !isLogged && result.data.code === 'E_NO_SPACE' });
     events.emit('call.finished', call, result, performance.now() - startedAt);
   }
 
@@ -173,6 +176,8 @@ export class Dispatcher {
 
   private async invoke(call: Call, startedAt: number): Promise<ToolResult> {
     const { tool, input, workspace, isHidden, unattended } = call;
+    // Otherwise a power cut could lose the receipt of a call that has run.
+    if (this.deps.tasks.isStored(call.task)) await this.deps.databaseSync.sync();
     const context = contextOf(call, startedAt, this.deps.waitMs);
     const own = (): Promise<object> => tool.run(input, context);
     const whole = await (unattended ? unattended.run(context, own) : own());

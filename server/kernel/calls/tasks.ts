@@ -36,6 +36,7 @@ interface Row {
 export class Tasks {
   private readonly running = new Map<string, Map<string, Task>>();
   private readonly stored = new WeakSet<Task>();
+  private readonly repeatable = new WeakSet<Task>();
   /** The latest tasks that could not be stored because the disk was full, by id. */
   private readonly unstored = new Map<string, Task>();
 
@@ -51,7 +52,7 @@ export class Tasks {
     database.prepare('DELETE FROM tasks WHERE created_at < ?').run(Date.now() - KEPT_MS);
   }
 
-  /** The receipt is on disk before the call runs, so that no crash can make it run twice. A call that is not counted runs past the limit, so that a token can always end its tasks. */
+  /** The receipt is stored before the call runs, so that no crash can make it run twice. A call that is not counted runs past the limit, so that a token can always end its tasks. */
   begin(
     callerId: string,
     tool: string,
@@ -112,8 +113,14 @@ export class Tasks {
     setStatus.run('running', task.id);
   }
 
-  finish(task: Task, result: ToolResult): void {
+  isStored(task: Task): boolean {
+    return this.stored.has(task);
+  }
+
+  /** A task that may be repeated gives its `request_id` back. */
+  finish(task: Task, result: ToolResult, { mayBeRepeated }: { mayBeRepeated?: boolean } = {}): void {
     task.finish(result);
+    if (mayBeRepeated) this.repeatable.add(task);
     const ofCaller = this.running.get(task.callerId);
     ofCaller?.delete(task.id);
     if (ofCaller?.size === 0) this.running.delete(task.callerId);
@@ -123,6 +130,7 @@ export class Tasks {
       this.database
         .prepare('UPDATE tasks SET status = ?, result = ?, result_bytes = ? WHERE id = ?')
         .run(task.status, json, json.length, task.id);
+      if (mayBeRepeated) this.releaseReceipt(task);
     } catch (error) {
       this.keepInMemory(task, error);
     }
@@ -168,6 +176,8 @@ export class Tasks {
     const row = this.database
       .prepare<[string, string], Row>('SELECT id, tool, input_hash FROM tasks WHERE caller_id = ? AND request_id = ?')
       .get(callerId, requestId);
+    const unstored = row && this.unstored.get(row.id);
+    if (unstored && this.repeatable.has(unstored)) return void this.releaseReceipt(unstored);
     if (row && row.input_hash !== inputHash) {
       throw new BerthError(
         'E_CONFLICT',
@@ -175,6 +185,10 @@ export class Tasks {
       );
     }
     return row && this.find(callerId, row.id);
+  }
+
+  private releaseReceipt({ id }: Task): void {
+    this.database.prepare('UPDATE tasks SET request_id = NULL WHERE id = ?').run(id);
   }
 
   private keepInMemory(task: Task, cause: unknown): void {
