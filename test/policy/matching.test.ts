@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { applyPatch } from '../../server/features/files/tools/apply-patch.ts';
 import { fileTools } from '../../server/features/files/tools/index.ts';
 import { policyDocument } from '../../server/features/policy/document.ts';
 import { Judge } from '../../server/features/policy/rules/judge.ts';
@@ -11,12 +12,15 @@ const judge = new Judge();
 
 function judging(tier, ...given) {
   const { rules } = policyDocument.parse({ rules: given });
-  return (input, name = 'run_terminal_command') => {
+  return (input, name = 'run_terminal_command', subjects?) => {
     const tool = [...fileTools, ...processTools(undefined as never, undefined as never)].find(
       (each) => each.name === name,
     )!;
     const call = typeof input === 'string' ? { command: input } : input;
-    return judge.verdict({ enabled: true, tier, rules }, { tool, input: call, subjects: tool.subjects!(call) }).tier;
+    return judge.verdict(
+      { enabled: true, tier, rules },
+      { tool, input: call, subjects: subjects ?? tool.subjects!(call) },
+    ).tier;
   };
 }
 
@@ -180,11 +184,12 @@ describe('path rules', () => {
     ['package-lock.json', 'open'],
   ])('reading %s is %s', (path, tier) => expect(tierOf({ path }, 'read_text_file')).toBe(tier));
 
-  test('cover both ends of a move, a parent folder, a patch and the words of a command', () => {
+  test('cover both ends of a move, a parent folder, a patch and the words of a command', async () => {
     expect(tierOf({ from: 'a', to: '.env' }, 'move_path')).toBe('deny');
     expect(tierOf({ path: 'config' }, 'delete_path')).toBe('deny');
     expect(tierOf({ path: 'src' }, 'delete_path')).toBe('open');
-    expect(tierOf({ patch: '*** Begin Patch\n*** Delete File: .env\n*** End Patch' }, 'apply_patch')).toBe('deny');
+    const input = { patch: '*** Begin Patch\n*** Delete File: .env\n*** End Patch' };
+    expect(tierOf(input, 'apply_patch', await applyPatch.subjects!(input))).toBe('deny');
     expect(tierOf('cat ./.env')).toBe('deny');
     expect(tierOf({ command: 'cat keys/a', cwd: 'config' })).toBe('deny');
     expect(tierOf('cat package-lock.json')).toBe('open');

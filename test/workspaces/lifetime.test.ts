@@ -149,8 +149,11 @@ describe('the disk budget', () => {
 
   test('a process that goes on filling it is stopped', async () => {
     await create('runaway', { template: 'small' });
-    const command = 'for i in $(seq 300); do head -c 500K /dev/urandom >> log; sleep 0.1; done';
+    // It waits until its start has been answered, which the stop would otherwise cut off.
+    const command =
+      'until [ -e go ]; do sleep 0.05; done; for i in $(seq 300); do head -c 500K /dev/urandom >> log; sleep 0.1; done';
     await berth.call('start_background_process', { workspace: 'runaway', command });
+    await berth.call('write_text_file', { workspace: 'runaway', path: 'go', content: '' });
     await expect
       .poll(() => berth.auditEntries())
       .toContainEqual(

@@ -167,10 +167,10 @@ export class Guard {
   }
 
   /** Watches a response or socket until it closes, and destroys it if its access ends first. */
-  watchConnection(connection: Writable, watch: Omit<Watch, 'end'>): void {
+  watchConnection(connection: Writable, watch: Omit<Watch, 'end'>, isAnswered?: () => boolean): void {
     if (connection.destroyed) return;
     // Waits a turn, so that whoever ended their own access still gets the reply that says so.
-    const end = (): void => void setImmediate(() => connection.writableEnded || connection.destroy());
+    const end = (): void => void setImmediate(() => connection.writableEnded || isAnswered?.() || connection.destroy());
     connection.once('close', this.watch({ ...watch, end }));
   }
 

@@ -122,10 +122,15 @@ export async function registerGate(
     return member !== undefined && hasRole(member, access);
   }
 
+  /** Their reply is whole, and at most waits for the disk. */
+  const answered = new WeakSet<object>();
+
   /** A stream, a transfer or a waiting call is cut when its credential ends. */
   function watch(request: FastifyRequest, reply: FastifyReply, access: 'agent' | Role): void {
     const everyMs = request.routeOptions.config.recheckMs;
-    guard.watchConnection(reply.raw, { isAuthorized: () => isStillAuthorized(request, access), everyMs });
+    guard.watchConnection(reply.raw, { isAuthorized: () => isStillAuthorized(request, access), everyMs }, () =>
+      answered.has(request.raw),
+    );
   }
 
   app.decorateRequest('caller');
@@ -142,6 +147,7 @@ export async function registerGate(
 
   // Whoever can change nothing could not have made a key, and so reads none in a page or a reply. Streams are raw bytes.
   app.addHook('onSend', ({ member, raw }, _reply, payload, done) => {
+    if (typeof payload === 'string' || !payload) answered.add(raw);
     const isRead = member && typeof payload === 'string' && onlyReads(raw);
     done(
       null,
