@@ -109,9 +109,13 @@ test('a fork of a whole checkpoint skips set-up, any other runs it, and neither 
   const profile = 'echo "export FROM_PROFILE=yes" > .profile';
   await berth.sh(`echo edited > node_modules/lib; cd; mkdir .ssh; touch .ssh/key .npmrc; ${profile}`, { workspace });
   const ordinary = (await berth.call('create_checkpoint', { workspace })).data.id;
-  const forks = { light: [ordinary, 'ran\nran\nlib\n'], full: [await whole({ workspace }), 'ran\nedited\n'] };
-  for (const [name, [from_checkpoint, expected]] of Object.entries(forks)) {
-    await berth.call('create_workspace', { name, from_workspace: workspace, from_checkpoint });
+  const forks = {
+    light: [ordinary, 'ran\nran\nlib\n', 'Of the home folder, it lacks caches and known credential files'],
+    full: [await whole({ workspace }), 'ran\nedited\n', 'it has the dependencies and the home folder'],
+  };
+  for (const [name, [from_checkpoint, expected, note]] of Object.entries(forks)) {
+    const created = await berth.call('create_workspace', { name, from_workspace: workspace, from_checkpoint });
+    expect(created.data.note).toContain(note);
     const origin = (await checkpoints(berth, name)).at(-1);
     expect(await berth.sh('cat setups node_modules/lib', { workspace: name })).toBe(expected);
     await restore(origin.id, { workspace: name, home: true });

@@ -24,8 +24,6 @@ import { chooseTemplate, configuredTemplate } from './templates.ts';
 const STAGES_OF_A_COPY: SetupStage[] = ['configure', 'start'];
 const WHOLE_FORK_NOTE =
   'It has the files, dependencies and home folder of its parent, less known credential files such as ~/.ssh and ~/.npmrc.';
-const PARTIAL_FORK_NOTE =
-  'Dependency and cache folders (such as node_modules and .venv), very large files and the home folder were not copied.';
 
 interface Dependencies {
   settings: WorkspacesSettings;
@@ -199,10 +197,9 @@ export class Creation {
       const filler = hooks.find((hook) => hook.fill);
       if (!filler?.fill) throw new BerthError('E_UNSUPPORTED', 'This server keeps no history to fork from.');
       await workspace.runningProcesses();
-      const filled = await filler.fill(workspace, { source, checkpoint, signal });
-      if (filled?.isWhole) return STAGES_OF_A_COPY;
-      setup.notes.push(PARTIAL_FORK_NOTE);
-      return SETUP_STAGES;
+      const { isWhole, note } = await filler.fill(workspace, { source, checkpoint, signal });
+      setup.notes.push(note);
+      return isWhole ? STAGES_OF_A_COPY : SETUP_STAGES;
     }
     const { unreadable } = await workspace.whileUnstarted(() =>
       runtime.storage.copy(source.spec, workspace.spec, { withoutInHome: CREDENTIAL_FILES, signal }),
