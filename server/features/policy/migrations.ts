@@ -7,13 +7,6 @@ export const policyMigrations: Migration[] = [
     sql: `
     CREATE TABLE policies (workspace_id TEXT PRIMARY KEY, document TEXT NOT NULL) STRICT;
 
-    CREATE TABLE pauses (
-      workspace_id TEXT PRIMARY KEY,
-      member TEXT NOT NULL,
-      reason TEXT,
-      since TEXT NOT NULL
-    ) STRICT;
-
     CREATE TABLE approvals (
       id TEXT PRIMARY KEY,
       workspace_id TEXT NOT NULL,
@@ -27,12 +20,6 @@ export const policyMigrations: Migration[] = [
       member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
       fingerprint TEXT NOT NULL UNIQUE,
       record TEXT NOT NULL
-    ) STRICT;
-
-    CREATE TABLE delegations (
-      task_id TEXT PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
-      workspace_id TEXT NOT NULL,
-      session TEXT NOT NULL
     ) STRICT;
     `,
   },

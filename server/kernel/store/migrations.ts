@@ -63,34 +63,22 @@ export const kernelMigrations: Migration[] = [
     ALTER TABLE tokens ADD COLUMN resource TEXT;
     ALTER TABLE tokens ADD COLUMN client_id TEXT;
 
-    CREATE TABLE invitations (
-      member_id TEXT PRIMARY KEY REFERENCES members ON DELETE CASCADE,
-      hash BLOB NOT NULL UNIQUE,
-      expires_at INTEGER NOT NULL
-    ) STRICT;
-
     CREATE TABLE sessions (
       hash BLOB PRIMARY KEY,
       member_id TEXT NOT NULL REFERENCES members ON DELETE CASCADE,
       expires_at INTEGER NOT NULL
     ) STRICT;
-
-    CREATE TABLE oauth_records (
-      model TEXT NOT NULL,
-      hash BLOB NOT NULL,
-      grant_id TEXT REFERENCES tokens ON DELETE CASCADE,
-      payload BLOB NOT NULL,
-      expires_at INTEGER,
-      consumed_at INTEGER,
-      PRIMARY KEY (model, hash)
-    ) STRICT;
-    CREATE INDEX oauth_records_by_grant ON oauth_records (grant_id);
-    CREATE INDEX oauth_records_by_expiry ON oauth_records (expires_at);
     `,
   },
   {
     version: 4,
     sql: `
+    CREATE TABLE pauses (
+      workspace_id TEXT PRIMARY KEY,
+      member TEXT NOT NULL,
+      reason TEXT,
+      since TEXT NOT NULL
+    ) STRICT;
     `,
   },
   {
