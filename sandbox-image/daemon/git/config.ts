@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ForgeConfig } from '../../protocol/git.ts';
+import { shellQuote } from '../../protocol/shell.ts';
 
 export const LFS_FILTER = {
   clean: 'git-lfs clean -- %f',
@@ -19,7 +20,7 @@ function section(name: string, subsection: string | undefined, entries: [string,
 /** Gives the pass of the command that runs git, or says why there is none. */
 function credentialHelper(refusal: string | undefined): string {
   const answer = refusal
-    ? `printf '%s\\n' '${refusal.replaceAll("'", "'\\''")}' >&2`
+    ? `printf '%s\\n' ${shellQuote(refusal)} >&2`
     : `printf 'username=berth\\npassword=%s\\n' "$BERTH_GIT_PASS"`;
   return `!f() { [ "$1" != get ] || ${answer}; }; f`;
 }

@@ -2,9 +2,9 @@ import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
+import { DAY_MS } from '../../lib/time.ts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-const DAY_MS = 24 * 60 * 60_000;
 const AUTHORITY_DAYS = 30 * 365;
 const HOST_DAYS = 30;
 

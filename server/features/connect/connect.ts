@@ -3,7 +3,7 @@ import type { EndpointsOf } from '../../kernel/cli/context.ts';
 import { type OutputOptions, print } from '../../lib/cli/output.ts';
 import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
 import type { CLIENT_NAMES } from './clients.ts';
-import type { connectEndpoint } from './endpoint.ts';
+import type { connectEndpoint } from './endpoints.ts';
 
 export type ConnectEndpoint = EndpointsOf<typeof connectEndpoint>;
 

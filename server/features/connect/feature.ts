@@ -6,8 +6,8 @@ import { defineFeature } from '../../kernel/feature.ts';
 import { withoutMasking } from '../../kernel/http/endpoint.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
-import { connectEndpoint } from './endpoint.ts';
-import { clientsEndpoint, LatestCalls, latestCallsEndpoint } from './first-run.ts';
+import { clientsEndpoint, connectEndpoint } from './endpoints.ts';
+import { LatestCalls, latestCallsEndpoint } from './latest-calls.ts';
 import type { ConnectSettings } from './settings.ts';
 
 interface Dependencies {

@@ -5,12 +5,12 @@ import { DEFAULT_WORKSPACE } from '../../kernel/workspaces/definition.ts';
 import type { Workspaces } from '../../kernel/workspaces/workspaces.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
 import { inUnits } from '../../lib/cli/output.ts';
+import { DAY_MS } from '../../lib/time.ts';
 
 const TOO_LITTLE_BYTES = 200 * 2 ** 20;
 const LITTLE_BYTES = 2 * 2 ** 30;
 const OLD_TOKEN_DAYS = 90;
 const EXPIRING_DAYS = 7;
-const DAY_MS = 86_400_000;
 
 interface Dependencies {
   settings: Settings;

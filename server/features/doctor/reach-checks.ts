@@ -7,11 +7,11 @@ import { OWNER_ID } from '../../kernel/identity/caller.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import { type Check, failed, ok, skipped, type Verdict, warning } from '../../lib/check.ts';
+import { DAY_MS } from '../../lib/time.ts';
 import { VERSION } from '../../lib/version.ts';
 import { droppedTunnelRemedy, type IngressSettings } from '../ingress/public.ts';
 
 const NAMED_TUNNEL_METRICS_URL = 'http://named-tunnel:2000';
-const DAY_MS = 86_400_000;
 const TOKEN_LIFETIME_MS = 60_000;
 /** Renewal begins with about a third of the lifetime left, so this little means that it is failing. */
 const LEAST_SHARE_OF_LIFETIME = 0.1;

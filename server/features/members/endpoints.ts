@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import { BerthError } from '../../../sandbox-image/protocol/errors.ts';
-import type { Addresses } from '../../kernel/addresses.ts';
 import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import { ROLES } from '../../kernel/identity/caller.ts';
@@ -9,9 +7,8 @@ import type { Sessions } from '../../kernel/identity/sessions.ts';
 import { choice } from '../../lib/settings/values.ts';
 import { isoTime } from '../../lib/time.ts';
 import type { Invitations } from './invitations.ts';
-import { hashPassword, matchesPassword } from './passwords.ts';
 
-const memberView = z.object({
+export const memberView = z.object({
   id: z.string(),
   name: z.string(),
   role: z.enum(ROLES),
@@ -27,13 +24,12 @@ const invitationView = z.object({ url: z.string(), expiresAt: z.string() });
 export type InvitationView = z.output<typeof invitationView>;
 
 interface Dependencies {
-  addresses: Addresses;
   members: Members;
   sessions: Sessions;
   events: Events;
 }
 
-function view(member: MemberRecord): MemberView {
+export function view(member: MemberRecord): MemberView {
   return {
     ...asMember(member),
     email: member.email,
@@ -43,55 +39,6 @@ function view(member: MemberRecord): MemberView {
     lastSignInAt: isoTime(member.signedInAt),
   };
 }
-
-export const sessionEndpoints = defineEndpoints(({ members, sessions, events, addresses }: Dependencies) => {
-  return [
-    endpoint({
-      method: 'GET',
-      path: '/api/session',
-      access: 'viewer',
-      summary: 'Who is signed in, and the address that agents connect to',
-      input: {},
-      output: z.object({ member: memberView, mcpUrl: z.string() }),
-      handle: (_input, { member }) => ({
-        member: view(members.get(member.name)),
-        mcpUrl: `${addresses.publicUrl}/mcp`,
-      }),
-    }),
-    endpoint({
-      method: 'DELETE',
-      path: '/api/session',
-      access: 'viewer',
-      summary: 'Sign this browser out',
-      input: {},
-      output: z.object({}),
-      handle(_input, { request }) {
-        sessions.end(request.raw);
-        events.emit('access.changed');
-        return {};
-      },
-    }),
-    endpoint({
-      method: 'PUT',
-      path: '/api/session/password',
-      access: 'viewer',
-      summary: "Change one's password, which signs one's other browsers out",
-      input: { currentPassword: z.string(), password: z.string() },
-      output: z.object({}),
-      async handle({ currentPassword, password }, { member, request }) {
-        if (!(await matchesPassword(currentPassword, members.byId(member.id)?.passwordHash)))
-          throw new BerthError(
-            'E_DENIED',
-            'The current password is wrong. An owner can make you a link to set a new one.',
-          );
-        members.setPasswordHash(member, await hashPassword(password));
-        sessions.endAllOf(member, request.raw);
-        events.emit('access.changed');
-        return {};
-      },
-    }),
-  ];
-});
 
 export const memberEndpoints = defineEndpoints(
   ({ members, sessions, events }: Dependencies, invitations: Invitations) => {

@@ -9,11 +9,12 @@ import type { Members } from '../../kernel/identity/members.ts';
 import type { Sessions } from '../../kernel/identity/sessions.ts';
 import type { Database } from '../../kernel/store/database.ts';
 import type { Vault } from '../../kernel/store/vault.ts';
-import { memberEndpoints, sessionEndpoints } from './endpoints.ts';
+import { memberEndpoints } from './endpoints.ts';
 import { acceptOwnForms, HOME_PATH } from './forms.ts';
 import { registerInvitations } from './invitation-routes.ts';
 import { Invitations } from './invitations.ts';
 import { registerOpenid } from './openid-routes.ts';
+import { sessionEndpoints } from './session-endpoints.ts';
 import type { MembersSettings } from './settings.ts';
 import { registerSignIn } from './sign-in-routes.ts';
 

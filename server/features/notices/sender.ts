@@ -2,7 +2,7 @@ import { BerthError, errnoOf } from '../../../sandbox-image/protocol/errors.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import { AddressGuard, AddressRefused } from '../../lib/network/address-guard.ts';
 import { guardedFetch } from '../../lib/network/guarded-fetch.ts';
-import { canonicalHost, type HostPattern, hostPatterns } from '../../lib/network/hosts.ts';
+import { destinationOf, type HostPattern, hostPatterns } from '../../lib/network/hosts.ts';
 import { systemNetwork } from '../../lib/network/system-network.ts';
 import type { NotionComments } from '../notion/public.ts';
 import type { Channel, HttpChannel } from './channels.ts';
@@ -102,11 +102,6 @@ export class Sender {
       return undefined;
     return `${url.host} is named without HTTPS. ${HOW_TO_ALLOW}`;
   }
-}
-
-function destinationOf({ hostname, port, protocol }: URL): { host: string; port: number } {
-  const host = hostname.replace(/[[\]]/g, '');
-  return { host: canonicalHost(host) ?? host, port: Number(port || (protocol === 'https:' ? 443 : 80)) };
 }
 
 function failureOf(error: unknown, { host }: URL): Failure {

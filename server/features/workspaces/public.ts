@@ -3,8 +3,8 @@ import type { Workspace } from '../../kernel/workspaces/workspace.ts';
 import type { CreationInput } from './creation-input.ts';
 import type { Setup } from './setup.ts';
 
+export { cloneRepository, GIT_WITH_LOGIN, gitVariables } from './clone.ts';
 export type { CreationInput } from './creation-input.ts';
-export { cloneRepository, GIT_WITH_LOGIN, gitVariables } from './preparation.ts';
 export { Setup, type SetupCommand, type SetupSteps } from './setup.ts';
 
 /** A template's files, made ahead of time. */

@@ -1,7 +1,7 @@
 import { chmod, lstat, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
+import { accountFiles } from '../accounts.ts';
 import type { PlacedSpec } from '../folders/layout.ts';
 import type { Host } from './host.ts';
 import type { RunDockerJob } from './jobs.ts';
@@ -57,23 +57,15 @@ async function ownerOf(dir: string, runJob: RunDockerJob): Promise<User> {
   return { uid, gid };
 }
 
-/** Writes `passwd` and `group` for the user, since `whoami`, `ssh` and many libraries fail for a uid with no name. */
+/** Writes `passwd` and `group` for the user, and gives each by its path in the container. */
 export async function writeAccounts(runtimeDir: string, { uid, gid }: User): Promise<Record<string, string>> {
-  const accounts = {
-    passwd: [
-      `${SANDBOX.user}:x:${uid}:${gid}::${SANDBOX.home}:/bin/bash`,
-      'root:x:0:0::/root:/usr/sbin/nologin',
-      'nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin',
-    ],
-    group: [`${SANDBOX.user}:x:${gid}:`, 'root:x:0:', 'tty:x:5:', 'nogroup:x:65534:'],
-  };
   const folder = join(runtimeDir, 'accounts');
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder);
   const mounts: Record<string, string> = {};
-  for (const [name, lines] of Object.entries(accounts)) {
+  for (const [name, text] of Object.entries(accountFiles(uid, gid))) {
     const file = join(folder, name);
-    await writeFile(file, `${lines.join('\n')}\n`);
+    await writeFile(file, text);
     await chmod(file, 0o644);
     mounts[`/etc/${name}`] = file;
   }

@@ -1,7 +1,6 @@
+import { DAY_MS, HOUR_MS } from '../../../lib/time.ts';
 import type { Checkpoint } from '../model.ts';
 
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 const HOURLY_FOR_MS = 2 * DAY_MS;
 const DAILY_FOR_MS = 30 * DAY_MS;
 const MASS_DELETION_FILES = 50;

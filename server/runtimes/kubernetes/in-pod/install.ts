@@ -1,18 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SANDBOX } from '../../../../sandbox-image/protocol/layout.ts';
+import { accountFiles } from '../../accounts.ts';
 import { installBundle } from '../../bundle.ts';
 import { INSTALLED, PARTS, USER_ID, VOLUME } from './layout.ts';
-
-/** `whoami`, `ssh` and many libraries fail for a uid with no name. */
-const ACCOUNTS = {
-  passwd: [
-    `${SANDBOX.user}:x:${USER_ID}:${USER_ID}::${SANDBOX.home}:/bin/bash`,
-    'root:x:0:0::/root:/usr/sbin/nologin',
-    'nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin',
-  ],
-  group: [`${SANDBOX.user}:x:${USER_ID}:`, 'root:x:0:', 'tty:x:5:', 'nogroup:x:65534:'],
-};
 
 /** Makes what the workspace's container mounts. */
 export function install(): void {
@@ -22,7 +12,7 @@ export function install(): void {
     // This drops the set-group-id bit that it inherits from the volume.
     chmodSync(folder, 0o755);
   }
-  for (const [name, lines] of Object.entries(ACCOUNTS)) writeFileSync(join(INSTALLED, name), `${lines.join('\n')}\n`);
+  for (const [name, text] of Object.entries(accountFiles(USER_ID, USER_ID))) writeFileSync(join(INSTALLED, name), text);
   const bundle = join(INSTALLED, 'bundle');
   if (!existsSync(bundle)) renameSync(installBundle(INSTALLED, 'copy').dir, bundle);
 }

@@ -5,8 +5,6 @@ import type { Events } from '../../kernel/events.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Member } from '../../kernel/identity/caller.ts';
 import type { KeyValueStore } from '../../kernel/store/key-value-store.ts';
-import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
-import { CLIENTS } from './clients.ts';
 
 const FIRST_CALL_KEY = 'first-call';
 const MAX_AGENTS = 1000;
@@ -17,26 +15,6 @@ const agentsView = z.object({
   agents: z.array(latestCall).describe('Your own that have called since the server started, latest first.'),
 });
 export type AgentsView = z.output<typeof agentsView>;
-
-const clientsView = z.object({
-  clients: z.array(z.object({ name: z.string(), title: z.string(), takesToken: z.boolean() })),
-  instructions: z.string().describe("Text for an agent's own instructions."),
-});
-
-export const clientsEndpoint = defineEndpoints(() => {
-  return endpoint({
-    method: 'GET',
-    path: '/api/clients',
-    access: 'viewer',
-    summary: 'List the MCP clients for which `POST /api/connect` has steps',
-    input: {},
-    output: clientsView,
-    handle: () => ({
-      clients: Object.entries(CLIENTS).map(([name, client]) => ({ name, ...client })),
-      instructions: AGENT_INSTRUCTIONS,
-    }),
-  });
-});
 
 interface Dependencies {
   log: Logger;

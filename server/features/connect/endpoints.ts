@@ -5,8 +5,29 @@ import type { Addresses } from '../../kernel/addresses.ts';
 import { defineEndpoints, endpoint } from '../../kernel/http/endpoint.ts';
 import type { Tokens } from '../../kernel/identity/tokens.ts';
 import { isLoopback } from '../../lib/network/hostnames.ts';
+import { AGENT_INSTRUCTIONS } from './agent-instructions.ts';
 import { CLIENT_NAMES, CLIENTS, type ClientGuide, OTHER_CLIENT } from './clients.ts';
 import type { ConnectSettings } from './settings.ts';
+
+const clientsView = z.object({
+  clients: z.array(z.object({ name: z.string(), title: z.string(), takesToken: z.boolean() })),
+  instructions: z.string().describe("Text for an agent's own instructions."),
+});
+
+export const clientsEndpoint = defineEndpoints(() => {
+  return endpoint({
+    method: 'GET',
+    path: '/api/clients',
+    access: 'viewer',
+    summary: 'List the MCP clients for which `POST /api/connect` has steps',
+    input: {},
+    output: clientsView,
+    handle: () => ({
+      clients: Object.entries(CLIENTS).map(([name, client]) => ({ name, ...client })),
+      instructions: AGENT_INSTRUCTIONS,
+    }),
+  });
+});
 
 const guide = z.object({
   client: z.string(),
