@@ -1,4 +1,4 @@
-import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { finished, PassThrough, type Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { OperatorError } from './operator-error.ts';
 import type { ProgramResult, ProgramRun } from './run-program.ts';
@@ -61,9 +61,17 @@ export async function packTar(target: TarTarget, output: Writable, signal: Abort
 }
 
 /** Unpacks a tar archive into the folder, which exists. */
-export async function unpackTar(target: TarTarget, stdin: Readable): Promise<void> {
+export async function unpackTar(target: TarTarget, archive: Readable): Promise<void> {
   const owners = target.keepsOwners ? ['--same-owner', '--numeric-owner'] : ['--no-same-owner'];
   const command = ['tar', '-x', '-p', ...owners, '-f', '-', '-C', target.path];
-  const { exitCode, stderr } = await target.run({ command, stdin });
-  if (exitCode !== 0) throw new OperatorError(`${target.name} could not be unpacked: ${stderr.slice(0, 500).trim()}`);
+  // An archive that fails, or has failed, ends the input. So `tar` ends by itself, however late it starts.
+  const stdin = archive.pipe(new PassThrough());
+  let failure: string | undefined;
+  finished(archive, { writable: false }, (error) => {
+    failure = error?.message;
+    stdin.end();
+  });
+  const { exitCode, stderr } = await target.run({ command, stdin }).finally(() => archive.unpipe(stdin));
+  if (exitCode === 0 && failure === undefined) return;
+  throw new OperatorError(`${target.name} could not be unpacked: ${failure ?? stderr.slice(0, 500).trim()}`);
 }

@@ -110,7 +110,7 @@ test.each(['workspaces/second/files', 'audit'])('a restore that fails on %s leav
   const before = entries();
   expect(await other.cli('restore', copy, '--force')).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining(`${path} could not be unpacked`),
+    stderr: expect.stringContaining(`${path} could not be unpacked: incorrect header check`),
   });
   expect([entries(), other.read('newer.txt')]).toEqual([before, 'precious']);
 });

@@ -69,7 +69,7 @@ export async function runJob(
 }
 
 async function exchange(stdio: Duplex, { stdin, stdout, signal }: SandboxJob): Promise<string> {
-  if (stdin) stdin.on('error', (error) => stdio.destroy(error)).pipe(stdio);
+  if (stdin) stdin.pipe(stdio);
   else stdio.end();
   // Only the reading half is awaited: a program may end without taking all of its input.
   const pieces = stdio.iterator({ destroyOnReturn: false });

@@ -47,7 +47,7 @@ export class Jobs {
     stdio.on('error', () => {});
     const abort = (): void => void stdio.destroy(signal?.reason);
     signal?.addEventListener('abort', abort);
-    stdin?.on('error', (error) => stdio.destroy(error)).pipe(stdio);
+    stdin?.pipe(stdio);
     // Only the reading half is awaited: a program may end without taking all of its input.
     const pieces = stdio.iterator({ destroyOnReturn: false });
     try {

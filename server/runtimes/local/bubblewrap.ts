@@ -11,7 +11,7 @@ export const SANDBOX_UID = 1000;
 /** Started by root, bubblewrap keeps every capability unless told otherwise. */
 export const ISOLATION = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
-  ...['--cap-drop', 'ALL', '--new-session', '--uid', `${SANDBOX_UID}`, '--gid', `${SANDBOX_UID}`],
+  ...['--cap-drop', 'ALL', '--uid', `${SANDBOX_UID}`, '--gid', `${SANDBOX_UID}`],
 ];
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];

@@ -50,7 +50,8 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
       for (const [name, text] of Object.entries(accounts)) writeFileSync(join(runtimeDir, name), text);
       const command = [
         ...WITHOUT_INHERITED,
-        ...[bwrap, ...ISOLATION, ...(network === 'full' ? [] : ['--unshare-net']), '--hostname', id, ...mounts],
+        ...[bwrap, ...ISOLATION, '--new-session', ...(network === 'full' ? [] : ['--unshare-net'])],
+        ...['--hostname', id, ...mounts],
         ...Object.keys(accounts).flatMap((name) => ['--ro-bind', join(runtimeDir, name), `/etc/${name}`]),
         ...['--ro-bind', bundle.dir, SANDBOX.bundle, '--bind', folders.files, SANDBOX.files],
         ...['--bind', folders.home, SANDBOX.home, '--bind', folders.state, SANDBOX.state],
@@ -65,6 +66,7 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
         folder,
         `/job/${name}`,
       ]);
+      // `runProgram` makes the new session. One of bubblewrap's would take the job out of the group that is killed.
       const sandbox = [
         ...WITHOUT_INHERITED,
         bwrap,
