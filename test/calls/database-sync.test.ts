@@ -1,4 +1,4 @@
-import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -27,7 +27,7 @@ async function serve() {
     database.close();
     rmSync(dir, { recursive: true });
   });
-  return { dir, datasync, post: (url: string) => app.inject({ method: 'POST', url }) };
+  return { dir, database, datasync, post: (url: string) => app.inject({ method: 'POST', url }) };
 }
 
 test("a person's change is answered once it is on the disk, and calls go on meanwhile", async () => {
@@ -62,4 +62,14 @@ test("what a call stores is synced unasked, and reaches the database's own file 
     })
     .toBeGreaterThan(0);
   expect(datasync).toHaveBeenCalled();
+});
+
+test('the log starts afresh once it is emptied, so that no write waits for the disk to read an old page', async () => {
+  const { dir, database, post } = await serve();
+  const logBytes = () => statSync(join(dir, 'berth.db-wal')).size;
+  database.exec('INSERT INTO rows VALUES (zeroblob(1000000))');
+  expect(logBytes()).toBeGreaterThan(1_000_000);
+  database.pragma('wal_checkpoint(PASSIVE)');
+  await post('/agent');
+  expect(logBytes()).toBeLessThan(20_000);
 });

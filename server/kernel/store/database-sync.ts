@@ -27,6 +27,8 @@ export class DatabaseSync {
   ) {
     database.pragma('synchronous = NORMAL');
     database.pragma(`wal_autocheckpoint = ${MOST_LOG_PAGES}`);
+    // A log that is reused has to be read from the disk before each write, once a copy has pushed it out of memory.
+    database.pragma('journal_size_limit = 0');
     this.changes = database.prepare<[], number>('SELECT total_changes()').pluck();
     this.timer = setTimeout(() => this.keepUp(), SYNC_MS).unref();
   }
