@@ -83,7 +83,7 @@ export class KeeperClient {
   ): Promise<unknown> {
     let bodyError: Error | undefined;
     body?.once('error', (error) => {
-      bodyError = error;
+      bodyError = new OperatorError(`An archive could not be unpacked: ${error.message}`);
     });
     try {
       const socket = await this.connect();
