@@ -4,7 +4,8 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { runtimeFolder } from '../server/runtimes/folders/layout.ts';
-import { birthOf, liveRecord, type SandboxRecord, saveRecord } from '../server/runtimes/local/record.ts';
+import { birthOf, type SandboxRecord, saveRecord } from '../server/runtimes/local/record.ts';
+import { liveRecord } from '../test/support/sandbox-record.ts';
 import { type RunningBerth, withBerth } from './support/berth.ts';
 import { growthDuring, memoryOf } from './support/memory.ts';
 import { megabytes, ms, type Row } from './support/report.ts';
@@ -20,14 +21,14 @@ const GOALS = { memoryMb: 1024, callMs: 50, relinkMs: 30_000 };
 const NAMES = Array.from({ length: COUNT }, (_, index) => `many-${index}`);
 
 /** Gives every workspace the record of a running sandbox, so that the `local` runtime links to the stand-in. */
-function adopt(dataDir: string, pid: number, socket: string): void {
+async function adopt(dataDir: string, pid: number, socket: string): Promise<void> {
   const model = liveRecord(runtimeFolder(dataDir, 'default')) as SandboxRecord;
   for (const name of NAMES) {
     const folder = runtimeFolder(dataDir, name);
     mkdirSync(folder, { recursive: true });
     symlinkSync(socket, join(folder, 'link.sock'));
     const specification = model.specification.replaceAll('/default/', `/${name}/`);
-    saveRecord(folder, { ...model, pid, birth: birthOf(pid), specification });
+    await saveRecord(folder, { ...model, pid, birth: birthOf(pid), specification });
   }
 }
 
@@ -58,7 +59,7 @@ export function measureMany(): Promise<Row[]> {
     const daemons = fork(new URL('support/daemons.entry.ts', import.meta.url), [socket]);
     try {
       await once(daemons, 'message');
-      adopt(server.dataDir, daemons.pid as number, socket);
+      await adopt(server.dataDir, daemons.pid as number, socket);
       await Promise.all([untilLinked(daemons, COUNT), server.restart()]);
       await Promise.all([untilLinked(daemons, 0), server.stop('SIGKILL')]);
       const relink = await timeOf(() => Promise.all([untilLinked(daemons, COUNT), server.start()]));

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { liveRecord } from '../../server/runtimes/local/record.ts';
+import { liveRecord } from '../../test/support/sandbox-record.ts';
 
 /** In MB. `rss` counts shared pages, such as Node's own code, in full; `pss` splits them among their users. */
 export interface Memory {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { liveRecord } from '../../server/runtimes/local/record.ts';
 import { ownBerth } from '../support/berth.ts';
+import { liveRecord } from '../support/sandbox-record.ts';
 
 test('uninstall ends workspaces and keeps files; --purge deletes them only when confirmed', async () => {
   const berth = await ownBerth().open();

@@ -32,9 +32,9 @@ test('a crash during set-up leaves no sandbox, no files and a free name', async 
   await berth.call('create_workspace', { name: 'torn' });
 });
 
-test('a daemon whose server dies before recording it never starts', () => {
+test('a daemon whose server dies before recording it never starts', async () => {
   const folders = { files: '/', home: '/', state: '/' };
-  const { command, env } = bareLauncher({ dir: '/no-bundle' } as Bundle).daemon({ folders } as PlacedSpec);
+  const { command, env } = await bareLauncher({ dir: '/no-bundle' } as Bundle).daemon({ folders } as PlacedSpec);
   const stderrAfter = (input: string) =>
     spawnSync(command[0]!, command.slice(1), { env, input, encoding: 'utf8' }).stderr;
   expect(stderrAfter('')).toBe('');

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { liveRecord } from '../../server/runtimes/local/record.ts';
 import type { Berth } from '../support/berth.ts';
+import { liveRecord } from '../support/sandbox-record.ts';
 
 export const QUICK_POLL = { BERTH_WORKSPACE_POLL_SECONDS: '0.1' };
 

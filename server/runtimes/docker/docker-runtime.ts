@@ -78,7 +78,7 @@ export class DockerRuntime implements Runtime {
     const bundle = this.options.bundle();
     const [host, found] = await Promise.all([this.host(), this.find(spec.id)]);
     let volumes = this.volumes.of(spec.id);
-    if (!volumes && !spec.root) createFolders(spec);
+    if (!volumes && !spec.root) await createFolders(spec);
     // A stopped container with root may hold system files that could not be saved, so it is used again.
     const isUsable = found?.State.Status === 'running' || (found && spec.root);
     if (isUsable && found.Config.Labels[LABELS.shape] === this.shapeOf(spec, storageMounts(spec, host, volumes))) {

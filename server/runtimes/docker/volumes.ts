@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { runtimeFolder } from '../folders/layout.ts';
 import { LABELS } from './containers.ts';
@@ -39,8 +40,8 @@ export class Volumes {
     await this.removeRecorded(id, DRAFT_RECORD);
     const key = randomBytes(12).toString('hex');
     const draft = this.recordOf(id, DRAFT_RECORD);
-    mkdirSync(dirname(draft), { recursive: true });
-    writeFileSync(draft, key, { flush: true });
+    await mkdir(dirname(draft), { recursive: true });
+    await writeFile(draft, key, { flush: true });
     try {
       const Labels = {
         [KEY_LABEL]: key,
@@ -50,7 +51,7 @@ export class Volumes {
       const names = namesOf(key);
       for (const Name of Object.values(names)) await this.engine.ask((docker) => docker.createVolume({ Name, Labels }));
       const result = await fill(names);
-      renameSync(draft, this.recordOf(id, RECORD));
+      await rename(draft, this.recordOf(id, RECORD));
       return result;
     } catch (error) {
       await this.removeRecorded(id, DRAFT_RECORD).catch(() => {});
@@ -69,7 +70,7 @@ export class Volumes {
 
   private async removeRecorded(id: string, record: string): Promise<void> {
     await this.removeKeyed(this.keyIn(id, record));
-    rmSync(this.recordOf(id, record), { force: true });
+    await rm(this.recordOf(id, record), { force: true });
   }
 
   private async removeKeyed(key: string | undefined): Promise<void> {

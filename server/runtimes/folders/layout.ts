@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SandboxSpec } from '../../kernel/workspaces/runtime.ts';
 import type { StorageRef } from '../../kernel/workspaces/storage.ts';
@@ -33,7 +33,7 @@ export function place(dataDir: string, spec: SandboxSpec): PlacedSpec {
 }
 
 /** Creates the folders that are missing, except an operator's own. */
-export function createFolders({ folders, runtimeDir, dir }: PlacedSpec): void {
+export async function createFolders({ folders, runtimeDir, dir }: PlacedSpec): Promise<void> {
   for (const folder of [folders.home, folders.state, runtimeDir, ...(dir ? [] : [folders.files])])
-    mkdirSync(folder, { recursive: true });
+    await mkdir(folder, { recursive: true });
 }

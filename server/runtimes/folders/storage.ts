@@ -9,7 +9,7 @@ import {
   rmSync,
   statSync,
 } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
+import { mkdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import {
@@ -102,11 +102,11 @@ export class FolderStorage implements WorkspaceStorage {
     ]);
     if (parts.length === 0) return { unreadable: [] };
     try {
-      for (const part of parts) mkdirSync(staged(part), { recursive: true });
+      for (const part of parts) await mkdir(staged(part), { recursive: true });
       const command = copyCommand(parts, withoutInHome);
       const ran = await this.runJob({ folders: Object.fromEntries(folders), writable: true, command, signal });
       const result = readCopyResult(parts, ran);
-      for (const part of parts) renameSync(staged(part), targets[part]);
+      for (const part of parts) await rename(staged(part), targets[part]);
       await rmdir(this.copyFolder(id));
       return result;
     } catch (error) {

@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { open, readdir } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import type { Duplex, Readable } from 'node:stream';
@@ -69,18 +70,19 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
       command: [program, ...args],
       env,
       cwd,
-    } = launcher.daemon(spec);
+    } = await launcher.daemon(spec);
+    const output = await open(logOf(spec), 'w');
     const listener = createServer();
-    await listenOnSocket(listener, socketOf(spec));
-    // Node has no public way to name a listener's descriptor.
-    const descriptor = (listener as unknown as { _handle: { fd: number } })._handle.fd;
-    const output = openSync(logOf(spec), 'w');
-    const stdio = ['pipe' as const, output, output, descriptor, ...(sandboxed ? ['pipe' as const] : [])];
     let child: ReturnType<typeof spawn>;
     try {
+      await listenOnSocket(listener, socketOf(spec));
+      // Node has no public way to name a listener's descriptor.
+      const descriptor = (listener as unknown as { _handle: { fd: number } })._handle.fd;
+      const stdio = ['pipe' as const, output.fd, output.fd, descriptor, ...(sandboxed ? ['pipe' as const] : [])];
       child = spawn(program as string, args, { env, cwd, detached: true, stdio });
     } finally {
-      closeSync(output);
+      // Not awaited, or the child's first events would be missed.
+      output.close().catch(() => {});
       listener.close();
     }
     child.unref();
@@ -88,7 +90,7 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     const pid: number = sandboxed ? JSON.parse(await text(child.stdio[INFO_FD] as Readable))['child-pid'] : child.pid;
     try {
       const signal = sandboxed ? 'SIGKILL' : 'SIGTERM';
-      saveRecord(spec.runtimeDir, {
+      await saveRecord(spec.runtimeDir, {
         pid,
         birth: birthOf(pid),
         signal,
@@ -111,11 +113,11 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
   }
 
   /** The first process of each sandbox that runs, by the sandbox's id. */
-  function firstProcesses(): Map<string, number> {
+  async function firstProcesses(): Promise<Map<string, number>> {
     const folder = workspacesFolder(BERTH_DATA_DIR);
     const pids = new Map<string, number>();
-    for (const id of existsSync(folder) ? readdirSync(folder) : []) {
-      const record = liveRecord(runtimeFolder(BERTH_DATA_DIR, id));
+    for (const id of existsSync(folder) ? await readdir(folder) : []) {
+      const record = await liveRecord(runtimeFolder(BERTH_DATA_DIR, id));
       if (record) pids.set(id, record.pid);
     }
     return pids;
@@ -132,8 +134,8 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
     dataEntries: [WORKSPACES_FOLDER, BUNDLES_FOLDER],
     async start(requested): Promise<Sandbox> {
       const spec = place(BERTH_DATA_DIR, requested);
-      createFolders(spec);
-      const record = liveRecord(spec.runtimeDir);
+      await createFolders(spec);
+      const record = await liveRecord(spec.runtimeDir);
       if (record?.specification === specificationOf(spec) && (await isListening(spec))) {
         return { outdated: record.bundleVersion !== bundle.version };
       }
@@ -146,8 +148,8 @@ export function createLocalRuntime({ settings, bundle, log }: Dependencies): Run
       return connectToSocket(socketOf(spec)).catch((error) => Promise.reject(unavailable(spec, error)));
     },
     stop: (id) => stopSandbox(runtimeFolder(BERTH_DATA_DIR, id)),
-    running: async () => [...firstProcesses().keys()],
-    usage: () => usageOfTrees(firstProcesses()),
+    running: async () => [...(await firstProcesses()).keys()],
+    usage: async () => usageOfTrees(await firstProcesses()),
     checks: () => localChecks(runtime, runJob, BERTH_DATA_DIR),
     async uninstall(): Promise<{ nextStep: string }> {
       removeBundles(BERTH_DATA_DIR);

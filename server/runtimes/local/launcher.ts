@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DAEMON_EXECUTABLE, SANDBOX } from '../../../sandbox-image/protocol/layout.ts';
@@ -16,7 +17,7 @@ interface Launch {
 
 /** How programs are started on this machine: under bubblewrap, or bare. */
 export interface Launcher {
-  daemon(spec: PlacedSpec): Launch;
+  daemon(spec: PlacedSpec): Promise<Launch>;
   job(job: SandboxJob): Launch;
 }
 
@@ -42,12 +43,12 @@ function daemonEnvironment(home: string, path: string): Record<string, string> {
 export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: string): Launcher {
   const path = `${dirname(process.execPath)}:${SYSTEM_PATH}:${SANDBOX.bundle}`;
   return {
-    daemon({ id, folders, runtimeDir, network }): Launch {
+    async daemon({ id, folders, runtimeDir, network }): Promise<Launch> {
       const accounts = {
         passwd: `${SANDBOX.user}:x:${SANDBOX_UID}:${SANDBOX_UID}::${SANDBOX.home}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
         group: `${SANDBOX.user}:x:${SANDBOX_UID}:\nnogroup:x:65534:\n`,
       };
-      for (const [name, text] of Object.entries(accounts)) writeFileSync(join(runtimeDir, name), text);
+      for (const [name, text] of Object.entries(accounts)) await writeFile(join(runtimeDir, name), text);
       const command = [
         ...WITHOUT_INHERITED,
         ...[bwrap, ...ISOLATION, '--new-session', ...(network === 'full' ? [] : ['--unshare-net'])],
@@ -88,7 +89,7 @@ export function sandboxedLauncher(bundle: Bundle, mounts: string[], bwrap: strin
 export function bareLauncher(bundle: Bundle): Launcher {
   const path = `${dirname(process.execPath)}:${process.env.PATH ?? SYSTEM_PATH}:${bundle.dir}`;
   return {
-    daemon: ({ folders }) => ({
+    daemon: async ({ folders }) => ({
       command: [
         ...WITHOUT_INHERITED,
         ...ONCE_RECORDED,

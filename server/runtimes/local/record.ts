@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 
@@ -14,7 +15,7 @@ export interface SandboxRecord {
   bundleVersion: string;
 }
 
-const RECORD_FILE = 'sandbox.json';
+export const RECORD_FILE = 'sandbox.json';
 const STOP_WAIT_MS = 10_000;
 
 /** Undefined once the process has ended. */
@@ -32,16 +33,20 @@ export function birthOf(pid: number): string | undefined {
   }
 }
 
-export function saveRecord(runtimeDir: string, record: SandboxRecord): void {
+export async function saveRecord(runtimeDir: string, record: SandboxRecord): Promise<void> {
   const file = join(runtimeDir, RECORD_FILE);
-  writeFileSync(`${file}.new`, JSON.stringify(record));
-  renameSync(`${file}.new`, file);
+  await writeFile(`${file}.new`, JSON.stringify(record));
+  await rename(`${file}.new`, file);
 }
 
 /** The record of a sandbox that still runs. */
-export function liveRecord(runtimeDir: string): SandboxRecord | undefined {
+export async function liveRecord(runtimeDir: string): Promise<SandboxRecord | undefined> {
+  return parseIfLive(await readFile(join(runtimeDir, RECORD_FILE), 'utf8').catch(() => ''));
+}
+
+export function parseIfLive(text: string): SandboxRecord | undefined {
   try {
-    const record: SandboxRecord = JSON.parse(readFileSync(join(runtimeDir, RECORD_FILE), 'utf8'));
+    const record: SandboxRecord = JSON.parse(text);
     return record.birth && birthOf(record.pid) === record.birth ? record : undefined;
   } catch {
     return undefined;
@@ -49,14 +54,14 @@ export function liveRecord(runtimeDir: string): SandboxRecord | undefined {
 }
 
 export async function stopSandbox(runtimeDir: string): Promise<void> {
-  const record = liveRecord(runtimeDir);
+  const record = await liveRecord(runtimeDir);
   if (record) {
     signalIfAlive(record, record.signal);
     const deadline = Date.now() + STOP_WAIT_MS;
     while (birthOf(record.pid) === record.birth && Date.now() < deadline) await delay(5);
     signalIfAlive(record, 'SIGKILL');
   }
-  rmSync(join(runtimeDir, RECORD_FILE), { force: true });
+  await rm(join(runtimeDir, RECORD_FILE), { force: true });
 }
 
 function signalIfAlive({ pid, birth }: SandboxRecord, signal: NodeJS.Signals): void {
